@@ -1,0 +1,1 @@
+"""Finding what would inflate a result, and leaving it out."""

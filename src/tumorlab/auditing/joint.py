@@ -1,0 +1,180 @@
+"""Two or three columns that determine the outcome together.
+
+Three kinds of rule are searched: a look-up on categories, a box of cut-offs ("PSA above 4 or an
+abnormal examination"), and a weighted sum. Strong honest markers can also be nearly faultless
+together, but they stay so when each is shuffled within the classes. A rule does not.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import comb
+
+import numpy as np
+from scipy import special
+
+from tumorlab.auditing.association import MOST_CODE_VALUES, Association
+from tumorlab.estimators.logistic import logistic_path
+from tumorlab.estimators.prepare import Preparer
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Ints, Mask
+from tumorlab.runtime.compiled import kernel
+
+MOST_ROWS = 3000
+# How many of the columns most associated with the outcome each search considers.
+MOST_LOOKUP_COLUMNS = {2: 600, 3: 80}
+MOST_BOX_COLUMNS = 24
+MOST_SUM_COLUMNS = 24
+N_SHUFFLES = 8
+
+Errors = Callable[[Sample], float]
+
+
+def find_joint_rules(sample: Sample, association: Association, usable: Mask) -> Iterator[Ints]:
+    """Yield each set of columns that determines the outcome, until none is left."""
+    sample = sample.at_most(MOST_ROWS, seed=0)
+    sample = sample.rows(np.random.default_rng(0).permutation(len(sample)))
+    ranked = np.argsort(-association.strength, kind="stable")
+    ranked = ranked[usable[ranked] & (association.n_values[ranked] > 1)]
+    while (rule := _find_rule(sample, ranked, association.n_values)) is not None:
+        yield np.sort(rule)
+        ranked = ranked[~np.isin(ranked, rule)]
+
+
+def _find_rule(sample: Sample, ranked: Ints, n_values: Ints) -> Ints | None:
+    # Room for a few typing errors.
+    tolerance = int(0.02 * sample.class_counts().min())
+    discrete = ranked[n_values[ranked] <= MOST_CODE_VALUES]
+    numeric = ranked[(sample.n_levels[ranked] == 0) | (n_values[ranked] == 2)]
+    sums = _best_sums(sample, numeric[:MOST_SUM_COLUMNS], tolerance)
+    for size in (2, 3):
+        candidates: list[tuple[Ints | None, Errors]] = [
+            (
+                _best_lookup(sample, discrete[: MOST_LOOKUP_COLUMNS[size]], size, tolerance),
+                _lookup_errors,
+            ),
+            *(
+                (_best_box(sample, ranked[:2000], k, size, tolerance), _box_errors_of(k))
+                for k in range(sample.n_classes)
+            ),
+            (sums.get(size), _sum_errors),
+        ]
+        n_tried = min(comb(len(ranked), size), 100_000)
+        for columns, errors in candidates:
+            if columns is not None and _beats_shuffles(sample.columns(columns), errors, n_tried):
+                return columns
+    return None
+
+
+def _beats_shuffles(sample: Sample, errors: Errors, n_tried: int) -> bool:
+    generator = np.random.default_rng(0)
+    shuffled, by_chance = sample.X.copy(), []
+    for _ in range(N_SHUFFLES):
+        for k in range(sample.n_classes):
+            shuffled[sample.y == k] = generator.permuted(sample.X[sample.y == k], axis=0)
+        by_chance.append(errors(replace(sample, X=shuffled)))
+    observed, expected = errors(sample), float(np.mean(by_chance))
+    # The sets tried share their columns, so they count as far fewer independent tries.
+    return expected >= 5 * observed and special.pdtr(observed, expected) * n_tried**0.5 < 0.02
+
+
+def _level_codes(sample: Sample, columns: Ints) -> Ints:
+    return np.array(
+        [np.unique(sample.X[:, j], return_inverse=True, equal_nan=True)[1] for j in columns]
+    )
+
+
+def _best_lookup(sample: Sample, columns: Ints, size: int, tolerance: int) -> Ints | None:
+    if len(columns) < size:
+        return None
+    best = _search_lookups(_level_codes(sample, columns), sample.y, size, tolerance)
+    return columns[best[:size]] if best[0] >= 0 else None
+
+
+def _lookup_errors(sample: Sample) -> float:
+    codes = _level_codes(sample, np.arange(sample.X.shape[1]))
+    cells = np.ravel_multi_index((*codes, sample.y), (*(codes.max(axis=1) + 1), sample.n_classes))
+    counts = np.bincount(cells, minlength=np.prod(codes.max(axis=1) + 1) * sample.n_classes)
+    return len(sample) - counts.reshape(-1, sample.n_classes).max(axis=1).sum()
+
+
+@kernel
+def _search_lookups(codes: Ints, y: Ints, size: int, tolerance: int) -> Ints:
+    """The pair or triple with the smallest table that has no more errors than tolerated."""
+    n_columns, width = len(codes), codes.max() + 1
+    counts = np.zeros((width**3, y.max() + 1), np.int64)
+    majority, last_used = np.zeros(width**3, np.int64), np.full(width**3, -1)
+    best, least_cost, trial = np.full(3, -1), len(y), 0
+    for a in range(n_columns):
+        for b in range(a + 1, n_columns):
+            for c in range(b + 1, n_columns) if size == 3 else range(b, b + 1):
+                trial += 1
+                n_errors = n_cells = 0
+                for i in range(len(y)):
+                    cell = (codes[a, i] * width + codes[b, i]) * width + codes[c, i]
+                    if last_used[cell] != trial:
+                        last_used[cell], majority[cell] = trial, 0
+                        counts[cell] = 0
+                        n_cells += 1
+                    counts[cell, y[i]] += 1
+                    n_errors += counts[cell, y[i]] <= majority[cell]
+                    majority[cell] = max(majority[cell], counts[cell, y[i]])
+                    if n_errors > tolerance:
+                        break
+                if n_errors <= tolerance and n_cells + 5 * n_errors < least_cost:
+                    best[0], best[1], best[2], least_cost = a, b, c, n_cells + 5 * n_errors
+    return best
+
+
+def _inside_box(sample: Sample, k: int) -> Mask:
+    """For the rows of other classes: whether each value lies within what class k shows."""
+    own, others = sample.X[sample.y == k], sample.X[sample.y != k]
+    ordered, n_known = np.sort(own, axis=0), (~np.isnan(own)).sum(axis=0)
+    n_trimmed, columns = n_known // 200, np.arange(own.shape[1])
+    low, high = ordered[n_trimmed, columns], ordered[n_known - 1 - n_trimmed, columns]
+    inside = ~((others < low) | (others > high))
+    for j in np.flatnonzero(sample.n_levels):
+        levels, counts = np.unique(own[:, j], return_counts=True)
+        inside[:, j] = np.isin(others[:, j], levels[counts > n_trimmed[j]]) | np.isnan(others[:, j])
+    return inside
+
+
+def _box_errors_of(k: int) -> Errors:
+    return lambda sample: _inside_box(sample, k).all(axis=1).sum()
+
+
+def _best_box(sample: Sample, columns: Ints, k: int, size: int, tolerance: int) -> Ints | None:
+    if len(columns) < size:
+        return None
+    inside = _inside_box(sample.columns(columns), k)
+    top = np.argsort(inside.sum(axis=0), kind="stable")[:MOST_BOX_COLUMNS]
+    if inside[:, top].all(axis=1).sum() > tolerance:
+        return None
+    inside = inside[:, top].astype(np.float32)
+    errors = inside.T @ inside if size == 2 else (inside.T[:, None] * inside.T) @ inside
+    errors[(np.diff(np.indices(errors.shape), axis=0) <= 0).any(axis=0)] = np.inf
+    best = np.array(np.unravel_index(errors.argmin(), errors.shape))
+    return columns[top[best]] if errors.min() <= tolerance else None
+
+
+def _fit_sum(sample: Sample) -> tuple[np.ndarray, int]:
+    """Each column's part in a nearly unpenalised linear rule, and the rule's errors."""
+    numbers = sample.with_numbers(sample.X)
+    X = Preparer(mark_gaps=False).learn(numbers)(sample.X)
+    rule = logistic_path(sample.with_numbers(X), (1.0, 100.0, 1e4))[-1]
+    return np.abs(rule.weights).max(axis=1), int((rule(X).argmax(axis=1) != sample.y).sum())
+
+
+def _sum_errors(sample: Sample) -> float:
+    return _fit_sum(sample)[1]
+
+
+def _best_sums(sample: Sample, columns: Ints, tolerance: int) -> dict[int, Ints]:
+    """Drop the weakest columns for as long as a linear rule still holds."""
+    by_size = {}
+    while len(columns) >= 2:
+        parts, n_errors = _fit_sum(sample.columns(columns))
+        if n_errors > tolerance + 1:
+            break
+        by_size[len(columns)] = columns
+        columns = columns[np.argsort(-parts, kind="stable")[: len(columns) * 3 // 4]]
+    return by_size

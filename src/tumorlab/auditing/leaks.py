@@ -1,0 +1,97 @@
+"""The checks that read the outcome. They may remove a column for being too good, and no more."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tumorlab.auditing import names
+from tumorlab.auditing.association import measure_association
+from tumorlab.auditing.joint import find_joint_rules
+from tumorlab.auditing.notes import column_notes
+from tumorlab.auditing.restating import filled_for_some_classes, restate_by_value
+from tumorlab.errors import listing
+from tumorlab.io.findings import Finding
+from tumorlab.io.schema import ColumnType
+from tumorlab.io.text import UNKNOWN
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Mask
+
+MOST_JUDGED_ROWS = 20_000
+MOST_JUDGED_CELLS = 10_000_000
+PLACEHOLDERS = UNKNOWN | {"not applicable", "not done", "not performed", "--"}
+REASONS = {
+    "filled_for_one_class": "is filled in for only some classes, which gives the outcome away",
+    "restates_outcome": "all but restates the outcome (AUROC {auroc:.3f} alone)",
+    "determines_outcome": "together determine the outcome, as if it had been derived from them",
+}
+
+
+def find_leaks(
+    sample: Sample, predictors: Sequence[ColumnType], target: str, kept: set[str]
+) -> tuple[Mask, list[Finding]]:
+    """Mark the predictors to use. Those in `kept` stay whatever is found."""
+    judged = _independent_rows(sample)
+    association = measure_association(judged)
+    column_names = [predictor.name for predictor in predictors]
+    is_verdict = np.array([names.names_verdict(name, target) for name in column_names])
+    by_filling = filled_for_some_classes(_is_filled(judged, predictors), judged)
+    by_value = restate_by_value(judged, association, is_verdict) & ~by_filling
+    leaks = {
+        "filled_for_one_class": np.argwhere(by_filling),
+        "restates_outcome": np.argwhere(by_value),
+        "determines_outcome": find_joint_rules(judged, association, ~(by_filling | by_value)),
+    }
+    findings = []
+    for kind, sets in leaks.items():
+        for columns in sets:
+            reason = REASONS[kind].format(auroc=association.strength[columns[0]])
+            findings += leave_out(kind, [column_names[j] for j in columns], reason, kept)
+    dropped = {
+        name for finding in findings if finding.action == "dropped" for name in finding.columns
+    }
+    is_used = np.array([name not in dropped for name in column_names])
+    used = np.flatnonzero(is_used)
+    strength = np.where(by_value, 0, association.strength)[used]
+    if len(used):
+        findings += column_notes(judged.columns(used), [column_names[j] for j in used], strength)
+    return is_used, findings
+
+
+def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) -> list[Finding]:
+    seen = f"{listing(columns)} {reason}."
+    dropped, stay = (tuple(n for n in columns if (n in kept) == flag) for flag in (False, True))
+    findings = []
+    if dropped:
+        subject = (
+            "It is"
+            if len(columns) == 1
+            else f"{listing(dropped)} {'are' if len(dropped) > 1 else 'is'}"
+        )
+        findings.append(
+            Finding(kind, dropped, "dropped", f"{seen} {subject} left out; --keep overrules that.")
+        )
+    if stay:
+        message = f"{seen} --keep retains {listing(stay)}, so the result may be too good."
+        findings.append(Finding(kind, stay, "reported", message))
+    return findings
+
+
+def _independent_rows(sample: Sample) -> Sample:
+    """One row of each class from each patient, up to a number that settles every test."""
+    firsts = np.unique(sample.groups * sample.n_classes + sample.y, return_index=True)[1]
+    most = int(np.clip(MOST_JUDGED_CELLS // sample.X.shape[1], 500, MOST_JUDGED_ROWS))
+    if len(firsts) > most:
+        # Equal shares, so that a rare class keeps all its rows.
+        shuffled = np.random.default_rng(0).permutation(firsts)
+        by_class = [shuffled[sample.y[shuffled] == k] for k in range(sample.n_classes)]
+        firsts = np.concatenate([rows[: most // sample.n_classes] for rows in by_class])
+    return sample.rows(np.sort(firsts))
+
+
+def _is_filled(sample: Sample, predictors: Sequence[ColumnType]) -> Mask:
+    is_filled = ~np.isnan(sample.X)
+    for j, predictor in enumerate(predictors):
+        for code, level in enumerate(predictor.levels):
+            if level.lower() in PLACEHOLDERS:
+                is_filled[:, j] &= sample.X[:, j] != code
+    return is_filled

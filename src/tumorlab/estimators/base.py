@@ -1,0 +1,123 @@
+"""The scikit-learn face that every estimator shares.
+
+A subclass writes `learn`, which turns a checked `Sample` into a `Scorer`. The named methods call
+`learn` directly, and the model file stores its result.
+"""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from tumorlab.errors import InputError
+from tumorlab.estimators.parameters import Allowed
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.scoring.base import Scorer, softmax
+
+Seed = int | np.random.RandomState | None
+
+
+def seed_from(random_state: Seed) -> int:
+    """None draws from the operating system, never from NumPy's global state."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return secrets.randbits(31) if random_state is None else int(random_state)
+
+
+class Learner(BaseEstimator):
+    supervised: ClassVar[bool] = True
+    allows_gaps: ClassVar[bool] = False
+    # Parameters that the estimator finds itself, and then holds with a trailing underscore.
+    self_tuned: ClassVar[tuple[str, ...]] = ()
+    allowed: ClassVar[dict[str, Allowed]] = {}
+
+    def learn(self, sample: Sample) -> Scorer:
+        raise NotImplementedError
+
+    @classmethod
+    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+        """Fit several settings to one sample. A subclass may share work between them."""
+        return [learner.learn(sample) for learner in learners]
+
+    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
+        """The sample that the next step of a pipeline learns from."""
+        return sample.with_numbers(scorer(sample.X))
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit to the rows X and their classes y. `groups` names each row's patient."""
+        self.check_parameters()
+        if self.supervised:
+            rows, labels = validate_data(self, X, y, **self._input_rules())
+            check_classification_targets(labels)
+            self.classes_, codes = np.unique(labels, return_inverse=True)
+            if len(self.classes_) < 2:
+                raise ValueError(f"{type(self).__name__} needs two classes or more; y has 1 class.")
+        else:
+            rows = validate_data(self, X, **self._input_rules())
+            codes = np.zeros(len(rows), np.int64)
+        check_consistent_length(rows, groups)
+        patients = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        with using_cores():
+            self.scorer_ = self.learn(Sample.of(rows, codes, patients))
+        return self
+
+    def check_parameters(self) -> None:
+        for name, allowed in self.allowed.items():
+            value = getattr(self, name)
+            if value not in allowed and not (value == "auto" and name in self.self_tuned):
+                raise InputError(f"{name} must be {allowed}, not {value!r}.")
+
+    def _apply(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "scorer_")
+        return self.scorer_(validate_data(self, X, reset=False, **self._input_rules()))
+
+    def _input_rules(self) -> dict[str, Any]:
+        finite = "allow-nan" if self.allows_gaps else True
+        return {"dtype": np.float64, "order": "C", "ensure_all_finite": finite}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.allows_gaps
+        tags.target_tags.required = self.supervised
+        return tags
+
+
+class Classifier(ClassifierMixin, Learner):
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's probability, in the order of `classes_`."""
+        return softmax(self._apply(X))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class Transformer(TransformerMixin, Learner):
+    def transform(self, X: ArrayLike) -> Floats:
+        """Map each row, independently of the others."""
+        return self._apply(X)
+
+
+class Selector(SelectorMixin, Learner):
+    """Keeps some of the columns. `selected_` lists them in the order they were chosen."""
+
+    selected_: np.ndarray
+
+    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
+        return sample.columns(self.selected_)
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self, "selected_")
+        return np.isin(np.arange(self.n_features_in_), self.selected_)

@@ -1,0 +1,73 @@
+"""Imputing, one-hot coding and scaling, fitted on training rows alone."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.parameters import FLAG
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, spread_evenly
+from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
+
+# Rarer categories and gaps get no column of their own: there is nothing to learn from them.
+FEWEST_ROWS = 3
+MOST_LEVELS = 64
+# A yes/no column keeps the scale of an even split, so that a rare level is not an outlier.
+INDICATOR_SCALE = 0.5
+MOST_SUMMARY_ROWS = 50_000
+
+
+class Preparer(Transformer):
+    """Fill gaps with the median, one-hot code categories, and standardise.
+
+    Parameters
+    ----------
+    mark_gaps : bool, default=True
+        Add a column that says where a value was missing.
+    """
+
+    supervised = False
+    allows_gaps = True
+    allowed = {"mark_gaps": FLAG}
+
+    def __init__(self, *, mark_gaps: bool = True) -> None:
+        self.mark_gaps = mark_gaps
+
+    def learn(self, sample: Sample) -> Encode:
+        X = sample.X[spread_evenly(len(sample), MOST_SUMMARY_ROWS)]
+        gaps = np.isnan(X)
+        numeric = np.flatnonzero(sample.n_levels == 0)
+        fill, centre, scale = _summarise(X[:, numeric])
+        plan = [(numeric, np.full(len(numeric), VALUE), fill, centre, scale)]
+        for j in np.flatnonzero(sample.n_levels):
+            counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
+            common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+            levels = np.sort(common[counts[common] >= min(FEWEST_ROWS, counts.max())])
+            if len(levels) == np.count_nonzero(counts) == 2:
+                levels = levels[1:]
+            share = counts[levels] / max(counts.sum(), 1)
+            ones = np.ones(len(levels), np.int64)
+            plan.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
+        if self.mark_gaps:
+            gapped = np.flatnonzero(gaps.sum(axis=0) >= FEWEST_ROWS)
+            # Tests ordered together are missing together; one column says so for all.
+            gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
+            gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
+            share = gaps[:, gapped].mean(axis=0)
+            plan.append((gapped, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
+        return Encode(*map(np.concatenate, zip(*plan, strict=True)))
+
+
+def column_medians(X: Floats) -> Floats:
+    """Ignoring gaps; 0 for an empty column."""
+    ordered, n_known = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
+    columns = np.arange(X.shape[1])
+    middle = ordered[(n_known - 1) // 2, columns] + ordered[n_known // 2, columns]
+    return np.where(n_known > 0, middle / 2, 0.0)
+
+
+def _summarise(X: Floats) -> tuple[Floats, Floats, Floats]:
+    fill = column_medians(X)
+    filled = np.where(np.isnan(X), fill, X)
+    centre, deviation = filled.mean(axis=0), filled.std(axis=0)
+    is_constant = deviation <= 1e-12 * np.abs(centre)
+    return fill, centre, np.where(is_constant, 1.0, deviation)

@@ -1,0 +1,49 @@
+"""The patients that a study analyses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.io.findings import Finding
+from tumorlab.io.outcome import Label
+from tumorlab.io.schema import ColumnType
+from tumorlab.io.text import Cells
+from tumorlab.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """One entry of each array for each analysed row.
+
+    `rows` are positions in the table as read. `groups` joins the patients who share a duplicate
+    row, and is what folds and intervals keep whole. `predictors` are sorted by name, so that the
+    order of a file's columns changes nothing; `features` names them in the file's order.
+    """
+
+    source: str
+    target: str
+    classes: tuple[Label, ...]
+    predictors: tuple[ColumnType, ...]
+    features: tuple[str, ...]
+    identifiers: tuple[str, ...]
+    patient_column: str | None
+    X: Floats
+    y: Ints
+    rows: Ints
+    patients: Ints
+    patient_names: Cells
+    groups: Ints
+    findings: tuple[Finding, ...]
+    n_rows_read: int
+
+    @property
+    def positive(self) -> Label | None:
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @property
+    def n_patients(self) -> int:
+        return int(self.patients.max()) + 1
+
+    @property
+    def n_levels(self) -> Ints:
+        return np.array([len(predictor.levels) for predictor in self.predictors], np.int64)

@@ -1,0 +1,197 @@
+"""Deciding what each column of a training table holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.errors import InputError, listing
+from tumorlab.io.dates import is_date, shows_day_first
+from tumorlab.io.limits import MOST_CATEGORIES, check_limit
+from tumorlab.io.numbers import parse_numbers, plain_numbers, table_decimal
+from tumorlab.io.options import DataOptions, FileOptions
+from tumorlab.io.schema import ColumnType, Decimal, Values, checked_numbers, read_values
+from tumorlab.io.table import Table
+from tumorlab.io.text import MISSING, NO_NUMBER, Distinct, is_one_of, key_of
+from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.parallel import parallel_map
+
+# Up to this share of a column of numbers may be unreadable; more needs the user's word.
+MOST_DAMAGED_SHARE = 0.05
+# A scale such as 2, 3, 4a, 4b, 5 has few whole numbers beside its words.
+MOST_SCALE_NUMBERS = 12
+MOST_INSPECTED_VALUES = 2000
+
+
+@dataclass(frozen=True)
+class Column:
+    """A typed column. Text and dates hold codes into `distinct` until they become predictors.
+
+    `problem` stops the run, but only if the audit leaves the column in.
+    """
+
+    type: ColumnType
+    values: Values
+    distinct: Distinct | None = None
+    problem: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.type.name
+
+
+def decimal_of(table: Table, options: FileOptions) -> Decimal:
+    if options.decimal:
+        return Decimal(options.decimal, is_stated=True)
+    return Decimal(table_decimal(table.cells.values()))
+
+
+def missing_codes(table: Table, options: DataOptions) -> dict[str | None, tuple[str, ...]]:
+    """The user's codes by column; those for every column are under None."""
+    codes: dict[str | None, tuple[str, ...]] = {None: ()}
+    for entry in options.missing:
+        name, equals, code = entry.rpartition("=")
+        column = table.require(name, "--missing") if equals and name else None
+        codes[column] = (*codes.get(column, ()), key_of(code))
+    return codes
+
+
+def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> dict[str, Column]:
+    forced = dict.fromkeys(table.categorical, "category")
+    categorical = {table.require(name, "--categorical") for name in options.categorical}
+    numeric = {table.require(name, "--numeric") for name in options.numeric}
+    if categorical & numeric:
+        raise InputError(f"{listing(categorical & numeric)}: choose --categorical or --numeric.")
+    forced |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
+    decimal, codes = decimal_of(table, options), missing_codes(table, options)
+
+    def infer(name: str) -> Column:
+        return _infer(table, name, forced.get(name), decimal, codes[None] + codes.get(name, ()))
+
+    columns = parallel_map(infer, names) if len(table) > 20_000 else map(infer, names)
+    return {column.name: column for column in columns}
+
+
+def _infer(
+    table: Table, name: str, forced: str | None, decimal: Decimal, missing: tuple[str, ...]
+) -> Column:
+    labels = table.value_labels.get(name, {})
+    if labels:
+        if forced is None and _is_mostly_labelled(table, name):
+            forced = "category"
+        no_value = MISSING if forced == "category" else NO_NUMBER
+        missing += tuple(code for code, label in labels.items() if key_of(label) in no_value)
+    number = ColumnType(name, "number", missing=missing)
+    if forced != "category":
+        plain = plain_numbers(table.cells[name], decimal.mark)
+        if plain is not None:
+            return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
+    labelled_gaps = {key_of(labels[code]) for code in missing if code in labels}
+    distinct = table.distinct(name)
+    if forced != "category":
+        known = np.flatnonzero(~is_one_of(distinct.keys, NO_NUMBER | set(missing)))
+        known = known[spread_evenly(len(known), MOST_INSPECTED_VALUES)]
+        keys, counts = distinct.keys.take(known), distinct.counts()[known]
+        if forced is None and counts[is_date(keys)].sum() > 0.8 * counts.sum():
+            return _coded(ColumnType(name, "date", missing=missing), distinct.merged(NO_NUMBER))
+        unit = _unit_if_numbers(keys, counts, decimal, is_forced=forced == "number")
+        if unit is not None:
+            number = replace(number, unit=unit)
+            try:
+                return _number_column(
+                    table, number, read_values(table, name, number, decimal), forced
+                )
+            except InputError as ambiguity:
+                return replace(_coded(number, distinct.merged(NO_NUMBER)), problem=str(ambiguity))
+    merged = distinct.merged(MISSING | set(missing) | labelled_gaps)
+    return _coded(ColumnType(name, "category", missing=missing), merged)
+
+
+def _coded(kind: ColumnType, distinct: Distinct) -> Column:
+    return Column(kind, Values(np.where(distinct.codes < 0, np.nan, distinct.codes)), distinct)
+
+
+def _is_mostly_labelled(table: Table, name: str) -> bool:
+    """A measurement may label a code or its two ends; categories label nearly every value."""
+    raw = Distinct.of(table.cells[name])
+    return is_one_of(raw.text, table.value_labels[name]).sum() > 0.7 * len(raw.text)
+
+
+def _unit_if_numbers(
+    keys: pa.Array, counts: np.ndarray, decimal: Decimal, *, is_forced: bool
+) -> str | None:
+    """The column's unit ("" for none) if its distinct cells are numbers, and None otherwise."""
+    parsed = parse_numbers(keys, decimal.mark)
+    is_number = ~np.isnan(parsed.values) | parsed.is_ambiguous
+    units, unit_codes = np.unique(parsed.units[is_number].astype(str), return_inverse=True)
+    with_unit = np.bincount(unit_codes, counts[is_number]) * (units != "")
+    unit = str(units[with_unit.argmax()]) if with_unit.sum() > 0.5 * counts.sum() else ""
+    is_number &= (parsed.units == "") | (parsed.units == unit)
+    n_words = counts[~is_number].sum()
+    numbers = parsed.values[is_number]
+    is_scale = len(numbers) <= MOST_SCALE_NUMBERS and (numbers == numbers.round()).all()
+    if is_scale and parsed.is_limit.any() and len(numbers) <= 4:
+        # "<50" beside ">=50" names two bands, and must not become one number.
+        return unit if is_forced else None
+    if is_forced or (is_number.any() and n_words <= max(1, MOST_DAMAGED_SHARE * counts.sum())):
+        return unit
+    is_measured = not is_scale and len(numbers) > 3 and n_words < 0.8 * counts.sum()
+    return unit if is_measured else None
+
+
+def _number_column(table: Table, kind: ColumnType, values: Values, forced: str | None) -> Column:
+    problem = None
+    if forced is None and len(values.unread) > 2:
+        n_filled = len(values.unread) + np.count_nonzero(~np.isnan(values.numbers))
+        if len(values.unread) > MOST_DAMAGED_SHARE * n_filled:
+            examples = table.cells[kind.name].take(values.unread).unique().to_pylist()
+            problem = (
+                f"Column {kind.name!r} of {table.source} mixes numbers with other values, such as "
+                f"{listing(examples, 3)}, in {table.name_rows(values.unread)}. Correct them, or "
+                "use --numeric to read them as missing, --categorical, or --drop."
+            )
+    if values.decimal:
+        kind = replace(kind, decimal=values.decimal)
+    return Column(kind, values, problem=problem)
+
+
+def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[ColumnType, Values]:
+    """Settle the type that the model stores, from the rows that are analysed."""
+    if column.problem:
+        raise InputError(column.problem)
+    kind, values, distinct = column.type, column.values, column.distinct
+    if distinct is not None and kind.kind == "category":
+        present = np.flatnonzero(np.bincount(distinct.codes[rows] + 1)[1:])
+        source = f"Column {kind.name!r} of {table.source}"
+        check_limit(
+            source, len(present), MOST_CATEGORIES, "categories", "Leave it out with --drop."
+        )
+        # Sorted, so that the model does not depend on which row comes first.
+        present = (
+            present[np.argsort(distinct.keys.take(present).to_pylist())]
+            if len(present)
+            else present
+        )
+        codes = np.full(len(distinct.text), np.nan)
+        codes[present] = np.arange(len(present))
+        levels = tuple(distinct.text.take(present).to_pylist())
+        labels = table.value_labels.get(kind.name, {})
+        aliases = {key_of(code): label for code, label in labels.items() if label in levels}
+        return replace(kind, levels=levels, aliases=aliases), Values(
+            distinct.per_row(codes, np.nan)
+        )
+    if distinct is not None:
+        kind = replace(kind, day_first=shows_day_first(distinct.keys.to_pylist()))
+        values = read_values(table, kind.name, kind, Decimal(None))
+    return kind, values
+
+
+def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
+    """The given rows as a matrix, copied in blocks that fit the processor's cache."""
+    X = np.empty((len(rows), len(columns)))
+    size = max(1024, 2**17 // max(len(columns), 1))
+    for start in range(0, len(rows) if columns else 0, size):
+        block = rows[start : start + size]
+        X[start : start + size] = np.array([column[block] for column in columns]).T
+    return X

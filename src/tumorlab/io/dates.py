@@ -1,0 +1,51 @@
+"""Dates in the usual spellings."""
+
+import re
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.io.text import matches
+from tumorlab.runtime.arrays import Floats, Mask
+
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+YEAR_LAST = r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d{2})"
+SPELLINGS = (
+    r"(?:19|20)\d\d[-/.]\d{1,2}[-/.]\d{1,2}",
+    YEAR_LAST,
+    rf"\d{{1,2}}(?:st|nd|rd|th|\.)?[- ]?{MONTH}[-, ]*(?:\d{{4}}|\d{{2}})",
+    rf"{MONTH}[- ](?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{4}}",
+    r"(?:19|20)\d\d-[01]\d",
+)
+DATE = rf"^(?:{'|'.join(SPELLINGS)})(?:[ t,]+\d{{1,2}}:\d\d.*)?$"
+EPOCH = datetime(1970, 1, 1)
+
+
+def is_date(keys: pa.Array) -> Mask:
+    return matches(keys, DATE)
+
+
+def shows_day_first(keys: list[str]) -> bool | None:
+    """Whether the day comes before the month, where some date such as 31/01/2024 shows it."""
+    pairs = [found.groups() for key in keys if (found := re.match(YEAR_LAST, key))]
+    first, second = (any(int(pair[i]) > 12 for pair in pairs) for i in (0, 1))
+    return None if first == second else first
+
+
+def parse_dates(keys: pa.Array, day_first: bool | None) -> tuple[Floats, Mask]:
+    """Days since 1970, and the cells left unread because their order is unknown."""
+    from dateutil import parser
+
+    days, is_ambiguous = np.full(len(keys), np.nan), np.zeros(len(keys), bool)
+    for i in np.flatnonzero(is_date(keys)):
+        key = keys[i].as_py()
+        year_last = re.match(YEAR_LAST, key)
+        parts = {int(part) for part in year_last.groups()} if year_last else set()
+        is_ambiguous[i] = day_first is None and len(parts) == 2 and max(parts) <= 12
+        try:
+            date = parser.parse(key, EPOCH, dayfirst=bool(year_last and day_first), ignoretz=True)
+        except (ValueError, OverflowError):
+            continue
+        days[i] = np.nan if is_ambiguous[i] else (date - EPOCH).days
+    return days, is_ambiguous

@@ -1,0 +1,16 @@
+"""What was noticed in the data, and what was done about it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Action = Literal["dropped", "grouped", "excluded", "set_missing", "reported"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Findings go into the report, so a message never quotes a patient's cell."""
+
+    kind: str
+    columns: tuple[str, ...]
+    action: Action
+    message: str

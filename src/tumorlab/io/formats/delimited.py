@@ -1,0 +1,179 @@
+"""Text with a separator between cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+import pyarrow.csv
+
+from tumorlab.errors import InputError
+from tumorlab.io.formats.grid import table_from_grid
+from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
+from tumorlab.io.limits import check_shape
+from tumorlab.io.options import FileOptions
+from tumorlab.io.table import Table
+
+# In order of preference: a comma comes late because it may be a decimal mark.
+SEPARATORS = "\t;|,"
+MOST_HEAD_CHARACTERS = 4_000_000
+
+
+def decode(path: Path, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"{path.name} cannot be read as {encoding!r}: {error}.") from error
+    match = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(
+            f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
+            "If it is text, name its encoding with --encoding."
+        )
+    return str(match)
+
+
+def read_delimited(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+    text = decode(path, options.encoding)
+    separator = _find_separator(text)
+    if separator == " ":
+        text = re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
+    elif f'{separator} "' in text[:MOST_HEAD_CHARACTERS]:
+        text = re.sub(rf'(?<={re.escape(separator)}) +(?=")', "", text)
+    head, ends = _parse_head(text, separator)
+    layout = find_layout(head, wanted)
+    widths = [len(row) for row in head[layout.first_row :] if any(map(str.strip, row))]
+    if not widths:
+        raise InputError(f"{path.name} has no rows of data.")
+    width = Counter(widths).most_common(1)[0][0]
+    check_shape(path.name, text.count("\n"), width)
+    body = pa.py_buffer(text.encode()).slice(len(text[: ends[layout.first_row]].encode()))
+    del text
+    cells, row_numbers = _parse_body(path.name, body, separator, width, layout.first_row)
+    layout = _fit_header(path.name, layout, cells)
+    return table_from_grid(path.name, layout, cells, row_numbers, options.columns)
+
+
+def _parse_head(
+    text: str, separator: str, n_rows: int = HEAD_ROWS
+) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the position at which each starts."""
+    stream = io.StringIO(text[:MOST_HEAD_CHARACTERS], newline="")
+    rows, ends = [], [0]
+    for row in islice(csv.reader(iter(stream.readline, ""), delimiter=separator), n_rows):
+        rows.append(row)
+        ends.append(stream.tell())
+    is_cut = ends[-1] == MOST_HEAD_CHARACTERS and len(rows) > 2
+    return rows[:-1] if is_cut else rows, ends
+
+
+def _find_separator(text: str) -> str:
+    """The one that cuts the most rows into the same number of cells."""
+
+    def agreement(separator: str) -> int:
+        try:
+            widths = [len(row) for row in _parse_head(text[:1_000_000], separator, 40)[0]]
+        except csv.Error:
+            return 0
+        return max(Counter(width for width in widths if width > 1).values(), default=0)
+
+    votes = {separator: agreement(separator) for separator in SEPARATORS}
+    # A header that ends in a separator, or a note at the foot, may cost the true one a row.
+    best = next(s for s in SEPARATORS if votes[s] >= 0.9 * max(votes.values()))
+    return " " if not votes[best] and re.search(r"\d +\d", text[:10_000]) else best
+
+
+def _parse_body(
+    source: str, body: pa.Buffer, separator: str, width: int, rows_above: int
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    names = [str(j) for j in range(width)]
+    parsed = pyarrow.csv.read_csv(
+        body,
+        # Arrow numbers the ragged rows only when it reads on one thread.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**25),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=note,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=["", "NA", "?"],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    numbers = np.arange(1, len(parsed) + len(ragged) + 1)
+    numbers = np.delete(numbers, [row.number - 1 for row in ragged])
+    _check_ragged(source, ragged, parsed, numbers, separator, rows_above)
+    return parsed.columns, numbers + rows_above
+
+
+def _check_ragged(
+    source: str,
+    ragged: list[pyarrow.csv.InvalidRow],
+    parsed: pa.Table,
+    numbers: np.ndarray,
+    separator: str,
+    rows_above: int,
+) -> None:
+    """Only a blank line, or a note after the last patient, may have another number of cells."""
+    first_cells = parsed.column(0).is_valid().to_numpy()
+    last_patient = numbers[first_cells].max(initial=0)
+    for row in ragged:
+        is_note = (
+            row.number > last_patient and row.actual_columns == 1 and not row.text[:1].isdigit()
+        )
+        if row.text.strip(f' \t"\0\x1a{separator}') and not is_note:
+            raise InputError(
+                f"Row {row.number + rows_above} of {source} has {row.actual_columns} cells where "
+                f"the others have {row.expected_columns}, so its values cannot be matched to "
+                f"columns. Look there for a stray or missing {separator!r} or quotation mark."
+            )
+    # An unclosed quotation mark in the last column swallows the rows below without a trace.
+    swallowed = (
+        f"(?:[\r\n](?:[^\r\n{separator}]*[{separator}]){{{min(parsed.num_columns - 1, 900)}}})"
+    )
+    for cells in parsed.columns[-1:] if parsed.num_columns > 1 else []:
+        if (
+            found := pyarrow.compute.match_substring_regex(cells, swallowed).index(True).as_py()
+        ) >= 0:
+            raise InputError(
+                f"Row {numbers[found] + rows_above} of {source} opens a quotation mark that takes "
+                "in the rows below it. Close or remove it."
+            )
+
+
+def _fit_header(source: str, layout: Layout, cells: list[pa.ChunkedArray]) -> Layout:
+    if layout.header is None:
+        return layout
+    header = list(layout.header)
+    while len(header) > len(cells) and not header[-1]:
+        header.pop()
+    n_filled = len(cells)
+    while n_filled > len(header) and cells[n_filled - 1].null_count == len(cells[0]):
+        n_filled -= 1
+    if len(header) != n_filled:
+        raise InputError(
+            f"The header of {source} names {len(header)} columns, but its rows have {n_filled}. "
+            "Give each column a name (row names too), and put quotation marks round any value "
+            "that holds the separator, such as a decimal comma."
+        )
+    return Layout(header, layout.first_row, layout.n_other_rows)

@@ -1,0 +1,44 @@
+"""Files of the statistics packages SPSS, Stata and SAS."""
+
+from pathlib import Path
+
+import pyreadstat
+
+from tumorlab.io.formats.typed import read_frame
+from tumorlab.io.limits import check_shape
+from tumorlab.io.table import Table, clean_name
+from tumorlab.io.text import spelled
+
+READERS = {
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+    ".por": pyreadstat.read_por,
+    ".dta": pyreadstat.read_dta,
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    ".xpt": pyreadstat.read_xport,
+}
+
+
+def read_package_file(path: Path, encoding: str | None) -> Table:
+    """Declared missing codes arrive as gaps. SAS keeps its labels in a catalogue alongside."""
+    read = READERS[path.suffix.lower()]
+    options: dict = {"encoding": encoding} if encoding and read is not pyreadstat.read_por else {}
+    catalogues = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+    catalogue = next((file for file in catalogues if file.is_file()), None)
+    _, about = read(str(path), metadataonly=True, **options)
+    check_shape(path.name, about.number_rows or 0, about.number_columns or 0)
+    frame, about = read(str(path), **options)
+    labels = about.variable_value_labels
+    if catalogue and read is pyreadstat.read_sas7bdat:
+        formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+        labels = {name: formats.get(used, {}) for name, used in about.variable_to_label.items()}
+    table = read_frame(frame, path.name)
+    table.is_typed = False
+    table.value_labels = {
+        clean_name(name): {spelled(code).strip(): label.strip() for code, label in codes.items()}
+        for name, codes in labels.items()
+    }
+    table.descriptions = {
+        clean_name(name): label for name, label in about.column_names_to_labels.items() if label
+    }
+    return table

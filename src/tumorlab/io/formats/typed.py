@@ -1,0 +1,74 @@
+"""Sources whose columns already have types: data frames and Parquet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tumorlab.errors import InputError
+from tumorlab.io.limits import check_shape
+from tumorlab.io.table import Table, named_cells
+from tumorlab.io.text import Cells, spelled
+
+
+def read_parquet(path: Path) -> Table:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
+        content = file.read()
+    return typed_table(path.name, content.column_names, content.columns)
+
+
+def read_frame(frame: Any, source: str = "The data frame") -> Table:
+    """A pandas frame, or any other that speaks Arrow. A named index counts as a column."""
+    if not hasattr(frame, "iloc"):
+        if not hasattr(frame, "__arrow_c_stream__"):
+            raise InputError(f"Give a file's path or a data frame, not a {type(frame).__name__}.")
+        content = pa.table(frame)
+        return typed_table(source, content.column_names, content.columns)
+    if frame.ndim != 2:
+        raise InputError(
+            "Give a data frame, not a single series. For one row, use frame.iloc[[0]]."
+        )
+    check_shape(source, *frame.shape)
+    in_index = [n for n in frame.index.names if n is not None and n not in frame.columns]
+    columns = [frame.index.get_level_values(name) for name in in_index]
+    columns += [column for _, column in frame.items()]
+    return typed_table(source, [*in_index, *frame.columns], list(map(_from_pandas, columns)))
+
+
+def typed_table(source: str, names: Sequence[object], columns: Sequence[Cells]) -> Table:
+    cells = named_cells(source, names, columns)
+    declared = frozenset(name for name in cells if pa.types.is_dictionary(cells[name].type))
+    cells = {name: _plain(column) for name, column in cells.items()}
+    row_numbers = np.arange(1, len(columns[0]) + 1 if columns else 0)
+    return Table(source, cells, row_numbers, categorical=declared, is_typed=True)
+
+
+def _from_pandas(column: Any) -> Cells:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # Numbers mixed with text, as a spreadsheet's column arrives.
+        cells = zip(column, column.isna(), strict=True)
+        return pa.array([None if gap else spelled(value) for value, gap in cells], pa.string())
+
+
+def _plain(cells: Cells) -> Cells:
+    """Numbers, booleans or text; dates become ISO text."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    kind = cells.type
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        cells = cells.cast(pa.float64())
+        is_nan = pc.is_nan(cells)
+        return pc.if_else(is_nan, None, cells) if pc.any(is_nan).as_py() else cells
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return cells
+    if pa.types.is_nested(kind):
+        return pa.array([None if v is None else str(v) for v in cells.to_pylist()], pa.string())
+    return cells.cast(pa.string())

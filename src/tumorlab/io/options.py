@@ -1,0 +1,49 @@
+"""The options that say how to read a table, and what its columns are for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tumorlab.errors import InputError
+
+
+def as_list(value: Any, *, split: bool = False) -> tuple[Any, ...]:
+    """One value or several; with `split`, a string may list them between commas."""
+    if isinstance(value, str):
+        return tuple(part.strip() for part in value.split(",")) if split else (value,)
+    return () if value is None else tuple(value) if isinstance(value, Iterable) else (value,)
+
+
+@dataclass(kw_only=True)
+class FileOptions:
+    sheet: str | int | None = None
+    encoding: str | None = None
+    columns: Any = ()
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        self.columns = tuple(map(str, as_list(self.columns, split=True)))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+
+
+@dataclass(kw_only=True)
+class DataOptions(FileOptions):
+    target: Any = None
+    positive: Any = None
+    classes: Any = ()
+    patient: Any = None
+    drop: Any = ()
+    keep: Any = ()
+    categorical: Any = ()
+    numeric: Any = ()
+    missing: Any = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target is None:
+            raise InputError("Name the column that holds the outcome with --target.")
+        self.target = str(self.target)
+        self.classes = as_list(self.classes, split=True)
+        for name in ("drop", "keep", "categorical", "numeric", "missing"):
+            setattr(self, name, tuple(map(str, as_list(getattr(self, name)))))

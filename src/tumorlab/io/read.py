@@ -1,0 +1,77 @@
+"""The one way in: any file or data frame to a `Table`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tumorlab.errors import InputError, near_match
+from tumorlab.io.formats.typed import read_frame, read_parquet
+from tumorlab.io.limits import MOST_FILE_BYTES, check_limit
+from tumorlab.io.options import FileOptions
+from tumorlab.io.table import Table
+
+PACKAGE_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+OTHER_SIGNATURES = (b"\x1f\x8b", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"BZh9", b"\xfd7zX", b"RDX")
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def existing_file(location: str | os.PathLike[str]) -> Path:
+    path = Path(location).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file in it.")
+    if not path.is_file():
+        beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"There is no file {path}{near_match(path.name, beside)}.")
+    return path
+
+
+def read_table(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> Table:
+    """`wanted` are names that the caller expects, by which a sheet and its header are found."""
+    table = _read_file(existing_file(data), options, wanted) if is_path(data) else read_frame(data)
+    if not len(table):
+        raise InputError(f"{table.source} has no rows of data.")
+    return table
+
+
+def _read_file(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+    check_limit(path.name, path.stat().st_size, MOST_FILE_BYTES, "bytes", "Use fewer rows.")
+    try:
+        return _read_by_format(path, options, () if options.columns else wanted)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        # Each reader has its own errors for a damaged file.
+        raise InputError(
+            f"{path.name} could not be read as a table ({error}). It may be damaged or protected "
+            "by a password: open it, and save it again as CSV or .xlsx."
+        ) from error
+
+
+def _read_by_format(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+    """Go by content where possible: laboratory systems save plain text as ".xls"."""
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature in WORKBOOK_SIGNATURES:
+        from tumorlab.io.formats.workbook import read_workbook
+
+        return read_workbook(path, options, wanted)
+    if signature == b"PAR1":
+        return read_parquet(path)
+    if path.suffix.lower() in PACKAGE_SUFFIXES:
+        from tumorlab.io.formats.packages import read_package_file
+
+        return read_package_file(path, options.encoding)
+    if signature.startswith(OTHER_SIGNATURES):
+        raise InputError(f"{path.name} is not a table. If it is a compressed one, unpack it first.")
+    if path.suffix.lower() == ".arff":
+        from tumorlab.io.formats.arff import read_arff
+
+        return read_arff(path, options.encoding)
+    from tumorlab.io.formats.delimited import read_delimited
+
+    return read_delimited(path, options, wanted)

@@ -1,0 +1,89 @@
+"""A table as it was read, before any column has a type."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pyarrow as pa
+
+from tumorlab.errors import InputError, listing, near_match
+from tumorlab.io.findings import Finding
+from tumorlab.io.text import Cells, Distinct, keys_of, name_key
+from tumorlab.runtime.arrays import Ints
+
+
+@dataclass
+class Table:
+    """Cells are text, or numbers and booleans where the source stores them so.
+
+    `row_numbers` are those that the user sees on opening the source. `value_labels` and
+    `descriptions` come from statistics packages, and `categorical` names the columns that the
+    source declares as such.
+    """
+
+    source: str
+    cells: dict[str, Cells]
+    row_numbers: Ints
+    findings: list[Finding] = field(default_factory=list)
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
+    is_typed: bool = False
+    has_header: bool = True
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, or the only one that differs in case or spacing."""
+        if name in self.cells:
+            return name
+        alike = self._by_key.get(name_key(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, name: object, option: str) -> str:
+        found = self.find(str(name))
+        if found is None:
+            hint = "" if self.has_header else " It has no header; --columns gives it names."
+            raise InputError(
+                f"{self.source} has no column {str(name)!r} for {option}"
+                f"{near_match(str(name), self.cells)}. Its columns are {listing(self.cells, 15)}."
+                + hint
+            )
+        return found
+
+    def distinct(self, name: str) -> Distinct:
+        """The column's distinct values, under their value labels where they have any."""
+        distinct, labels = Distinct.of(self.cells[name]), self.value_labels.get(name)
+        if not labels:
+            return distinct
+        text = pa.array([labels.get(code, code) for code in distinct.text.to_pylist()], pa.string())
+        return Distinct(text, keys_of(text), distinct.codes)
+
+    def name_rows(self, rows: Ints) -> str:
+        return f"row{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        by_key: dict[str, list[str]] = {}
+        for name in self.cells:
+            by_key.setdefault(name_key(name), []).append(name)
+        return by_key
+
+
+def named_cells(source: str, names: Sequence[object], columns: Iterable[Cells]) -> dict[str, Cells]:
+    """Pair names with columns. One with no name is called by its position."""
+    cleaned = [clean_name(name) or f"column_{j + 1}" for j, name in enumerate(names)]
+    repeated = [name for name, count in Counter(cleaned).items() if count > 1]
+    if repeated:
+        raise InputError(
+            f"{source} has more than one column named {listing(repeated)}. "
+            "Give each column its own name."
+        )
+    return dict(zip(cleaned, columns, strict=True))
+
+
+def clean_name(name: object) -> str:
+    return unicodedata.normalize("NFC", str(name)).strip()

@@ -1,0 +1,5 @@
+"""The named methods, and the procedure that tunes, calibrates and fits any of them."""
+
+from tumorlab.methods.classifier import MethodClassifier
+
+__all__ = ["MethodClassifier"]

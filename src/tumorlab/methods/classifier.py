@@ -1,0 +1,62 @@
+"""Any named method as a scikit-learn classifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.methods.catalogue import method_named
+from tumorlab.methods.procedure import fit_methods
+from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.resampling.sample import Sample
+from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.columns import Select
+from tumorlab.scoring.compose import Chain
+
+
+class MethodClassifier(Classifier):
+    """A named method: prepared, tuned on inner folds, and calibrated.
+
+    X holds numbers, with NaN for gaps. Each class needs two patients or more. Unlike
+    `tumorlab.train`, this runs no audit and `predict` gives the most probable class.
+
+    Parameters
+    ----------
+    method : str, default="auto"
+        A name from `tumorlab methods`.
+    effort : {"quick", "normal", "thorough"}, default="normal"
+    fixed : dict, optional
+        Parameters that are not to be searched, such as `{"spread": 0.75}`.
+    max_features : int, optional
+        Use a panel of at most this many columns.
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    choices_ : dict
+        For each member, its weight and the parameters that were searched.
+    """
+
+    allows_gaps = True
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        effort: str = "normal",
+        fixed: Mapping[str, Any] | None = None,
+        max_features: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.method = method
+        self.effort = effort
+        self.fixed = fixed
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Scorer:
+        methods = [method_named(self.method)]
+        settings = FitSettings(effort_named(self.effort), self.fixed or {}, self.max_features)
+        settings.check(methods, sample)
+        [fitted] = fit_methods(methods, sample, settings, seed_from(self.random_state))
+        self.choices_ = fitted.choices
+        return Chain((Select(fitted.columns), fitted.scorer))

@@ -1,0 +1,90 @@
+"""How a method is declared: steps, and the values to search for each."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from inspect import signature
+from itertools import product
+from typing import Any
+
+from tumorlab.estimators.base import Learner
+from tumorlab.methods.combining import Combiner, calibrate
+from tumorlab.resampling.effort import Effort
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An estimator with every parameter decided. Equal settings share one fit."""
+
+    learner: type[Learner]
+    parameters: tuple[tuple[str, Any], ...]
+
+    def build(self, seed: int) -> Learner:
+        seeded = {"random_state": seed} if "random_state" in parameter_names(self.learner) else {}
+        return self.learner(**seeded | dict(self.parameters))
+
+
+Pipeline = tuple[Setting, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    """An estimator with the values that each of its parameters may take."""
+
+    learner: type[Learner]
+    choices: Mapping[str, list[Any]]
+
+    def settings(self) -> list[Setting]:
+        names = list(self.choices)
+        return [
+            Setting(self.learner, tuple(zip(names, values, strict=True)))
+            for values in product(*self.choices.values())
+        ]
+
+    def fixing(self, fixed: Mapping[str, Any]) -> "Step":
+        own = {name: [fixed[name]] for name in parameter_names(self.learner) if name in fixed}
+        return replace(self, choices={**self.choices, **own})
+
+
+def step(learner: type[Learner], **parameters: Any) -> Step:
+    """A list of values is searched on inner folds; any other value is fixed."""
+    return Step(learner, {k: v if isinstance(v, list) else [v] for k, v in parameters.items()})
+
+
+@cache
+def parameter_names(learner: type[Learner]) -> tuple[str, ...]:
+    return tuple(signature(learner).parameters)
+
+
+Recipe = tuple[Step, ...]
+
+
+def pipelines_of(recipe: Recipe) -> list[Pipeline]:
+    return list(product(*(each.settings() for each in recipe)))
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a method may adapt to: the size of the job, never its values."""
+
+    n_rows: int
+    n_columns: int
+    n_classes: int
+    effort: Effort
+
+    def by_effort(self, quick: Any, normal: Any, thorough: Any = None) -> Any:
+        return {"quick": quick, "normal": normal, "thorough": thorough or normal}[self.effort.name]
+
+
+@dataclass(frozen=True)
+class Method:
+    """Each member's best pipeline is found on inner folds, and `combine` joins their scores."""
+
+    name: str
+    summary: str
+    members: Callable[[Task], Mapping[str, Recipe]]
+    combine: Combiner = calibrate
+
+
+def single(name: str, summary: str, recipe: Callable[[Task], Recipe]) -> Method:
+    return Method(name, summary, lambda task: {name: recipe(task)})

@@ -1,0 +1,84 @@
+"""The user's choices about fitting, checked before any work starts."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tumorlab.errors import InputError, listing, near_match
+from tumorlab.methods.declaration import Method, Recipe, Task, parameter_names
+from tumorlab.resampling.cutoffs import DecisionGoals
+from tumorlab.resampling.effort import EFFORTS, Effort
+from tumorlab.resampling.sample import Sample
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    effort: Effort = EFFORTS["normal"]
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    max_features: int | None = None
+    goals: DecisionGoals = field(default_factory=DecisionGoals)
+
+    def recipes(self, method: Method, sample: Sample) -> dict[str, Recipe]:
+        n_columns = min(sample.X.shape[1], self.max_features or sample.X.shape[1])
+        members = method.members(Task(len(sample), n_columns, sample.n_classes, self.effort))
+        return {
+            name: tuple(step.fixing(self.fixed) for step in recipe)
+            for name, recipe in members.items()
+        }
+
+    def check(self, methods: Sequence[Method], sample: Sample) -> None:
+        steps = [
+            step
+            for method in methods
+            for recipe in self.recipes(method, sample).values()
+            for step in recipe
+        ]
+        known = sorted(
+            {n for step in steps for n in parameter_names(step.learner)} - {"random_state"}
+        )
+        for name in self.fixed:
+            if name not in known:
+                raise InputError(
+                    f"--set names {name!r}{near_match(name, known)}, but the parameters of "
+                    f"{listing(method.name for method in methods)} are {listing(known, 30)}."
+                )
+        for step in steps:
+            step.settings()[0].build(seed=0).check_parameters()
+        goals = self.goals
+        if (
+            sample.n_classes > 2
+            and (goals.cutoff, goals.sensitivity, goals.prevalence) != (None,) * 3
+        ):
+            raise InputError(
+                "--cutoff, --sensitivity and --prevalence need two classes. Set one class "
+                "against the rest with --positive, or choose two with --classes."
+            )
+
+
+def effort_named(name: str) -> Effort:
+    if name not in EFFORTS:
+        raise InputError(f"--effort must be one of {listing(EFFORTS)}, not {name!r}.")
+    return EFFORTS[name]
+
+
+def parse_fixed(entries: Mapping[str, Any] | Sequence[str] | str | None) -> dict[str, Any]:
+    """`["C=100", "kernel=rbf"]` as a dictionary."""
+    if isinstance(entries, Mapping):
+        return dict(entries)
+    fixed = {}
+    for entry in [entries] if isinstance(entries, str) else entries or ():
+        name, equals, text = map(str.strip, entry.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, such as --set spread=0.75, not {entry!r}.")
+        fixed[name] = _value(text)
+    return fixed
+
+
+def _value(text: str) -> Any:
+    for read in (int, float, lambda word: json.loads(word.lower())):
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    return text

@@ -1,0 +1,1 @@
+"""A fitted model: its file, and scoring new patients. Nothing here loads scikit-learn."""

@@ -1,0 +1,78 @@
+"""A model's answers for new patients, as a data frame or a CSV file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.io.outcome import Label
+from tumorlab.io.output import write_csv
+from tumorlab.io.table import clean_name
+from tumorlab.io.text import as_text, spelled
+from tumorlab.model.inputs import Inputs
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.scoring.decision import REFER, DecisionRule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def answer_columns(
+    classes: tuple[Label, ...],
+    probabilities: Floats,
+    predicted: Ints,
+    decided: Ints,
+    *,
+    typed: bool,
+) -> dict[str, Any]:
+    """With `typed`, labels keep their Python type; otherwise they are text for a file."""
+    columns: dict[str, Any] = {
+        f"p_{spelled(c)}": probabilities[:, k] for k, c in enumerate(classes)
+    }
+    if not typed:
+        words = pa.array([*map(spelled, classes), "refer"])
+        decision = words.take(np.where(decided == REFER, len(classes), decided))
+        return columns | {"prediction": words.take(predicted), "decision": decision}
+    labels = np.array([*classes, "refer"], object)
+    is_uniform = len(set(map(type, classes))) == 1 and not isinstance(classes[0], str)
+    prediction = (np.array(classes) if is_uniform else labels)[predicted]
+    return columns | {"prediction": prediction, "decision": labels[decided]}
+
+
+@dataclass(frozen=True)
+class Scores:
+    classes: tuple[Label, ...]
+    rule: DecisionRule
+    inputs: Inputs
+    probabilities: Floats
+
+    @cached_property
+    def decided(self) -> Ints:
+        """A row with no usable value at all is always referred."""
+        is_empty = np.isnan(self.inputs.X).all(axis=1)
+        return np.where(is_empty, REFER, self.rule.decide(self.probabilities))
+
+    def to_frame(self, source: Any = None) -> "pd.DataFrame":
+        """Where `source` is a pandas frame, its index and its identifiers' types carry over."""
+        import pandas as pd
+
+        if isinstance(source, pd.DataFrame):
+            own = {clean_name(name): name for name in source.columns}
+            kept = {n: source[own[n]].array for n in self.inputs.identifiers if n in own}
+            return pd.DataFrame(kept | self._answers(typed=True), index=source.index)
+        kept = {name: as_text(cells).to_pandas() for name, cells in self.inputs.identifiers.items()}
+        return pd.DataFrame(kept | self._answers(typed=True))
+
+    def write_csv(self, path: Path) -> None:
+        kept = {name: as_text(cells) for name, cells in self.inputs.identifiers.items()}
+        write_csv(path, kept | self._answers(typed=False))
+
+    def _answers(self, *, typed: bool) -> dict[str, Any]:
+        predicted = self.rule.predict(self.probabilities)
+        columns = answer_columns(
+            self.classes, self.probabilities, predicted, self.decided, typed=typed
+        )
+        return columns | {"flags": self.inputs.flags}

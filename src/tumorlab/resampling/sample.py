@@ -1,0 +1,55 @@
+"""Rows to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tumorlab.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Predictors with their classes, and the groups of rows that must stay in one fold.
+
+    `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers.
+    """
+
+    X: Floats
+    y: Ints
+    groups: Ints
+    n_classes: int
+    n_levels: Ints
+
+    @classmethod
+    def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> "Sample":
+        groups = np.arange(len(y)) if groups is None else groups
+        return cls(X, y, groups, int(y.max()) + 1, np.zeros(X.shape[1], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def rows(self, rows: np.ndarray) -> "Sample":
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows])
+
+    def columns(self, columns: np.ndarray) -> "Sample":
+        return replace(self, X=self.X.take(columns, axis=1), n_levels=self.n_levels[columns])
+
+    def with_numbers(self, X: Floats) -> "Sample":
+        return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64))
+
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y, minlength=self.n_classes)
+
+    def one_hot(self) -> Floats:
+        return np.eye(self.n_classes)[self.y]
+
+    def at_most(self, n_rows: int, seed: int) -> "Sample":
+        """A random part with the classes in proportion, and none of them lost."""
+        if len(self) <= n_rows:
+            return self
+        generator = np.random.default_rng(seed)
+        parts = []
+        for k, count in enumerate(self.class_counts()):
+            share = min(count, max(count * n_rows // len(self), 20))
+            parts.append(generator.choice(np.flatnonzero(self.y == k), share, replace=False))
+        return self.rows(np.sort(np.concatenate(parts)))

@@ -1,0 +1,1 @@
+"""How numbers are held and computed: array types, compiled kernels and threads."""

@@ -1,0 +1,55 @@
+"""Scorers that treat each column apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.scoring.base import Scorer, marked, require, within
+
+VALUE, IS_MISSING = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Select(Scorer, kind="select"):
+    """Output j is input `sources[j]`."""
+
+    sources: Ints
+
+    def __call__(self, X: Floats) -> Floats:
+        return X.take(self.sources, axis=1)
+
+    def check(self, n_inputs: int) -> int:
+        require(self.sources.ndim == 1 and within(self.sources, n_inputs), "column numbers")
+        return len(self.sources)
+
+    def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
+        return marked(self.sources[outputs], n_inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Encode(Select, kind="encode"):
+    """Numbers and category codes, with gaps, to complete and scaled numbers.
+
+    `reads[j]` says what output j takes from its source: the VALUE, whether it IS_MISSING, or
+    whether it equals that category code. A gap becomes `fill[j]`.
+    """
+
+    reads: Ints
+    fill: Floats
+    centre: Floats
+    scale: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        out = super().__call__(X)
+        gaps = np.isnan(out)
+        np.copyto(out, out == self.reads, where=self.reads != VALUE)
+        np.copyto(out, self.fill, where=gaps)
+        out -= self.centre
+        out /= self.scale
+        return out
+
+    def check(self, n_inputs: int) -> int:
+        shapes = {array.shape for array in (self.reads, self.fill, self.centre, self.scale)}
+        require(shapes == {self.sources.shape} and (self.scale > 0).all(), "column encoding")
+        return super().check(n_inputs)

@@ -1,0 +1,94 @@
+"""Scorers made of other scorers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.scoring.base import Scorer, log_softmax, require, softmax
+
+# No member of a blend counts as surer than about 160,000 to 1.
+LEAST_LOG_PROBABILITY = -12.0
+
+
+def evidence(scores: Floats) -> Floats:
+    """Log probabilities, bounded so that one overconfident score cannot rule a blend."""
+    return np.logaddexp(log_softmax(scores), LEAST_LOG_PROBABILITY)
+
+
+@dataclass(frozen=True, eq=False)
+class Composite(Scorer):
+    parts: tuple[Scorer, ...]
+
+    @property
+    def holds_rows(self) -> bool:
+        return any(part.holds_rows for part in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Composite, kind="chain"):
+    """Each part takes the output of the one before."""
+
+    def __call__(self, X: Floats) -> Floats:
+        for part in self.parts:
+            X = part(X)
+        return X
+
+    def check(self, n_inputs: int) -> int:
+        return self._widths(n_inputs)[-1]
+
+    def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
+        for part, width in zip(self.parts[::-1], self._widths(n_inputs)[-2::-1], strict=True):
+            outputs = part.inputs_behind(outputs, width)
+        return outputs
+
+    def _widths(self, n_inputs: int) -> list[int]:
+        widths = [n_inputs]
+        for part in self.parts:
+            widths.append(part.check(widths[-1]))
+        return widths
+
+
+@dataclass(frozen=True, eq=False)
+class Committee(Composite):
+    """Classifiers of the same inputs, with a weight for each."""
+
+    weights: Floats
+
+    def check(self, n_inputs: int) -> int:
+        widths = {part.check(n_inputs) for part in self.parts}
+        require(len(widths) == 1 and self.weights.shape == (len(self.parts),), "members")
+        require((self.weights >= 0).all() and self.weights.sum() > 0, "weights")
+        return widths.pop()
+
+    def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
+        return np.any([part.inputs_behind(outputs, n_inputs) for part in self.parts], axis=0)
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.combine([part(X) for part in self.parts])
+
+    def combine(self, scores: list[Floats]) -> Floats:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Committee, kind="blend"):
+    """A weighted sum of the members' log probabilities. With one member it is a calibration."""
+
+    bias: Floats
+
+    def combine(self, scores: list[Floats]) -> Floats:
+        return self.bias + sum(w * evidence(s) for w, s in zip(self.weights, scores, strict=True))
+
+    def check(self, n_inputs: int) -> int:
+        require(self.bias.shape == (super().check(n_inputs),), "blend")
+        return len(self.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Committee, kind="mixture"):
+    """A weighted mean of the members' probabilities."""
+
+    def combine(self, scores: list[Floats]) -> Floats:
+        mean = sum(w * softmax(s) for w, s in zip(self.weights, scores, strict=True))
+        return np.log(np.maximum(mean, 1e-300))

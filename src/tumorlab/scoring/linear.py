@@ -1,0 +1,20 @@
+"""Linear maps."""
+
+from dataclasses import dataclass
+
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.base import Scorer, require
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Scorer, kind="affine"):
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return X @ self.weights + self.bias
+
+    def check(self, n_inputs: int) -> int:
+        require(self.bias.ndim == 1, "bias")
+        require(self.weights.shape == (n_inputs, len(self.bias)), "linear weights")
+        return len(self.bias)

@@ -1,0 +1,49 @@
+"""The ROC curve and its area, for many resamples of the patients from one sort."""
+
+import numpy as np
+
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.compiled import kernel
+
+
+class Ranking:
+    """Rows sorted by score. Ties between a case and a control count half."""
+
+    def __init__(self, scores: Floats, is_case: Mask, groups: Ints) -> None:
+        order = np.argsort(-scores, kind="stable")
+        self._is_case, self._groups = is_case[order], groups[order]
+        self._ends_tie = np.diff(scores[order], append=-np.inf) != 0
+
+    def auroc(self, counts: np.ndarray) -> Floats:
+        """The area for each column of `counts`, which says how often each group is drawn."""
+        return _areas(self._is_case, self._groups, self._ends_tie, counts)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """False and true positive rates, from (0, 0) to (1, 1)."""
+        false, true = (
+            np.cumsum(flags)[self._ends_tie] for flags in (~self._is_case, self._is_case)
+        )
+        return np.append(0, false / false[-1]), np.append(0, true / true[-1])
+
+
+def auroc(scores: Floats, is_case: Mask) -> float:
+    ranking = Ranking(scores, is_case, np.zeros(len(scores), np.int64))
+    return float(ranking.auroc(np.ones((1, 1), np.float32))[0])
+
+
+@kernel
+def _areas(is_case: Mask, groups: Ints, ends_tie: Mask, counts: np.ndarray) -> Floats:
+    n = counts.shape[1]
+    wins, cases, controls = np.zeros(n), np.zeros(n), np.zeros(n)
+    tied_cases, tied_controls = np.zeros(n), np.zeros(n)
+    for i in range(len(groups)):
+        tied, drawn = tied_cases if is_case[i] else tied_controls, counts[groups[i]]
+        for b in range(n):
+            tied[b] += drawn[b]
+        if ends_tie[i]:
+            for b in range(n):
+                wins[b] += tied_controls[b] * (cases[b] + tied_cases[b] / 2)
+                cases[b] += tied_cases[b]
+                controls[b] += tied_controls[b]
+                tied_cases[b] = tied_controls[b] = 0.0
+    return wins / (cases * controls)

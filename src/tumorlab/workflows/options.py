@@ -1,0 +1,62 @@
+"""The options of `train`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tumorlab.errors import InputError
+from tumorlab.estimators.parameters import COUNT, Between
+from tumorlab.io.options import DataOptions, as_list
+from tumorlab.methods.catalogue import method_named
+from tumorlab.methods.declaration import Method
+from tumorlab.methods.settings import FitSettings, effort_named, parse_fixed
+from tumorlab.resampling.cutoffs import DecisionGoals
+
+PROPORTION = Between(1e-6, 1 - 1e-6)
+ALLOWED = {
+    "max_features": COUNT,
+    "jobs": Between(1, 1024, whole=True),
+    "seed": Between(0, 2**31, whole=True),
+    "sensitivity": PROPORTION,
+    "cutoff": PROPORTION,
+    "prevalence": PROPORTION,
+    "miss_rate": Between(1e-6, 0.5),
+}
+
+
+@dataclass(kw_only=True)
+class TrainOptions(DataOptions):
+    method: Any = ()
+    set: Any = None
+    max_features: int | None = None
+    effort: str = "normal"
+    sensitivity: float | None = None
+    cutoff: float | None = None
+    miss_rate: float = 0.05
+    prevalence: float | None = None
+    no_validation: bool = False
+    seed: int = 0
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, allowed in ALLOWED.items():
+            value = getattr(self, name)
+            if value is not None and value not in allowed:
+                wanted = "a proportion between 0 and 1" if allowed is PROPORTION else allowed
+                raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
+        if self.sensitivity is not None and self.cutoff is not None:
+            raise InputError("--sensitivity and --cutoff both set the cut-off. Give one of them.")
+        if self.no_validation and len(self.methods()) > 1:
+            raise InputError(
+                "Methods are compared by validation: drop --no-validation, or name one."
+            )
+
+    def methods(self) -> list[Method]:
+        methods = map(method_named, as_list(self.method, split=True) or ["auto"])
+        return list({method.name: method for method in methods}.values())
+
+    def fit_settings(self) -> FitSettings:
+        goals = DecisionGoals(self.sensitivity, self.cutoff, self.miss_rate, self.prevalence)
+        return FitSettings(
+            effort_named(self.effort), parse_fixed(self.set), self.max_features, goals
+        )
