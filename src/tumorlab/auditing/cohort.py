@@ -43,7 +43,7 @@ def build_cohort(table: Table, options: DataOptions) -> Cohort:
     typed = [as_predictor(table, columns[name], rows) for name in candidates]
     findings += _cell_findings(table, typed)
     X = stack_columns([values.numbers for _, values in typed], rows)
-    is_used = ~np.isnan(X).all(axis=0)
+    is_used = ~np.isnan(np.fmax.reduce(X))
     if empty := tuple(candidates[j] for j in np.flatnonzero(~is_used)):
         message = f"There are no values in {listing(empty)}, so nothing is taken from there."
         findings.append(Finding("empty", empty, "dropped", message))

@@ -58,10 +58,12 @@ def _find_rule(sample: Sample, ranked: Ints, n_values: Ints) -> Ints | None:
             ),
             (sums.get(size), _sum_errors),
         ]
-        n_tried = min(comb(len(ranked), size), 100_000)
         for columns, errors in candidates:
-            if columns is not None and _beats_shuffles(sample.columns(columns), errors, n_tried):
-                return columns
+            if columns is not None:
+                # Only a set of columns as strong as these had a real chance of being picked.
+                n_rivals = np.flatnonzero(np.isin(ranked, columns)).max() + 1
+                if _beats_shuffles(sample.columns(columns), errors, comb(n_rivals, size)):
+                    return columns
     return None
 
 
@@ -73,8 +75,17 @@ def _beats_shuffles(sample: Sample, errors: Errors, n_tried: int) -> bool:
             shuffled[sample.y == k] = generator.permuted(sample.X[sample.y == k], axis=0)
         by_chance.append(errors(replace(sample, X=shuffled)))
     observed, expected = errors(sample), float(np.mean(by_chance))
+    if observed == 0 and _has_constant_class(sample):
+        return expected > 0.5
     # The sets tried share their columns, so they count as far fewer independent tries.
-    return expected >= 5 * observed and special.pdtr(observed, expected) * n_tried**0.5 < 0.02
+    chance = special.pdtr(observed, expected) * min(n_tried, 100_000) ** 0.5
+    return expected >= 5 * observed and chance < 0.1
+
+
+def _has_constant_class(sample: Sample) -> bool:
+    """Honest markers err both ways. "Either test positive" leaves the negatives all alike."""
+    by_class = (sample.X[sample.y == k] for k in range(sample.n_classes))
+    return any(len(rows) >= 20 and (rows == rows[0]).all() for rows in by_class)
 
 
 def _level_codes(sample: Sample, columns: Ints) -> Ints:

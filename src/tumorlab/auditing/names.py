@@ -51,7 +51,7 @@ BEFOREHAND = _set(
 )
 VERDICT = _set(
     "diagnosis diagnoses dx histology histopathology histological pathology biopsy outcome label "
-    "class target malignant malignancy benign stage grade response verification confirmed final "
+    "class target malignant malignancy benign stage response verification confirmed final "
     "status treatment treated therapy chemotherapy chemo radiotherapy surgery icd"
 )
 JOINED_ID = re.compile(rf"({'|'.join(sorted(PERSON | SPECIMEN))})(id|no|nr|num|number|name|code)")
@@ -117,5 +117,5 @@ def names_date(name: str) -> bool:
 
 def names_verdict(name: str, target: str) -> bool:
     words, of_target = set(words_of(name)), set(words_of(target))
-    repeats_target = of_target <= words and len(target) > 3 and "column" not in of_target
+    repeats_target = of_target <= words <= of_target | _set("type code group binary flag result")
     return bool(words & VERDICT or repeats_target) and not words & BEFOREHAND

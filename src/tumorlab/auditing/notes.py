@@ -1,6 +1,6 @@
 """Things that the user should know, and that the audit does not act on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
@@ -15,7 +15,7 @@ STRONG_AUROC = 0.95
 EVENTS_PER_PREDICTOR = 10
 
 
-def column_notes(sample: Sample, names: Sequence[str], strength: Floats) -> Iterator[Finding]:
+def column_notes(sample: Sample, names: list[str], strength: Floats) -> Iterator[Finding]:
     ordered = np.sort(sample.X, axis=0)
     n_known = (~np.isnan(ordered)).sum(axis=0)
     low, high = ordered[0], ordered[n_known - 1, np.arange(len(names))]

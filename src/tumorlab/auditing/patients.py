@@ -39,10 +39,10 @@ def find_patients(
     if asked is not None and str(asked).lower() == "none" and not table.find(str(asked)):
         return _each_row_alone(rows)
     if asked is not None:
-        name = table.require(asked, "--patient")
-        if name not in profiles:
-            raise InputError(f"{name!r} is the outcome, so it cannot also be --patient.")
-        return _by_column(table, name, _identities(table, name), rows, "Column")
+        given = table.require(asked, "--patient")
+        if given not in profiles:
+            raise InputError(f"{given!r} is the outcome, so it cannot also be --patient.")
+        return _by_column(table, given, _identities(table, given), rows, "Column")
     identifiers = [name for name in profiles if roles.get(name) in ("identifier", "row_counter")]
     name = _repeating_column(profiles, identifiers, roles, y)
     if name is None:
@@ -50,9 +50,9 @@ def find_patients(
             stems = _repeating_stems(table, unique, profiles, y)
             if stems is not None:
                 return _by_column(table, unique, stems, rows, "The first part of")
-        complete = [n for n in identifiers if len(profiles[n].known) == len(table)]
-        unrepeated = [n for n in complete if profiles[n].n_distinct == len(table)]
-        name = max(unrepeated, key=names.names_person, default=None)
+        people = [n for n in identifiers if names.names_person(n)]
+        unrepeated = [n for n in identifiers if profiles[n].n_distinct == len(table)]
+        name = next(iter([n for n in people if n in unrepeated] or people or unrepeated), None)
     if name is None:
         message = (
             "No column names the patient, so each row counts as a different patient. If a patient "
@@ -73,17 +73,26 @@ def _identities(table: Table, name: str) -> Distinct:
 def _by_column(table: Table, name: str, who: Distinct, rows: Ints, what: str) -> Patients:
     codes, findings = who.codes[rows], []
     unnamed = rows[codes < 0]
-    if len(unnamed) > max(2, 0.2 * len(rows)):
+    patient_names = who.text.take(pa.array(codes, mask=codes < 0))
+    is_each_named_once = len(np.unique(codes[codes >= 0])) == len(rows) - len(unnamed)
+    if is_each_named_once and not len(unnamed):
+        return Patients(name, np.arange(len(rows)), patient_names)
+    if is_each_named_once:
+        above = np.maximum.accumulate(np.where(who.codes >= 0, np.arange(len(table)), 0))
+        codes = who.codes[above[rows]]
+        patient_names = who.text.take(pa.array(codes, mask=codes < 0))
+        message = (
+            f"{name!r} is empty in {table.name_rows(unnamed)}, as merged cells leave it. Each is "
+            "taken to be the patient of the row above. Fill it in if that is wrong."
+        )
+        findings.append(Finding("missing_patient", (name,), "grouped", message))
+    elif len(unnamed) > max(2, 0.2 * len(rows)):
         raise InputError(
             f"The patient column {name!r} of {table.source} is empty in {table.name_rows(unnamed)}"
-            ", so their patients cannot be kept apart. Fill it in (merged cells keep only their "
-            "first row), or use --patient none if every row is a different patient."
+            ", so their patients cannot be kept apart. Fill it in, or use --patient none if every "
+            "row is a different patient."
         )
-    patient_names = who.text.take(pa.array(codes, mask=codes < 0))
-    if len(np.unique(codes[codes >= 0])) == len(rows) - len(unnamed):
-        # Nobody has two rows, so a row with no name is one more patient.
-        return Patients(name, np.arange(len(rows)), patient_names)
-    if len(unnamed):
+    elif len(unnamed):
         message = (
             f"{name!r} is empty in {table.name_rows(unnamed)}. These are held together as one "
             "patient, in case they are. Fill it in to tell them apart."
@@ -120,6 +129,7 @@ def _repeating_column(
         return None
     repeating = [name for name in repeating if not names.names_shared_identifier(name)]
     others = [n for n in profiles if roles.get(n) in (None, "site") and _could_be_code(profiles[n])]
+    others = [] if people else others
     others.sort(key=lambda name: not profiles[name].is_text)
     for name in repeating + others[: MOST_CANDIDATES - 10] + others[MOST_CANDIDATES - 10 :][-10:]:
         if _rows_agree(profiles[name].column.values.numbers, name, profiles, y):
@@ -134,7 +144,10 @@ def _could_be_code(profile: Profile) -> bool:
         return False
     if np.unique(profile.known, return_counts=True)[1].max() > 0.25 * n:
         return False
-    return not profile.is_text or profile.n_distinct > n / 8 or matches(profile.texts, r"\d").all()
+    if not profile.is_text:
+        return True
+    is_phrase = matches(profile.texts, " .* ").mean() > 0.2
+    return not is_phrase and (profile.n_distinct > n / 8 or all(matches(profile.texts, r"\d")))
 
 
 def _repeating_stems(

@@ -166,14 +166,15 @@ def _is_large_and_distinct(profile: Profile) -> bool:
 def _looks_issued(profile: Profile, *, is_first: bool) -> bool:
     """Whether large whole numbers were handed out, and not measured."""
     levels, gaps = profile.levels, np.diff(profile.levels)
-    if is_first or (np.diff(profile.known) >= 0).mean() > 0.5 + max(0.2, 2 / len(levels) ** 0.5):
+    if is_first and levels[len(levels) // 2] >= 1e6:
+        return True
+    if (np.diff(profile.known) >= 0).mean() > 0.5 + max(0.2, 2 / len(levels) ** 0.5):
         return True
     # Under any smooth density, one gap in ten is over 19 times, or under a 19th of, the next.
     share = gaps[1:] / (gaps[1:] + gaps[:-1])
     if (np.abs(share - 0.5) > 0.45).mean() > 0.13 + 1.2 / len(levels) ** 0.5:
         return True
-    # Random record numbers have one length, and fill their range evenly.
-    even = np.linspace(levels[0], levels[-1], len(levels))
-    unevenness = np.abs(levels - even).max() / (levels[-1] - levels[0])
+    # Random record numbers have one length and fill their range evenly, which makes that range
+    # 3.5 standard deviations wide. A measurement has tails.
     is_one_length = len(str(int(levels[0]))) == len(str(int(levels[-1])))
-    return is_one_length and unevenness < 1.7 / len(levels) ** 0.5
+    return bool(is_one_length and np.ptp(levels) < min(3.3 + len(levels) / 100, 3.9) * levels.std())

@@ -16,7 +16,9 @@ def _flag(name: str, text: str, panel: str) -> Any:
 
 OUTCOME, COLUMNS, FILE = "The outcome", "The columns", "The file"
 METHOD, DECISIONS, RUN = "The method", "Decisions", "The run"
-Text, Texts, Share = str | None, list[str] | None, float | None
+Text = str | None
+Texts = list[str] | None
+Share = float | None
 
 Data = Annotated[
     Path, typer.Argument(help="A table: CSV, Excel, SPSS, Stata, SAS, Parquet or ARFF.")

@@ -6,6 +6,8 @@ A subclass writes `learn`, which turns a checked `Sample` into a `Scorer`. The n
 
 import secrets
 from collections.abc import Sequence
+from functools import cache
+from inspect import signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -71,6 +73,11 @@ class Learner(BaseEstimator):
         with using_cores():
             self.scorer_ = self.learn(Sample.of(rows, codes, patients))
         return self
+
+    @classmethod
+    @cache
+    def parameter_names(cls) -> tuple[str, ...]:
+        return tuple(signature(cls).parameters)
 
     def check_parameters(self) -> None:
         for name, allowed in self.allowed.items():

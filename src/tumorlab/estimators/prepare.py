@@ -37,7 +37,9 @@ class Preparer(Transformer):
         gaps = np.isnan(X)
         numeric = np.flatnonzero(sample.n_levels == 0)
         fill, centre, scale = _summarise(X[:, numeric])
-        plan = [(numeric, np.full(len(numeric), VALUE), fill, centre, scale)]
+        plan: list[tuple[np.ndarray, ...]] = [
+            (numeric, np.full(len(numeric), VALUE), fill, centre, scale)
+        ]
         for j in np.flatnonzero(sample.n_levels):
             counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
             common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]

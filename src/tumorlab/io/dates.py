@@ -44,7 +44,9 @@ def parse_dates(keys: pa.Array, day_first: bool | None) -> tuple[Floats, Mask]:
         parts = {int(part) for part in year_last.groups()} if year_last else set()
         is_ambiguous[i] = day_first is None and len(parts) == 2 and max(parts) <= 12
         try:
-            date = parser.parse(key, EPOCH, dayfirst=bool(year_last and day_first), ignoretz=True)
+            date = parser.parse(
+                key, default=EPOCH, dayfirst=bool(year_last and day_first), ignoretz=True
+            )
         except (ValueError, OverflowError):
             continue
         days[i] = np.nan if is_ambiguous[i] else (date - EPOCH).days

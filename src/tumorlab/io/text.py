@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from tumorlab.runtime.arrays import Ints, Mask
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 MISSING = frozenset(
     [
@@ -42,9 +43,10 @@ def keys_of(text: Cells) -> Cells:
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
     text = pc.utf8_lower(text)
-    if pc.any(pc.match_substring_regex(text, r"[^!-~]|\.0*$|^0\d")).as_py():
+    if pc.any(pc.match_substring_regex(text, r"[^!-~]|[.,]0*$|^0\d")).as_py():
         text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\s\pC\pZ]+", " "))
-        text = pc.replace_substring_regex(text, r"^(-?)0*(\d+)(\.0*)?$", r"\1\2")
+        # Exactly three zeros may be thousands.
+        text = pc.replace_substring_regex(text, r"^(-?)0*(\d+)(\.|[.,]00?|\.0{4,})?$", r"\1\2")
         text = pc.replace_substring_regex(text, r"(\pL)\.$", r"\1")
     return text
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from inspect import signature
 from itertools import product
 from typing import Any
 
@@ -20,7 +18,7 @@ class Setting:
     parameters: tuple[tuple[str, Any], ...]
 
     def build(self, seed: int) -> Learner:
-        seeded = {"random_state": seed} if "random_state" in parameter_names(self.learner) else {}
+        seeded = {"random_state": seed} if "random_state" in self.learner.parameter_names() else {}
         return self.learner(**seeded | dict(self.parameters))
 
 
@@ -42,18 +40,13 @@ class Step:
         ]
 
     def fixing(self, fixed: Mapping[str, Any]) -> "Step":
-        own = {name: [fixed[name]] for name in parameter_names(self.learner) if name in fixed}
+        own = {name: [fixed[name]] for name in self.learner.parameter_names() if name in fixed}
         return replace(self, choices={**self.choices, **own})
 
 
 def step(learner: type[Learner], **parameters: Any) -> Step:
     """A list of values is searched on inner folds; any other value is fixed."""
     return Step(learner, {k: v if isinstance(v, list) else [v] for k, v in parameters.items()})
-
-
-@cache
-def parameter_names(learner: type[Learner]) -> tuple[str, ...]:
-    return tuple(signature(learner).parameters)
 
 
 Recipe = tuple[Step, ...]

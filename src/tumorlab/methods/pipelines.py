@@ -42,7 +42,7 @@ def _descend(
     def fit_siblings(learner: type[Learner]) -> list[tuple[Pipeline, FittedPipeline]]:
         settings = [setting for setting in tree if setting.learner is learner]
         learners = [setting.build(seed) for setting in settings]
-        finished = []
+        finished: list[tuple[Pipeline, FittedPipeline]] = []
         for setting, one, scorer in zip(
             settings, learners, learner.learn_each(learners, sample), strict=True
         ):

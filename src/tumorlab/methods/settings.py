@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tumorlab.errors import InputError, listing, near_match
-from tumorlab.methods.declaration import Method, Recipe, Task, parameter_names
+from tumorlab.methods.declaration import Method, Recipe, Task
 from tumorlab.resampling.cutoffs import DecisionGoals
 from tumorlab.resampling.effort import EFFORTS, Effort
 from tumorlab.resampling.sample import Sample
@@ -35,7 +35,7 @@ class FitSettings:
             for step in recipe
         ]
         known = sorted(
-            {n for step in steps for n in parameter_names(step.learner)} - {"random_state"}
+            {n for step in steps for n in step.learner.parameter_names()} - {"random_state"}
         )
         for name in self.fixed:
             if name not in known:

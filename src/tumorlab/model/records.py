@@ -49,8 +49,8 @@ def from_record(expected: Any, record: Any, load_array: Callable[[str], np.ndarr
         record = dict(record)
         expected = KINDS[record.pop("kind")]
     if is_dataclass(expected):
-        types = _field_types(expected)
         build: Any = expected
+        types = _field_types(build)
         return build(**{key: from_record(types[key], record[key], load_array) for key in record})
     if get_origin(expected) is tuple:
         require(isinstance(record, list), "list")

@@ -17,7 +17,8 @@ VALUE = re.compile(rf"(?:^|,)\s*({QUOTED}|[^,]*)\s*(?=,|$)")
 
 
 def read_arff(path: Path, encoding: str | None) -> Table:
-    names, is_nominal, rows, row_numbers = [], [], [], []
+    rows: list[list[str]] = []
+    names, is_nominal, row_numbers = [], [], []
     lines = decode(path, encoding).splitlines()
     for number, line in enumerate(map(str.strip, lines), start=1):
         if attribute := ATTRIBUTE.match(line):

@@ -82,9 +82,11 @@ def _find_separator(text: str) -> str:
 
     def agreement(separator: str) -> int:
         try:
-            widths = [len(row) for row in _parse_head(text[:1_000_000], separator, 40)[0]]
+            rows = _parse_head(text[:1_000_000], separator, 40)[0]
         except csv.Error:
             return 0
+        # Cells that start or end with another separator were cut at stray tabs beside it.
+        widths = [sum(cell.strip() == cell.strip().strip(",;|") for cell in row) for row in rows]
         return max(Counter(width for width in widths if width > 1).values(), default=0)
 
     votes = {separator: agreement(separator) for separator in SEPARATORS}

@@ -1,6 +1,8 @@
 """Files of the statistics packages SPSS, Stata and SAS."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pyreadstat
 
@@ -9,7 +11,7 @@ from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, clean_name
 from tumorlab.io.text import spelled
 
-READERS = {
+READERS: dict[str, Callable[..., Any]] = {
     ".sav": pyreadstat.read_sav,
     ".zsav": pyreadstat.read_sav,
     ".por": pyreadstat.read_por,

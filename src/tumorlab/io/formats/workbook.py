@@ -26,7 +26,7 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
         _check_unpacked_size(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         names = _named_sheet(path, book.sheet_names, options.sheet)
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         for sheet in sheets.values():
             size = sheet.height * sheet.width
             limits.check_limit(path.name, size, limits.MOST_WORKBOOK_CELLS, "cells", SAVE_AS_CSV)

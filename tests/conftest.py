@@ -1,0 +1,44 @@
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from cohorts import clinic
+
+import tumorlab
+from tumorlab.cli import main
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real data sets are not beside this checkout, in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def clinic_run():
+    return tumorlab.train(clinic(), target="diagnosis", method="logistic", effort="quick")
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run `tumorlab WORDS` in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(words, *more):
+        monkeypatch.setattr(sys, "argv", ["tumorlab", *words.split(), *map(str, more)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Finished(stopped.value.code, *capsys.readouterr())
+
+    return run
