@@ -10,10 +10,11 @@ if TYPE_CHECKING:
     from tumorlab.workflows.audit import audit
     from tumorlab.workflows.demo import demo
     from tumorlab.workflows.predict import predict
+    from tumorlab.workflows.reproduce import reproduce
     from tumorlab.workflows.train import train
 
 __version__ = "0.1.0.dev0"
-__all__ = ["InputError", "audit", "demo", "load", "predict", "train"]
+__all__ = ["InputError", "audit", "demo", "load", "predict", "reproduce", "train"]
 
 # Imported on first use, so that `import tumorlab` and `--help` load nothing heavy.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "load": "model.file",
     "predict": "workflows.predict",
+    "reproduce": "workflows.reproduce",
     "train": "workflows.train",
 }
 

@@ -101,7 +101,7 @@ def _only(
     sample: Sample, predictors: list[ColumnType], is_used: np.ndarray
 ) -> tuple[Sample, list[ColumnType]]:
     used = np.flatnonzero(is_used)
-    return sample if is_used.all() else sample.columns(used), [predictors[j] for j in used]
+    return sample.columns(used), [predictors[j] for j in used]
 
 
 def _cell_findings(table: Table, typed: list[tuple[ColumnType, Values]]) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ VERDICT = _set(
 JOINED_ID = re.compile(rf"({'|'.join(sorted(PERSON | SPECIMEN))})(id|no|nr|num|number|name|code)")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def words_of(name: str) -> tuple[str, ...]:
     """`patientID_2` is ("patient", "id", "2")."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))

@@ -133,6 +133,37 @@ def methods() -> None:
         print(f"{method.name:<19}{method.summary}")
 
 
+@app.command()
+def reproduce(
+    paper: Annotated[str, typer.Argument(help="spdtrs-pnn, fusion or pclda.")],
+    out: o.Folder,
+    data: Annotated[
+        Path | None, typer.Option(help="Your table, in place of the built-in one.")
+    ] = None,
+    target: o.Target = None,
+    positive: o.Positive = None,
+    classes: o.Classes = None,
+    patient: o.Patient = None,
+    drop: o.Drop = None,
+    categorical: o.Categorical = None,
+    numeric: o.Numeric = None,
+    missing: o.Missing = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    columns: o.Columns = None,
+    decimal: o.Decimal = None,
+    effort: o.Effort = "normal",
+    overwrite: o.Overwrite = False,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+) -> None:
+    """Run a paper's own protocol beside an honest one."""
+    given = dict(locals())
+    with progress_bar("Validating") as progress:
+        reproduction = tumorlab.reproduce(**given, progress=progress)
+    _print_run(reproduction, out)
+
+
 def _print_run(run: object, out: Path) -> None:
     first = out / "report.html" if (out / "report.html").exists() else out / "model.tumorlab"
     print(f"{run}\n\nWrote {first}")

@@ -1,8 +1,53 @@
 """scikit-learn estimators and transformers. `fit` takes each row's patient as `groups`."""
 
+from tumorlab.estimators.bases import KernelFeatures, Splines
+from tumorlab.estimators.boosting import GradientBoosting
+from tumorlab.estimators.embeddings import SNE, SPE
+from tumorlab.estimators.forest import RandomForest
+from tumorlab.estimators.gaps import TreePreparer
+from tumorlab.estimators.key_features import KeyFeatures
+from tumorlab.estimators.knn import KNN
+from tumorlab.estimators.lasso import ElasticNet
 from tumorlab.estimators.logistic import Logistic
+from tumorlab.estimators.lvq import LVQ
+from tumorlab.estimators.nca import NCA
+from tumorlab.estimators.networks import BackPropagation, ConvolutionalNetwork
+from tumorlab.estimators.nrs import NRS
+from tumorlab.estimators.panel import PanelSelector
 from tumorlab.estimators.pnn import PNN
 from tumorlab.estimators.prepare import Preparer
+from tumorlab.estimators.projections import PCLDA, LinearDiscriminants, PrincipalComponents
+from tumorlab.estimators.relevance import Relevance, Screen
 from tumorlab.estimators.spdtrs import SPDTRS
+from tumorlab.estimators.svm import SVM
+from tumorlab.estimators.unskew import Unskewer
 
-__all__ = ["PNN", "SPDTRS", "Logistic", "Preparer"]
+__all__ = [
+    "KNN",
+    "LVQ",
+    "NCA",
+    "NRS",
+    "PCLDA",
+    "PNN",
+    "SNE",
+    "SPDTRS",
+    "SPE",
+    "SVM",
+    "BackPropagation",
+    "ConvolutionalNetwork",
+    "ElasticNet",
+    "GradientBoosting",
+    "KernelFeatures",
+    "KeyFeatures",
+    "LinearDiscriminants",
+    "Logistic",
+    "PanelSelector",
+    "Preparer",
+    "PrincipalComponents",
+    "RandomForest",
+    "Relevance",
+    "Screen",
+    "Splines",
+    "TreePreparer",
+    "Unskewer",
+]

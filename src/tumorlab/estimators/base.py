@@ -4,11 +4,12 @@ A subclass writes `learn`, which turns a checked `Sample` into a `Scorer`. The n
 `learn` directly, and the model file stores its result.
 """
 
+import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from inspect import signature
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +23,7 @@ from tumorlab.errors import InputError
 from tumorlab.estimators.parameters import Allowed
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.runtime.parallel import using_cores
+from tumorlab.runtime.parallel import parallel_map, using_cores
 from tumorlab.scoring.base import Scorer, softmax
 
 Seed = int | np.random.RandomState | None
@@ -41,6 +42,13 @@ class Learner(BaseEstimator):
     # Parameters that the estimator finds itself, and then holds with a trailing underscore.
     self_tuned: ClassVar[tuple[str, ...]] = ()
     allowed: ClassVar[dict[str, Allowed]] = {}
+    # Whether its scores are fitted as log probabilities, and so can be compared as they are.
+    fits_likelihood: ClassVar[bool] = False
+    # Past this, a fit would take hours, and the named methods refuse.
+    most_rows: ClassVar[float] = math.inf
+    # One that resumes leaves a `row_state_`, an entry for each row, that can `start` another fold.
+    resumes: ClassVar[bool] = False
+    start: Floats | None = None
 
     def learn(self, sample: Sample) -> Scorer:
         raise NotImplementedError
@@ -79,6 +87,11 @@ class Learner(BaseEstimator):
     def parameter_names(cls) -> tuple[str, ...]:
         return tuple(signature(cls).parameters)
 
+    @classmethod
+    def without_effect(cls, fixed: Sequence[str]) -> tuple[str, ...]:
+        """The parameters that there is no use in searching once these are fixed."""
+        return ()
+
     def check_parameters(self) -> None:
         for name, allowed in self.allowed.items():
             value = getattr(self, name)
@@ -98,6 +111,24 @@ class Learner(BaseEstimator):
         tags.input_tags.allow_nan = self.allows_gaps
         tags.target_tags.required = self.supervised
         return tags
+
+
+AnyLearner = TypeVar("AnyLearner", bound=Learner)
+
+
+def shared_fits(
+    learners: Sequence[AnyLearner],
+    varying: Sequence[str],
+    learn_together: Callable[[list[AnyLearner]], Sequence[Scorer]],
+) -> list[Scorer]:
+    """Fit, in one call, each set of learners that differ only in the `varying` parameters."""
+    sets: dict[tuple[Any, ...], list[AnyLearner]] = {}
+    for learner in learners:
+        names = (name for name in learner.parameter_names() if name not in varying)
+        sets.setdefault(tuple(getattr(learner, name) for name in names), []).append(learner)
+    fitted = zip(sets.values(), parallel_map(learn_together, sets.values()), strict=True)
+    by_id = {id(one): s for alike, scorers in fitted for one, s in zip(alike, scorers, strict=True)}
+    return [by_id[id(learner)] for learner in learners]
 
 
 class Classifier(ClassifierMixin, Learner):

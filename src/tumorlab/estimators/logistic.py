@@ -29,6 +29,7 @@ class Logistic(Classifier):
         The prior variance of each weight: smaller is stronger shrinkage.
     """
 
+    fits_likelihood = True
     allowed = {"C": POSITIVE}
 
     def __init__(self, *, C: float = 1.0) -> None:
@@ -48,10 +49,9 @@ def logistic_path(sample: Sample, variances: Sequence[float]) -> list[Affine]:
     basis, components = _decorrelate(sample.X - centre)
     design = np.vstack([components, np.ones(len(sample))])
     sizes = np.einsum("ij,ij->i", design, design)
-    shares = (sample.class_counts() + 0.5) / (len(sample) + 0.5 * sample.n_classes)
-    is_binary = sample.n_classes == 2
-    theta = np.zeros((1 if is_binary else sample.n_classes, len(design)))
-    theta[:, -1] = np.log(shares[1] / shares[0]) if is_binary else np.log(shares)
+    prior = prior_scores(sample)
+    theta = np.column_stack([np.zeros((len(prior), len(components))), prior])
+    shares = sample.class_counts() / len(sample)
     curvature = float((shares * (1 - shares)).mean())
     fits = []
     for variance in variances:
@@ -59,9 +59,19 @@ def logistic_path(sample: Sample, variances: Sequence[float]) -> list[Affine]:
         curvature = _minimise(design, sample.y, penalty, sizes, curvature, theta)
         weights = theta[:, :-1].T if basis is None else basis @ theta[:, :-1].T
         bias = theta[:, -1] - centre @ weights
-        to_classes = np.array([[0.0, 1.0]]) if is_binary else np.eye(sample.n_classes)
-        fits.append(Affine(weights @ to_classes, bias @ to_classes))
+        fits.append(as_class_scores(weights, bias))
     return fits
+
+
+def prior_scores(sample: Sample) -> Floats:
+    """The log share of each class or, for two classes, the log odds alone."""
+    logs = np.log((sample.class_counts() + 0.5) / (len(sample) + 0.5 * sample.n_classes))
+    return np.diff(logs) if sample.n_classes == 2 else logs
+
+
+def as_class_scores(weights: Floats, bias: Floats) -> Affine:
+    to_classes = np.array([[0.0, 1.0]]) if len(bias) == 1 else np.eye(len(bias))
+    return Affine(weights @ to_classes, bias @ to_classes)
 
 
 def _decorrelate(X: Floats) -> tuple[Floats | None, Floats]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
-from tumorlab.estimators.parameters import POSITIVE
+from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.centres import class_means
+from tumorlab.estimators.parameters import POSITIVE, SHARE
 from tumorlab.estimators.spread import best_spread
 from tumorlab.resampling.sample import Sample
 from tumorlab.scoring.density import KernelDensity
@@ -20,6 +21,10 @@ class PNN(Classifier):
     spread : float or "auto", default="auto"
         The distance at which a row counts half. "auto" maximises the likelihood with each
         patient (the `groups` of `fit`) left out in turn.
+    pattern_share : float, default=1.0
+        Below 1, the compact form: about this share of the rows, as k-means centres that are
+        weighted by the rows they stand for.
+    random_state : int, default=0
 
     Attributes
     ----------
@@ -27,13 +32,27 @@ class PNN(Classifier):
     """
 
     self_tuned = ("spread",)
-    allowed = {"spread": POSITIVE}
+    most_rows = 500_000
+    allowed = {"spread": POSITIVE, "pattern_share": SHARE}
 
-    def __init__(self, *, spread: float | str = "auto") -> None:
+    def __init__(
+        self, *, spread: float | str = "auto", pattern_share: float = 1.0, random_state: Seed = 0
+    ) -> None:
         self.spread = spread
+        self.pattern_share = pattern_share
+        self.random_state = random_state
 
     def learn(self, sample: Sample) -> KernelDensity:
         self.spread_ = best_spread(sample)[0] if self.spread == "auto" else float(self.spread)
-        points = sample.X[np.argsort(sample.y, kind="stable")]
-        starts = np.append(0, sample.class_counts().cumsum())
-        return KernelDensity(points, np.ones(len(points)), starts, self.spread_)
+        if self.pattern_share == 1:
+            points, weights = (
+                sample.X[np.argsort(sample.y, kind="stable")],
+                np.ones(len(sample), np.int64),
+            )
+            starts = np.append(0, sample.class_counts().cumsum())
+        else:
+            sizes = np.maximum(self.pattern_share * sample.class_counts(), 1).astype(np.int64)
+            points, weights, starts = class_means(
+                sample, sizes, seed_from(self.random_state), fewest=2
+            )
+        return KernelDensity(points, weights.astype(np.float64), starts, self.spread_)

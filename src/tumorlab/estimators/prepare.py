@@ -1,9 +1,11 @@
 """Imputing, one-hot coding and scaling, fitted on training rows alone."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tumorlab.estimators.base import Transformer
-from tumorlab.estimators.parameters import FLAG
+from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, spread_evenly
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
@@ -16,31 +18,61 @@ INDICATOR_SCALE = 0.5
 MOST_SUMMARY_ROWS = 50_000
 
 
+def _medians(X: Floats) -> Floats:
+    """np.nanmedian loops over the columns in Python."""
+    ordered, n_known = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
+    columns = np.arange(X.shape[1])
+    return (ordered[(n_known - 1) // 2, columns] + ordered[n_known // 2, columns]) / 2
+
+
+def _mode(column: Floats) -> float:
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    return values[counts.argmax()] if len(values) else np.nan
+
+
+FILLS: dict[str, Callable[[Floats], Floats]] = {
+    "median": _medians,
+    "mean": lambda X: np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1),
+    "minimum": np.fmin.reduce,
+    "maximum": np.fmax.reduce,
+    "mode": lambda X: np.array([_mode(column) for column in X.T]),
+}
+
+
 class Preparer(Transformer):
-    """Fill gaps with the median, one-hot code categories, and standardise.
+    """Fill gaps, one-hot code categories, and standardise.
 
     Parameters
     ----------
     mark_gaps : bool, default=True
         Add a column that says where a value was missing.
+    fill : {"median", "mean", "minimum", "maximum", "mode"}, default="median"
+        What a missing number becomes.
+    most_missing : float, default=1.0
+        Leave out the columns that have a larger share of gaps, unless all do.
     """
 
     supervised = False
     allows_gaps = True
-    allowed = {"mark_gaps": FLAG}
+    allowed = {"mark_gaps": FLAG, "fill": OneOf(tuple(FILLS)), "most_missing": SHARE}
 
-    def __init__(self, *, mark_gaps: bool = True) -> None:
+    def __init__(
+        self, *, mark_gaps: bool = True, fill: str = "median", most_missing: float = 1.0
+    ) -> None:
         self.mark_gaps = mark_gaps
+        self.fill = fill
+        self.most_missing = most_missing
 
     def learn(self, sample: Sample) -> Encode:
         X = sample.X[spread_evenly(len(sample), MOST_SUMMARY_ROWS)]
         gaps = np.isnan(X)
-        numeric = np.flatnonzero(sample.n_levels == 0)
-        fill, centre, scale = _summarise(X[:, numeric])
+        is_used = gaps.mean(axis=0) <= max(self.most_missing, gaps.mean(axis=0).min())
+        numeric = np.flatnonzero(is_used & (sample.n_levels == 0))
+        fill, centre, scale = _summarise(X[:, numeric], self.fill)
         plan: list[tuple[np.ndarray, ...]] = [
             (numeric, np.full(len(numeric), VALUE), fill, centre, scale)
         ]
-        for j in np.flatnonzero(sample.n_levels):
+        for j in np.flatnonzero(is_used & (sample.n_levels > 0)):
             counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
             common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
             levels = np.sort(common[counts[common] >= min(FEWEST_ROWS, counts.max())])
@@ -50,7 +82,7 @@ class Preparer(Transformer):
             ones = np.ones(len(levels), np.int64)
             plan.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
         if self.mark_gaps:
-            gapped = np.flatnonzero(gaps.sum(axis=0) >= FEWEST_ROWS)
+            gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= FEWEST_ROWS))
             # Tests ordered together are missing together; one column says so for all.
             gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
             gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
@@ -59,16 +91,8 @@ class Preparer(Transformer):
         return Encode(*map(np.concatenate, zip(*plan, strict=True)))
 
 
-def column_medians(X: Floats) -> Floats:
-    """Ignoring gaps; 0 for an empty column."""
-    ordered, n_known = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
-    columns = np.arange(X.shape[1])
-    middle = ordered[(n_known - 1) // 2, columns] + ordered[n_known // 2, columns]
-    return np.where(n_known > 0, middle / 2, 0.0)
-
-
-def _summarise(X: Floats) -> tuple[Floats, Floats, Floats]:
-    fill = column_medians(X)
+def _summarise(X: Floats, how: str) -> tuple[Floats, Floats, Floats]:
+    fill = np.nan_to_num(FILLS[how](X))
     filled = np.where(np.isnan(X), fill, X)
     centre, deviation = filled.mean(axis=0), filled.std(axis=0)
     is_constant = deviation <= 1e-12 * np.abs(centre)

@@ -1,6 +1,6 @@
 """The patients that a study analyses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.text import Cells
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +47,18 @@ class Cohort:
     @property
     def n_levels(self) -> Ints:
         return np.array([len(predictor.levels) for predictor in self.predictors], np.int64)
+
+    def only(self, rows: Mask) -> "Cohort":
+        """The marked rows, with their patients and groups numbered afresh."""
+        patients, groups = (
+            np.unique(c[rows], return_inverse=True)[1] for c in (self.patients, self.groups)
+        )
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            rows=self.rows[rows],
+            patients=patients,
+            patient_names=self.patient_names.filter(rows),
+            groups=groups,
+        )

@@ -1,19 +1,19 @@
 """Ways to join members into one calibrated classifier, from their held-out scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tumorlab.resampling.calibration import fit_blend
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.base import Scorer
-from tumorlab.scoring.compose import Blend
+from tumorlab.scoring.base import Scorer, softmax
+from tumorlab.scoring.compose import Blend, Mixture
 
 
 @dataclass(frozen=True)
 class Combination:
-    """`assemble` takes the members with a weight above zero, once they are fitted on all rows."""
+    """`assemble` takes the members, once they are fitted on all rows."""
 
     weights: Floats
     held_out: Floats
@@ -23,19 +23,39 @@ class Combination:
 Combiner = Callable[[list[Floats], Ints, Ints], Combination]
 
 
-def blended(scores: list[Floats], weights: Floats, bias: Floats) -> Combination:
+def _blended(scores: list[Floats], fitted: Blend) -> Combination:
     return Combination(
-        weights,
-        Blend((), weights, bias).combine(scores),
-        lambda members: Blend(members, weights[weights > 0], bias),
+        fitted.weights, fitted.combine(scores), lambda parts: replace(fitted, parts=parts)
     )
 
 
 def calibrate(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     """A slope and an intercept on the log probabilities of one member."""
-    return blended(scores, *fit_blend(scores, y, groups, start=np.ones(1)))
+    return _blended(scores, fit_blend(scores, y, groups, start=np.ones(1)))
 
 
 def blend(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     """Weights that start equal, and move only as far as the events justify."""
-    return blended(scores, *fit_blend(scores, y, groups, share_spread=0.15, slope_spread=0.3))
+    return _blended(scores, fit_blend(scores, y, groups, share_spread=0.22, slope_spread=0.12))
+
+
+def fuse(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+    """The fusion paper's weighted mean of probabilities, calibrated before and after.
+
+    The weights maximise the held-out likelihood, by EM. Ten imagined patients hold them near an
+    even split between the first two members, with a small share for a third.
+    """
+    members = [calibrate([member], y, groups) for member in scores]
+    likelihoods = np.array([softmax(member.held_out)[np.arange(len(y)), y] for member in members])
+    imagined = np.array([4.5, 4.5, 1.0])[: len(members)]
+    weights = imagined / imagined.sum()
+    for _ in range(100):
+        credit = weights * (likelihoods / (weights @ likelihoods)).sum(axis=1) + imagined
+        weights = credit / credit.sum()
+    whole = calibrate([Mixture((), weights).combine([m.held_out for m in members])], y, groups)
+
+    def assemble(fitted: tuple[Scorer, ...]) -> Scorer:
+        parts = tuple(m.assemble((one,)) for m, one in zip(members, fitted, strict=True))
+        return whole.assemble((Mixture(parts, weights),))
+
+    return Combination(weights, whole.held_out, assemble)

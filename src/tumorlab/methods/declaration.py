@@ -41,7 +41,9 @@ class Step:
 
     def fixing(self, fixed: Mapping[str, Any]) -> "Step":
         own = {name: [fixed[name]] for name in self.learner.parameter_names() if name in fixed}
-        return replace(self, choices={**self.choices, **own})
+        idle = self.learner.without_effect(list(own))
+        searched = {name: values for name, values in self.choices.items() if name not in idle}
+        return replace(self, choices=searched | own)
 
 
 def step(learner: type[Learner], **parameters: Any) -> Step:
@@ -62,7 +64,7 @@ class Task:
 
     n_rows: int
     n_columns: int
-    n_classes: int
+    has_gaps: bool
     effort: Effort
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any = None) -> Any:

@@ -10,16 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from tumorlab.methods.combining import Combination, calibrate
+from tumorlab.methods.combining import Combination
 from tumorlab.methods.declaration import Method, Pipeline, Recipe, pipelines_of
+from tumorlab.methods.inner import HeldOut, panel_of, score_inner_folds
 from tumorlab.methods.pipelines import FittedPipeline, fit_pipelines
 from tumorlab.methods.settings import FitSettings
-from tumorlab.resampling.calibration import log_loss
 from tumorlab.resampling.cutoffs import fit_rule
 from tumorlab.resampling.sample import Sample
-from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import DecisionRule, to_probabilities
@@ -43,29 +41,12 @@ class FittedMethod:
         return self.columns[self.scorer.inputs_behind(every_class, len(self.columns))]
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Each pipeline's scores for the rows that the inner folds held out."""
-
-    scores: dict[Pipeline, Floats]
-    y: Ints
-    groups: Ints
-
-    def best_of(self, candidates: list[Pipeline]) -> Pipeline:
-        def calibrated_loss(pipeline: Pipeline) -> float:
-            return log_loss(
-                calibrate([self.scores[pipeline]], self.y, self.groups).held_out, self.y
-            )
-
-        return min(candidates, key=calibrated_loss) if len(candidates) > 1 else candidates[0]
-
-
 def fit_methods(
     methods: Sequence[Method], sample: Sample, settings: FitSettings, seed: int
 ) -> list[FittedMethod]:
     recipes = [settings.recipes(method, sample) for method in methods]
     candidates = [pipelines_of(recipe) for members in recipes for recipe in members.values()]
-    held_out = _inner_folds([p for each in candidates for p in each], sample, settings, seed)
+    held_out = score_inner_folds([p for each in candidates for p in each], sample, settings, seed)
     chosen = [
         {name: held_out.best_of(pipelines_of(recipe)) for name, recipe in members.items()}
         for members in recipes
@@ -74,48 +55,13 @@ def fit_methods(
         method.combine([held_out.scores[p] for p in members.values()], held_out.y, held_out.groups)
         for method, members in zip(methods, chosen, strict=True)
     ]
-    needed = [
-        pipeline
-        for members, combination in zip(chosen, combinations, strict=True)
-        for pipeline, weight in zip(members.values(), combination.weights, strict=True)
-        if weight > 0
-    ]
-    columns = _panel(sample, settings, seed)
-    fitted = fit_pipelines(needed, _keeping(sample, columns), seed)
+    needed = [pipeline for members in chosen for pipeline in members.values()]
+    columns = panel_of(sample, settings)
+    fitted = fit_pipelines(needed, sample.columns(columns), seed, starts=held_out.starts)
     return [
         _finish(*parts, fitted, columns, held_out, sample, settings)
         for parts in zip(recipes, chosen, combinations, strict=True)
     ]
-
-
-def _panel(sample: Sample, settings: FitSettings, seed: int) -> Ints:
-    return np.arange(sample.X.shape[1])
-
-
-def _keeping(sample: Sample, columns: Ints) -> Sample:
-    return sample if len(columns) == sample.X.shape[1] else sample.columns(columns)
-
-
-def _inner_folds(
-    pipelines: list[Pipeline], sample: Sample, settings: FitSettings, seed: int
-) -> HeldOut:
-    folds = assign_folds(sample.y, sample.groups, settings.effort.inner_folds, seed)
-    n_folds = folds.max() + 1
-    n_fitted = settings.effort.inner_folds_fitted(
-        sample.class_counts().min() / n_folds, len(sample) / n_folds
-    )
-    held = [np.flatnonzero(folds == fold) for fold in range(min(n_folds, n_fitted))]
-
-    def score_fold(fold: int) -> dict[Pipeline, FittedPipeline]:
-        training = sample.rows(folds != fold)
-        columns = _panel(training, settings, seed)
-        held_out = _keeping(sample.rows(held[fold]), columns).X
-        return fit_pipelines(pipelines, _keeping(training, columns), seed, held_out)
-
-    by_fold = parallel_map(score_fold, range(len(held)))
-    scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
-    rows = np.concatenate(held)
-    return HeldOut(scores, sample.y[rows], sample.groups[rows])
 
 
 def _finish(
@@ -129,7 +75,7 @@ def _finish(
     settings: FitSettings,
 ) -> FittedMethod:
     weights = dict(zip(chosen, combination.weights, strict=True))
-    members = {name: fitted[pipeline] for name, pipeline in chosen.items() if weights[name] > 0}
+    members = {name: fitted[pipeline] for name, pipeline in chosen.items()}
     scorer = combination.assemble(tuple(Chain(member.scorers) for member in members.values()))
     scores = combination.held_out
     if (prevalence := settings.goals.prevalence) is not None:

@@ -21,7 +21,7 @@ class FitSettings:
 
     def recipes(self, method: Method, sample: Sample) -> dict[str, Recipe]:
         n_columns = min(sample.X.shape[1], self.max_features or sample.X.shape[1])
-        members = method.members(Task(len(sample), n_columns, sample.n_classes, self.effort))
+        members = method.members(Task(len(sample), n_columns, sample.has_gaps, self.effort))
         return {
             name: tuple(step.fixing(self.fixed) for step in recipe)
             for name, recipe in members.items()
@@ -45,6 +45,11 @@ class FitSettings:
                 )
         for step in steps:
             step.settings()[0].build(seed=0).check_parameters()
+            if len(sample) > step.learner.most_rows:
+                raise InputError(
+                    f"{step.learner.__name__} takes at most {step.learner.most_rows:,} rows, and "
+                    f"there are {len(sample):,}. Use --method auto, which takes any number."
+                )
         goals = self.goals
         if (
             sample.n_classes > 2

@@ -1,11 +1,12 @@
 """The report's plots."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
-from tumorlab.report.figures import GUIDE
+from tumorlab.report.figures import COLOURS, GUIDE
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.ranking import Ranking
@@ -31,3 +32,68 @@ def draw_roc(
     axes.legend(lines, labels, loc="lower right")
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+
+
+def draw_lines(
+    axes: Axes, x: Sequence[float], lines: Mapping[str, ArrayLike], xlabel: str, ylabel: str
+) -> None:
+    drawn = [axes.plot(x, values, marker="o", markersize=2.5)[0] for values in lines.values()]
+    if len(lines) > 1:
+        axes.legend(drawn, list(lines))
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+
+
+def draw_bars(axes: Axes, labels: Sequence[str], values: ArrayLike, xlabel: str) -> None:
+    """Horizontal bars, the first at the top."""
+    axes.barh(range(len(labels)), values, color=COLOURS[0], linestyle="-")
+    axes.set_yticks(range(len(labels)), [shortened(label) for label in labels])
+    axes.set(xlabel=xlabel, ylim=(len(labels) - 0.4, -0.6))
+
+
+def draw_heat_map(
+    axes: Axes, values: Floats, rows: Sequence[object], columns: Sequence[object], form: str
+) -> None:
+    axes.imshow(values, cmap="Blues", aspect="auto")
+    for (i, j), value in np.ndenumerate(values):
+        is_dark = value > values.min() + 0.6 * np.ptp(values)
+        axes.text(
+            j,
+            i,
+            format(value, form),
+            ha="center",
+            va="center",
+            color="white" if is_dark else "black",
+        )
+    axes.set_yticks(range(len(rows)), [shortened(str(label)) for label in rows])
+    axes.set_xticks(range(len(columns)), [shortened(str(label), 14) for label in columns])
+
+
+def draw_relationships(axes: Axes, links: Sequence[tuple[str, str, int]]) -> None:
+    """Categories on a circle, joined by lines as thick as their rows in common."""
+    nodes = sorted({node for a, b, _ in links for node in (a, b)})
+    angles = 2 * np.pi * np.arange(len(nodes)) / len(nodes)
+    at = dict(zip(nodes, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    most = max(count for _, _, count in links)
+    for a, b, count in links:
+        axes.plot(
+            *np.column_stack([at[a], at[b]]),
+            "-",
+            color=COLOURS[0],
+            alpha=0.55,
+            linewidth=0.3 + 7 * count / most,
+        )
+    for node, place in at.items():
+        axes.plot(*place, "o", color="black")
+        axes.text(
+            *(1.12 * place),
+            shortened(node),
+            ha="left" if place[0] > 0 else "right",
+            va="center",
+            size=8,
+        )
+    axes.set(xlim=(-2.3, 2.3), ylim=(-1.25, 1.25), aspect="equal")
+    axes.set_axis_off()
+
+
+def shortened(label: str, most: int = 30) -> str:
+    return label if len(label) <= most else label[: most - 1] + "…"

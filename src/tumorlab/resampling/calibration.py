@@ -4,7 +4,7 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import log_softmax
-from tumorlab.scoring.compose import evidence
+from tumorlab.scoring.compose import Blend, evidence
 
 # A weight stays above zero, so that calibration never reverses or erases a ranking.
 LEAST_WEIGHT = 1e-3
@@ -28,8 +28,8 @@ def fit_blend(
     start: Floats | None = None,
     share_spread: float = 1.0,
     slope_spread: float = 2.0,
-) -> tuple[Floats, Floats]:
-    """Fit a `Blend`: a weight for each member's held-out scores, and a bias for each class.
+) -> Blend:
+    """A `Blend` without its members: a weight for each one's held-out scores, and a bias.
 
     Normal priors keep few events from overfitting it. The weights are held near the proportions
     of `start` (equal by default) with standard deviation `share_spread`, and their sum, which is
@@ -39,7 +39,9 @@ def fit_blend(
     n_members, n_classes = len(scores), scores[0].shape[1]
     start = np.full(n_members, 1 / n_members) if start is None else start
     design = np.empty((n_members + n_classes - 1, n_classes, len(y)))
-    design[:n_members] = [evidence(member).T for member in scores]
+    # n rows cannot show that a risk is far below 1 / n.
+    floor = 0.5 / len(y)
+    design[:n_members] = [evidence(member, floor).T for member in scores]
     design[n_members:] = np.eye(n_classes)[1:, :, None]
     off_share = np.eye(n_members) - start[:, None] / start.sum()
     precision = np.eye(len(design)) * 1e-6
@@ -48,7 +50,7 @@ def fit_blend(
     prior = np.concatenate([start, np.zeros(n_classes - 1)])
     lowest = np.concatenate([np.full(n_members, LEAST_WEIGHT), np.full(n_classes - 1, -np.inf)])
     fitted = _newton(design, y, float(row_weights(groups).mean()), prior, precision, lowest)
-    return fitted[:n_members], np.concatenate([[0.0], fitted[n_members:]])
+    return Blend((), fitted[:n_members], np.append(0.0, fitted[n_members:]), floor)
 
 
 def _newton(

@@ -1,6 +1,7 @@
 """Rows to learn from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,10 +29,16 @@ class Sample:
     def __len__(self) -> int:
         return len(self.y)
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.X).any())
+
     def rows(self, rows: np.ndarray) -> "Sample":
         return replace(self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows])
 
     def columns(self, columns: np.ndarray) -> "Sample":
+        if np.array_equal(columns, np.arange(self.X.shape[1])):
+            return self
         return replace(self, X=self.X.take(columns, axis=1), n_levels=self.n_levels[columns])
 
     def with_numbers(self, X: Floats) -> "Sample":

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,16 +19,6 @@ def vector_kernel(function: Function) -> Function:
     return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
 
 
-@intrinsic
-def _float_from_bits(typing_context: Any, bits: Any) -> Any:
-    result = numba.float32 if bits.bitwidth == 32 else numba.float64
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(result))
-
-    return result(bits), generate
-
-
 @vector_kernel
 def exp2(power: float) -> float:
     """2**power for power <= 0, to eleven digits. libm's version runs one value at a time."""
@@ -38,4 +27,4 @@ def exp2(power: float) -> float:
     r = (power - whole) * 0.6931471805599453
     tail = 1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880))))
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * tail))))
-    return series * _float_from_bits((np.int64(np.int32(whole)) + 1023) << 52)
+    return series * np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)

@@ -5,14 +5,16 @@ are never oversubscribed, and no sum changes its order with the number of jobs.
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,6 +24,12 @@ _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@lru_cache(maxsize=1)
+def _native_pools(n_modules: int) -> ThreadpoolController:
+    """Looking for BLAS takes milliseconds, and only a new import can bring another."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -34,7 +42,7 @@ def using_cores(jobs: int | None = None) -> Iterator[int]:
     jobs = jobs or all_cores()
     token = _jobs.set(jobs)
     try:
-        with threadpool_limits(1):
+        with _native_pools(len(sys.modules)).limit(limits=1):
             yield jobs
     finally:
         _jobs.reset(token)

@@ -1,4 +1,14 @@
 """Fitted numbers to scores, with NumPy and our kernels alone."""
 
 # Importing a module registers its kinds of scorer for the model file.
-from tumorlab.scoring import columns, compose, density, linear  # noqa: F401
+from tumorlab.scoring import (  # noqa: F401
+    columns,
+    compose,
+    density,
+    linear,
+    machine,
+    neighbours,
+    network,
+    placement,
+    trees,
+)

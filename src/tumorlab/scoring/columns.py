@@ -53,3 +53,58 @@ class Encode(Select, kind="encode"):
         shapes = {array.shape for array in (self.reads, self.fill, self.centre, self.scale)}
         require(shapes == {self.sources.shape} and (self.scale > 0).all(), "column encoding")
         return super().check(n_inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Squash(Scorer, kind="squash"):
+    """`asinh((x - anchor) * gain)`, held between `low` and `high`, then centred and scaled.
+
+    That is a straight line near the anchor, and a logarithm far from it.
+    """
+
+    anchor: Floats
+    gain: Floats
+    low: Floats
+    high: Floats
+    centre: Floats
+    scale: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        squashed = np.clip(np.arcsinh((X - self.anchor) * self.gain), self.low, self.high)
+        return (squashed - self.centre) / self.scale
+
+    def check(self, n_inputs: int) -> int:
+        shapes = {array.shape for array in vars(self).values()}
+        require(shapes == {(n_inputs,)} and (self.scale > 0).all(), "column transform")
+        return n_inputs
+
+    def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Rescale(Select, kind="rescale"):
+    """Output j is its source times `factors[j]`."""
+
+    factors: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return super().__call__(X) * self.factors
+
+    def check(self, n_inputs: int) -> int:
+        require(self.factors.shape == self.sources.shape, "factors")
+        return super().check(n_inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Bend(Rescale, kind="bend"):
+    """Output j is its source's distance from `knots[j]`, times `factors[j]`."""
+
+    knots: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.abs(X.take(self.sources, axis=1) - self.knots) * self.factors
+
+    def check(self, n_inputs: int) -> int:
+        require(self.knots.shape == self.sources.shape, "knots")
+        return super().check(n_inputs)

@@ -7,13 +7,10 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.scoring.base import Scorer, log_softmax, require, softmax
 
-# No member of a blend counts as surer than about 160,000 to 1.
-LEAST_LOG_PROBABILITY = -12.0
 
-
-def evidence(scores: Floats) -> Floats:
-    """Log probabilities, bounded so that one overconfident score cannot rule a blend."""
-    return np.logaddexp(log_softmax(scores), LEAST_LOG_PROBABILITY)
+def evidence(scores: Floats, floor: float) -> Floats:
+    """The logs of probabilities raised by `floor`, so that one overconfident score cannot rule."""
+    return np.logaddexp(log_softmax(scores), np.log(floor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +47,18 @@ class Chain(Composite, kind="chain"):
 
 
 @dataclass(frozen=True, eq=False)
+class Beside(Composite, kind="beside"):
+    """The parts' outputs, side by side."""
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.hstack([part(X) for part in self.parts])
+
+    def check(self, n_inputs: int) -> int:
+        require(self.parts, "parts")
+        return sum(part.check(n_inputs) for part in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
 class Committee(Composite):
     """Classifiers of the same inputs, with a weight for each."""
 
@@ -76,12 +85,15 @@ class Blend(Committee, kind="blend"):
     """A weighted sum of the members' log probabilities. With one member it is a calibration."""
 
     bias: Floats
+    floor: float
 
     def combine(self, scores: list[Floats]) -> Floats:
-        return self.bias + sum(w * evidence(s) for w, s in zip(self.weights, scores, strict=True))
+        return self.bias + sum(
+            w * evidence(s, self.floor) for w, s in zip(self.weights, scores, strict=True)
+        )
 
     def check(self, n_inputs: int) -> int:
-        require(self.bias.shape == (super().check(n_inputs),), "blend")
+        require(self.bias.shape == (super().check(n_inputs),) and self.floor > 0, "blend")
         return len(self.bias)
 
 

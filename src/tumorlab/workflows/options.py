@@ -46,7 +46,8 @@ class TrainOptions(DataOptions):
                 raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
         if self.sensitivity is not None and self.cutoff is not None:
             raise InputError("--sensitivity and --cutoff both set the cut-off. Give one of them.")
-        if self.no_validation and len(self.methods()) > 1:
+        self.fit_settings()
+        if len(self.methods()) > 1 and self.no_validation:
             raise InputError(
                 "Methods are compared by validation: drop --no-validation, or name one."
             )

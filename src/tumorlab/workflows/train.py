@@ -43,24 +43,30 @@ def train(
     written unless `out` names a folder. `progress` is called with the fits done and to do.
     """
     chosen = TrainOptions(**options)
-    methods, settings = chosen.methods(), chosen.fit_settings()
     if out is not None:
         check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
     with using_cores(chosen.jobs):
-        cohort = read_cohort(data, chosen)
-        _check_trainable(cohort)
-        sample = Sample(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels)
-        settings.check(methods, sample)
-        saved = methods[0].name
-        results = cohort_results(cohort) | {"saved_method": saved}
-        if chosen.no_validation:
-            validation, [fitted] = None, fit_methods(methods, sample, settings, chosen.seed)
-            results["methods"] = {saved: {}}
-        else:
-            validation, fitted = validate_and_fit(methods, sample, settings, chosen.seed, progress)
-            results["validation"], results["methods"] = validation_results(
-                cohort, validation, chosen.seed, chosen.prevalence
-            )
+        run = train_cohort(read_cohort(data, chosen), chosen, progress)
+    if out is not None:
+        run.save(out, overwrite=overwrite)
+    return run
+
+
+def train_cohort(cohort: Cohort, chosen: TrainOptions, progress: Progress) -> Run:
+    check_trainable(cohort)
+    methods, settings = chosen.methods(), chosen.fit_settings()
+    sample = Sample(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels)
+    settings.check(methods, sample)
+    saved = methods[0].name
+    results = cohort_results(cohort) | {"saved_method": saved}
+    if chosen.no_validation:
+        validation, [fitted] = None, fit_methods(methods, sample, settings, chosen.seed)
+        results["methods"] = {saved: {}}
+    else:
+        validation, fitted = validate_and_fit(methods, sample, settings, chosen.seed, progress)
+        results["validation"], results["methods"] = validation_results(
+            cohort, validation, chosen.seed, chosen.prevalence
+        )
     model = _build_model(cohort, fitted, results, chosen.prevalence)
     needed = set(model.features)
     results["features"] = [name for name in cohort.features if name in needed]
@@ -78,13 +84,10 @@ def train(
         "max_features": settings.max_features,
     } | asdict(settings.goals)
     results["versions"] = model.versions
-    run = Run(model, results, cohort, validation)
-    if out is not None:
-        run.save(out, overwrite=overwrite)
-    return run
+    return Run(model, results, cohort, validation)
 
 
-def _check_trainable(cohort: Cohort) -> None:
+def check_trainable(cohort: Cohort) -> None:
     if not cohort.predictors:
         reasons = [f.message for f in cohort.findings if f.action == "dropped"]
         raise InputError(

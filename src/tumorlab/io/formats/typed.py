@@ -36,9 +36,15 @@ def read_frame(frame: Any, source: str = "The data frame") -> Table:
         )
     check_shape(source, *frame.shape)
     in_index = [n for n in frame.index.names if n is not None and n not in frame.columns]
-    columns = [frame.index.get_level_values(name) for name in in_index]
-    columns += [column for _, column in frame.items()]
-    return typed_table(source, [*in_index, *frame.columns], list(map(_from_pandas, columns)))
+    columns = [_from_pandas(frame.index.get_level_values(name)) for name in in_index]
+    # Taking thousands of columns from a frame one by one would cost more than the fit.
+    is_float = np.array([dtype == np.float64 for dtype in frame.dtypes], bool)
+    floats = iter(np.ascontiguousarray(frame.iloc[:, is_float].to_numpy().T))
+    columns += [
+        pa.array(next(floats), from_pandas=True) if flag else _from_pandas(frame.iloc[:, j])
+        for j, flag in enumerate(is_float)
+    ]
+    return typed_table(source, [*in_index, *frame.columns], columns)
 
 
 def typed_table(source: str, names: Sequence[object], columns: Sequence[Cells]) -> Table:

@@ -1,0 +1,88 @@
+"""Extra columns with which a linear model can bend: splines, and a kernel on prototypes."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.parameters import COUNT, POSITIVE
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import spread_evenly
+from tumorlab.scoring.columns import Bend, Rescale, Select
+from tumorlab.scoring.compose import Beside
+from tumorlab.scoring.machine import Kernel, KernelBlocks, KernelMachine
+from tumorlab.scoring.neighbours import nearest
+
+KNOTS = (0.2, 0.5, 0.8)
+# A bend is penalised eight times as hard as a slope.
+BEND_SCALE = 0.35
+PATIENTS_PER_PROTOTYPE = 4
+MOST_SEEN_ROWS = 5000
+
+
+class Splines(Transformer):
+    """The columns, followed by linear spline terms at three quantiles of the widest ones.
+
+    Parameters
+    ----------
+    n_bent : int, default=20
+        How many columns get spline terms.
+    """
+
+    supervised = False
+    allowed = {"n_bent": COUNT}
+
+    def __init__(self, *, n_bent: int = 20) -> None:
+        self.n_bent = n_bent
+
+    def learn(self, sample: Sample) -> Beside:
+        ordered = np.sort(sample.X[spread_evenly(len(sample), MOST_SEEN_ROWS)], axis=0)
+        can_bend = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 1)
+        bent = can_bend[
+            np.argsort(-ordered.std(axis=0)[can_bend].round(6), kind="stable")[: self.n_bent]
+        ]
+        knots = np.quantile(ordered, KNOTS, axis=0)[:, bent].ravel()
+        bends = Bend(np.tile(bent, len(KNOTS)), np.full(len(knots), BEND_SCALE), knots)
+        return Beside((Select(np.arange(sample.X.shape[1])), bends))
+
+
+class KernelFeatures(Transformer):
+    """Nyström features of an RBF kernel, followed by the columns themselves, scaled down.
+
+    A ridge model on them is a kernel model with a linear trend. Its prototypes are blurred means of
+    four neighbouring patients, so it holds no training row.
+
+    Parameters
+    ----------
+    n_centres : int, default=100
+        The most prototypes.
+    width : float, default=1.0
+        The kernel is `exp(-d**2 / (width * total variance))`.
+    random_state : int, default=0
+    """
+
+    supervised = False
+    allowed = {"n_centres": COUNT, "width": POSITIVE}
+
+    def __init__(self, *, n_centres: int = 100, width: float = 1.0, random_state: Seed = 0) -> None:
+        self.n_centres = n_centres
+        self.width = width
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Beside:
+        generator = np.random.default_rng(seed_from(self.random_state))
+        one_each = np.unique(sample.groups, return_index=True)[1]
+        pool = sample.X[generator.permutation(one_each)[:MOST_SEEN_ROWS]]
+        seeds = pool[: min(self.n_centres, len(pool) // 2 + 1)]
+        points = pool[nearest(pool, seeds, min(PATIENTS_PER_PROTOTYPE, len(pool)))].mean(axis=1)
+        variances = sample.X.var(axis=0)
+        points += generator.normal(0, 0.15 * np.sqrt(variances), points.shape)
+        total = float(variances.sum()) or 1.0
+        kernel = Kernel("rbf", 1 / (self.width * total))
+        blocks = KernelBlocks(kernel, points)
+        sizes, vectors = np.linalg.eigh(blocks.block(blocks.extend(points)))
+        is_kept = sizes > 1e-6 * sizes.max()
+        whitening = vectors[:, is_kept] / np.sqrt(sizes[is_kept])
+        machine = KernelMachine(
+            kernel, points, whitening, np.zeros(is_kept.sum()), points_are_rows=False
+        )
+        trend = np.full(len(variances), 0.3 / (self.width * np.sqrt(total)))
+        return Beside((machine, Rescale(np.arange(len(variances)), trend)))

@@ -1,0 +1,166 @@
+"""Gradient boosting with randomised cuts, which smooths the steps that small tables overfit."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
+from tumorlab.estimators.forest import MOST_ROWS_PER_TREE, columns_per_split
+from tumorlab.estimators.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
+from tumorlab.estimators.logistic import prior_scores, residuals_in_place
+from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.compiled import kernel
+from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
+
+ROW_SHARE = 0.7
+
+
+class GradientBoosting(Classifier):
+    """Newton boosting of shallow trees on the log loss, each on a random 70% of the rows.
+
+    Parameters
+    ----------
+    n_trees : int, default=300
+    max_depth : int, default=3
+    learning_rate : float, default=0.05
+    min_leaf : int, default=3
+    column_share : float, default=0.5
+        The share of the columns that each split tries.
+    n_cuts : int, default=4
+        Random cuts tried in a column; 0 tries every cut.
+    ridge : float, default=3.0
+        The penalty on a leaf's value.
+    random_state : int, default=0
+    """
+
+    fits_likelihood = True
+    allowed = {
+        "n_trees": COUNT,
+        "max_depth": Between(1, 12, whole=True),
+        "learning_rate": SHARE,
+        "min_leaf": COUNT,
+        "column_share": SHARE,
+        "n_cuts": Between(0, 256, whole=True),
+        "ridge": POSITIVE,
+    }
+
+    def __init__(
+        self,
+        *,
+        n_trees: int = 300,
+        max_depth: int = 3,
+        learning_rate: float = 0.05,
+        min_leaf: int = 3,
+        column_share: float = 0.5,
+        n_cuts: int = 4,
+        ridge: float = 3.0,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.min_leaf = min_leaf
+        self.column_share = column_share
+        self.n_cuts = n_cuts
+        self.ridge = ridge
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Scorer:
+        return self._learn_stages([self], sample)[0]
+
+    @classmethod
+    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+        return shared_fits(
+            learners, ["n_trees"], lambda alike: alike[0]._learn_stages(alike, sample)
+        )
+
+    def _learn_stages(self, stages: Sequence[Self], sample: Sample) -> list[Scorer]:
+        """A shorter run is the start of the longest."""
+        n_trees = max(stage.n_trees for stage in stages)
+        n_columns = columns_per_split(sample.X.shape[1], self.column_share)
+        growth = Growth(
+            int(self.max_depth), int(self.min_leaf), n_columns, int(self.n_cuts), float(self.ridge)
+        )
+        prior = prior_scores(sample)
+        nodes = Nodes.with_room(1 + n_trees * 2**self.max_depth, len(prior), sample.X.shape[1])
+        # The first tree is a single leaf that holds the prior.
+        nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
+        nodes.used[:] = 1
+        roots, n_leaves = np.zeros((2, n_trees + 2), np.int64)
+        n_rows = min(int(np.ceil(ROW_SHARE * len(sample))), MOST_ROWS_PER_TREE)
+        state = random_stream(seed_from(self.random_state))
+        columns = Columns(sample.X, growth)
+        X = np.ascontiguousarray(columns.values.T)
+        _boost(
+            X,
+            columns.values,
+            sample.y,
+            n_rows,
+            float(self.learning_rate),
+            growth,
+            state,
+            roots,
+            n_leaves,
+            nodes,
+        )
+        feature, threshold, target, values = nodes.filled(columns)
+        return [
+            BoostedTrees(
+                roots[:end],
+                feature[: roots[end]],
+                threshold[: roots[end]],
+                target[: roots[end]],
+                values[: n_leaves[end]],
+            )
+            for end in (stage.n_trees + 1 for stage in stages)
+        ]
+
+
+@kernel
+def _boost(
+    X: Floats,
+    columns: Floats,
+    y: Ints,
+    n_rows: int,
+    learning_rate: float,
+    growth: Growth,
+    state: np.ndarray,
+    roots: Ints,
+    n_leaves: Ints,
+    nodes: Nodes,
+) -> None:
+    """Fill `roots` and `n_leaves` with where each tree starts, and last with where they end."""
+    n_outputs = nodes.values.shape[1]
+    scores, residuals = np.zeros((n_outputs, len(y))), np.empty((n_outputs, len(y)))
+    curvatures = np.empty(len(y))
+    for tree in range(1, len(roots) - 1):
+        add_leaves(
+            X,
+            roots[tree - 1 : tree],
+            nodes.feature,
+            nodes.threshold,
+            nodes.target,
+            nodes.values,
+            scores,
+        )
+        curvatures[:] = 0.0
+        for k in range(n_outputs):
+            for i in range(len(y)):
+                residuals[k, i] = scores[k, i]
+        residuals_in_place(residuals, y)
+        for k in range(n_outputs):
+            for i in range(len(y)):
+                curvatures[i] += (
+                    abs(residuals[k, i]) * (1 - abs(residuals[k, i])) / max(n_outputs - 1, 1)
+                )
+        n_leaves[tree] = nodes.used[1]
+        rows = draw_rows(len(y), n_rows, False, state)
+        roots[tree] = grow_tree(columns, residuals, curvatures, rows, growth, state, nodes)
+        for leaf in range(n_leaves[tree], nodes.used[1]):
+            for k in range(n_outputs):
+                nodes.values[leaf, k] = np.float32(-learning_rate * nodes.values[leaf, k])
+    roots[-1], n_leaves[-1] = nodes.used[0], nodes.used[1]

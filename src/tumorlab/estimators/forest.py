@@ -1,0 +1,125 @@
+"""Random forests and extremely randomised trees."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
+from tumorlab.estimators.parameters import COUNT, SHARE, Between
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.compiled import kernel
+from tumorlab.runtime.parallel import parallel_map
+from tumorlab.scoring.trees import LEAF, Forest
+
+TREES_PER_TASK = 50
+# These keep the time and the model file bounded on large tables.
+MOST_ROWS_PER_TREE = 30_000
+MOST_LEAVES = 3000
+
+TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
+
+
+class RandomForest(Classifier):
+    """The mean of many trees' class shares.
+
+    Parameters
+    ----------
+    n_trees : int, default=200
+    max_depth : int, default=40
+    min_leaf : int, default=2
+        The fewest rows in a leaf. On large tables it is raised, to bound the model's size.
+    column_share : float, default=0.3
+        The share of the columns that each split tries; on wide tables, at most four times their
+        square root.
+    n_cuts : int, default=0
+        With 0, each tree has a bootstrap sample and tries every cut (Breiman's forest). Otherwise
+        it has all rows and tries this many random cuts in a column (extra trees).
+    random_state : int, default=0
+    """
+
+    allowed = {
+        "n_trees": COUNT,
+        "max_depth": COUNT,
+        "min_leaf": COUNT,
+        "column_share": SHARE,
+        "n_cuts": Between(0, 256, whole=True),
+    }
+
+    def __init__(
+        self,
+        *,
+        n_trees: int = 200,
+        max_depth: int = 40,
+        min_leaf: int = 2,
+        column_share: float = 0.3,
+        n_cuts: int = 0,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.max_depth = max_depth
+        self.min_leaf = min_leaf
+        self.column_share = column_share
+        self.n_cuts = n_cuts
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Forest:
+        n_rows = min(len(sample), MOST_ROWS_PER_TREE)
+        min_leaf = max(self.min_leaf, n_rows // MOST_LEAVES)
+        n_columns = columns_per_split(sample.X.shape[1], self.column_share)
+        growth = Growth(int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts), 0.0)
+        is_bootstrap = self.n_cuts == 0 or n_rows < len(sample)
+        seed = seed_from(self.random_state)
+        table, _ = grow_forest(sample, self.n_trees, n_rows, is_bootstrap, growth, seed)
+        return Forest(*table, floor=1 / (len(sample) + self.n_trees))
+
+
+def columns_per_split(n_columns: int, share: float) -> int:
+    return int(np.ceil(min(share * n_columns, 4 * np.sqrt(n_columns))))
+
+
+def grow_forest(
+    sample: Sample, n_trees: int, n_rows: int, with_replacement: bool, growth: Growth, seed: int
+) -> tuple[TreeTable, Floats]:
+    """The trees, and each column's total gain. Neither depends on the cores used."""
+    columns = Columns(sample.X, growth)
+    targets = np.ascontiguousarray(sample.one_hot().T[1 if sample.n_classes == 2 else 0 :])
+
+    def grow_batch(first: int) -> tuple[TreeTable, Floats]:
+        roots = np.empty(min(TREES_PER_TASK, n_trees - first), np.int64)
+        n_leaves = len(roots) * (n_rows // growth.min_leaf + 1)
+        nodes = Nodes.with_room(n_leaves, len(targets), sample.X.shape[1])
+        state = random_stream(seed, first)
+        _grow_all(columns.values, targets, n_rows, with_replacement, growth, state, roots, nodes)
+        return (roots, *nodes.filled(columns)), nodes.gains
+
+    tables, gains = zip(*parallel_map(grow_batch, range(0, n_trees, TREES_PER_TASK)), strict=True)
+    return _joined(tables), np.sum(gains, axis=0)
+
+
+@kernel
+def _grow_all(
+    columns: Floats,
+    targets: Floats,
+    n_rows: int,
+    with_replacement: bool,
+    growth: Growth,
+    state: np.ndarray,
+    roots: Ints,
+    nodes: Nodes,
+) -> None:
+    weights = np.ones(columns.shape[1])
+    for tree in range(len(roots)):
+        rows = draw_rows(len(weights), n_rows, with_replacement, state)
+        roots[tree] = grow_tree(columns, targets, weights, rows, growth, state, nodes)
+
+
+def _joined(tables: Sequence[TreeTable]) -> TreeTable:
+    n_nodes = n_leaves = 0
+    for roots, feature, _, target, values in tables:
+        roots += n_nodes
+        target += np.where(feature == LEAF, n_leaves, n_nodes)
+        n_nodes, n_leaves = n_nodes + len(feature), n_leaves + len(values)
+    roots, feature, threshold, target, values = map(np.concatenate, zip(*tables, strict=True))
+    return roots, feature, threshold, target, values

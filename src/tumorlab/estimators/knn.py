@@ -1,0 +1,30 @@
+"""k nearest neighbours."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Classifier
+from tumorlab.estimators.parameters import COUNT
+from tumorlab.resampling.sample import Sample
+from tumorlab.scoring.neighbours import Neighbours
+
+
+class KNN(Classifier):
+    """A vote of the k nearest rows. One more vote is shared out by the classes' sizes, so that no
+    probability is zero.
+
+    Parameters
+    ----------
+    k : int, default=10
+    """
+
+    most_rows = 500_000
+    allowed = {"k": COUNT}
+
+    def __init__(self, *, k: int = 10) -> None:
+        self.k = k
+
+    def learn(self, sample: Sample) -> Neighbours:
+        # The earlier row wins a tie, and a file is often sorted by class.
+        shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
+        prior = sample.class_counts() / len(sample)
+        return Neighbours(shuffled.X, shuffled.y, prior, int(min(self.k, len(sample))))

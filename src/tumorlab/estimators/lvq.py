@@ -1,0 +1,98 @@
+"""Learning vector quantisation."""
+
+from typing import Literal
+
+import numpy as np
+
+from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.centres import class_means
+from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.compiled import vector_kernel
+from tumorlab.scoring.neighbours import Prototypes
+
+N_EPOCHS = 30
+MOST_STEPS = 300_000
+
+
+class LVQ(Classifier):
+    """Prototypes that move towards rows of their class and away from others.
+
+    They start at each class's k-means centres, and the rate falls to zero over 30 epochs.
+
+    Parameters
+    ----------
+    n_prototypes : int, default=3
+        For each class.
+    rule : {"lvq1", "glvq"}, default="lvq1"
+        Kohonen's rule moves the nearest prototype. Sato and Yamada's moves the nearest right and
+        the nearest wrong one, down the slope of a sigmoid of their relative distance.
+    learning_rate : float, default=0.02
+    random_state : int, default=0
+    """
+
+    allowed = {"n_prototypes": COUNT, "rule": OneOf(("lvq1", "glvq")), "learning_rate": SHARE}
+
+    def __init__(
+        self,
+        *,
+        n_prototypes: int = 3,
+        rule: Literal["lvq1", "glvq"] = "lvq1",
+        learning_rate: float = 0.02,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.rule = rule
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Prototypes:
+        seed = seed_from(self.random_state)
+        sizes = np.full(sample.n_classes, self.n_prototypes)
+        points, _, starts = class_means(sample.at_most(20_000, seed), sizes, seed, fewest=3)
+        labels = np.repeat(np.arange(sample.n_classes), np.diff(starts))
+        visits = np.random.default_rng(seed).integers(
+            len(sample), size=min(N_EPOCHS * len(sample), MOST_STEPS)
+        )
+        X = np.ascontiguousarray(sample.X)
+        move_prototypes(
+            points, labels, X, sample.y, visits, float(self.learning_rate), self.rule == "glvq"
+        )
+        return Prototypes(points, starts)
+
+
+@vector_kernel
+def move_prototypes(
+    points: Floats,
+    labels: Ints,
+    X: Floats,
+    y: Ints,
+    visits: Ints,
+    first_rate: float,
+    is_generalised: bool,
+) -> None:
+    for step in range(len(visits)):
+        row, rate = X[visits[step]], first_rate * (1 - step / len(visits))
+        right = wrong = 0
+        to_right = to_wrong = 1e300
+        for p in range(len(points)):
+            distance = 0.0
+            for j in range(len(row)):
+                distance += (row[j] - points[p, j]) ** 2
+            if labels[p] == y[visits[step]]:
+                if distance < to_right:
+                    right, to_right = p, distance
+            elif distance < to_wrong:
+                wrong, to_wrong = p, distance
+        if is_generalised:
+            both = to_right + to_wrong + 1e-12
+            sigmoid = 1 / (1 + np.exp(4 * (to_wrong - to_right) / both))
+            # The exact slope has a further 1 / both; without it the rate suits any scale.
+            rate *= 8 * sigmoid * (1 - sigmoid) / both
+            pull, push = rate * to_wrong, rate * to_right
+        else:
+            pull, push = rate * (to_right <= to_wrong), rate * (to_right > to_wrong)
+        for j in range(len(row)):
+            points[right, j] += pull * (row[j] - points[right, j])
+            points[wrong, j] -= push * (row[j] - points[wrong, j])

@@ -1,0 +1,157 @@
+"""The papers' small neural networks, trained by back-propagation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.compiled import vector_kernel
+from tumorlab.scoring.base import softmax
+from tumorlab.scoring.compose import Chain
+from tumorlab.scoring.linear import Affine
+from tumorlab.scoring.network import Activation, Convolution
+
+Layer = Affine | Activation
+
+
+class BackPropagation(Classifier):
+    """A perceptron with one hidden layer of sigmoid units.
+
+    Parameters
+    ----------
+    n_hidden : int, default=10
+    weight_decay : float, default=0.3
+        The ridge penalty, against the log loss summed over the rows.
+    random_state : int, default=0
+    """
+
+    allowed = {"n_hidden": Between(1, 4096, whole=True), "weight_decay": POSITIVE}
+
+    def __init__(
+        self, *, n_hidden: int = 10, weight_decay: float = 0.3, random_state: Seed = 0
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.weight_decay = weight_decay
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Chain:
+        generator = np.random.default_rng(seed_from(self.random_state))
+        layers: list[Layer] = [
+            Affine(*_initial(generator, sample.X.shape[1], self.n_hidden)),
+            Activation("sigmoid"),
+            Affine(*_initial(generator, self.n_hidden, sample.n_classes)),
+        ]
+        n_steps = int(np.clip(len(sample) // 4, 150, 4000))
+        return _train(layers, sample, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
+
+
+class ConvolutionalNetwork(Classifier):
+    """The fusion paper's network: 16 kernels of width 3 along the columns, flattened, two dense
+    layers of 128 units, and a softmax.
+
+    Parameters
+    ----------
+    alpha : float, default=0.8
+        The loss is `alpha * cross_entropy + (1 - alpha) * ((p1 - p2)**2 - 1)**2`, where p1 and p2
+        are the two largest probabilities. Below 1, outputs are overconfident until calibrated.
+    n_steps : int, default=100
+        Batches of 64 rows; on large tables, at least a pass over 50,000 rows.
+    random_state : int, default=0
+    """
+
+    allowed = {"alpha": Between(0, 1), "n_steps": COUNT}
+
+    def __init__(self, *, alpha: float = 0.8, n_steps: int = 100, random_state: Seed = 0) -> None:
+        self.alpha = alpha
+        self.n_steps = n_steps
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Chain:
+        generator = np.random.default_rng(seed_from(self.random_state))
+        convolution = Convolution(*_initial(generator, min(3, sample.X.shape[1]), 16))
+        layers: list[Layer] = [convolution]
+        for shape in (
+            (convolution.check(sample.X.shape[1]), 128),
+            (128, 128),
+            (128, sample.n_classes),
+        ):
+            layers += [Activation("relu"), Affine(*_initial(generator, *shape))]
+        n_steps = max(self.n_steps, min(len(sample), 50_000) // 64)
+        return _train(layers, sample, generator, n_steps, 64, 0.003, 1.0, self.alpha)
+
+
+def _initial(
+    generator: np.random.Generator, n_inputs: int, n_outputs: int
+) -> tuple[Floats, Floats]:
+    return generator.normal(0, n_inputs**-0.5, (n_inputs, n_outputs)), np.zeros(n_outputs)
+
+
+def loss_gradients(layers: Sequence[Layer], X: Floats, truth: Floats, alpha: float) -> list[Floats]:
+    """The mean loss's gradient for each affine layer's weights and then its bias."""
+    outputs = [X]
+    for layer in layers:
+        outputs.append(layer(outputs[-1]))
+    p = softmax(outputs[-1])
+    slope = alpha * (p - truth)
+    if alpha < 1:
+        second, first = np.eye(p.shape[1])[np.argsort(p, axis=1)[:, -2:].T]
+        lead = (p * (first - second)).sum(axis=1, keepdims=True)
+        slope += (1 - alpha) * 4 * lead * (lead**2 - 1) * p * (first - second - lead)
+    slope /= len(X)
+    gradients: list[Floats] = []
+    for depth in range(len(layers) - 1, -1, -1):
+        layer = layers[depth]
+        if isinstance(layer, Activation):
+            slope = slope * layer.slope_at(outputs[depth + 1])
+            continue
+        inputs = layer.windows(outputs[depth]) if isinstance(layer, Convolution) else outputs[depth]
+        slope = slope.reshape(len(inputs), -1)
+        gradients[:0] = inputs.T @ slope, slope.sum(axis=0)
+        if depth:
+            slope = slope @ layer.weights.T
+    return gradients
+
+
+def _train(
+    layers: list[Layer],
+    sample: Sample,
+    generator: np.random.Generator,
+    n_steps: int,
+    batch_size: int,
+    rate: float,
+    weight_decay: float,
+    alpha: float,
+) -> Chain:
+    """Adam, with a rate that falls to zero."""
+    arrays = [
+        a for layer in layers if isinstance(layer, Affine) for a in (layer.weights, layer.bias)
+    ]
+    moments = [np.zeros((2, array.size)) for array in arrays]
+    truth, batch_size = sample.one_hot(), min(batch_size, len(sample))
+    n_epochs = n_steps * batch_size // len(sample) + 1
+    visits = np.concatenate([generator.permutation(len(sample)) for _ in range(n_epochs)])
+    for step in range(n_steps):
+        rows = visits[step * batch_size : (step + 1) * batch_size]
+        gradients = loss_gradients(layers, sample.X[rows], truth[rows], alpha)
+        size = (
+            rate * (1 - step / n_steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
+        )
+        for array, gradient, moment in zip(arrays, gradients, moments, strict=True):
+            decay = weight_decay / len(sample) if array.ndim == 2 else 0.0
+            _adam_step(array.reshape(-1), gradient.ravel(), moment, size, decay)
+    return Chain(tuple(layers))
+
+
+@vector_kernel
+def _adam_step(
+    values: Floats, gradient: Floats, moments: Floats, size: float, decay: float
+) -> None:
+    mean, square = moments[0], moments[1]
+    for i in range(len(values)):
+        slope = gradient[i] + decay * values[i]
+        mean[i] = 0.9 * mean[i] + 0.1 * slope
+        square[i] = 0.99 * square[i] + 0.01 * slope * slope
+        values[i] -= size * mean[i] / (np.sqrt(square[i]) + 1e-8)

@@ -1,0 +1,76 @@
+"""Finding a small panel of markers that complement each other."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Selector
+from tumorlab.estimators.logistic import logistic_path
+from tumorlab.estimators.parameters import COUNT
+from tumorlab.estimators.prepare import Preparer
+from tumorlab.estimators.unskew import Unskewer
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.base import softmax
+from tumorlab.scoring.columns import VALUE, Select
+
+MOST_ROWS = 20_000
+MOST_ROUNDS = 25
+RIDGE = 2.0
+
+
+class PanelSelector(Selector):
+    """Forward selection by the score test of a ridge logistic model.
+
+    A column competes with all its terms: a category's levels, or a number with its bend and its
+    gaps. So a marker that adds nothing to those already chosen is passed over, however strong.
+
+    Parameters
+    ----------
+    max_features : int, default=5
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        In the order they were chosen.
+    """
+
+    allows_gaps = True
+    allowed = {"max_features": COUNT}
+
+    def __init__(self, *, max_features: int = 5) -> None:
+        self.max_features = max_features
+
+    def learn(self, sample: Sample) -> Select:
+        sample = sample.at_most(MOST_ROWS, seed=0)
+        encode = Preparer().learn(sample)
+        encoded = sample.with_numbers(encode(sample.X))
+        straight = Unskewer().learn(encoded)(encoded.X)
+        is_number = encode.reads == VALUE
+        terms = np.hstack([straight, np.abs(straight[:, is_number])])
+        owners = np.concatenate([encode.sources, encode.sources[is_number]])
+        n_wanted = min(self.max_features, sample.X.shape[1])
+        chosen: list[int] = []
+        while len(chosen) < n_wanted:
+            statistics = _score_tests(sample, terms, np.isin(owners, chosen))
+            # A term counts once it pays for itself, as in Akaike's criterion; the rest breaks ties.
+            gains = np.maximum(statistics - 2, 1e-3 * statistics)
+            merit = np.bincount(owners, gains, sample.X.shape[1])
+            merit[chosen] = -1
+            n_added = min(-(-n_wanted // MOST_ROUNDS), n_wanted - len(chosen))
+            chosen += np.argsort(-merit, kind="stable")[:n_added].tolist()
+        self.selected_ = np.array(chosen, np.int64)
+        return Select(self.selected_)
+
+
+def _score_tests(sample: Sample, terms: Floats, is_in: np.ndarray) -> Floats:
+    """Each term's chi-square for being added to those that are in."""
+    design = np.column_stack([terms[:, is_in], np.ones(len(sample))])
+    p = softmax(logistic_path(sample.with_numbers(design), [1 / RIDGE])[0](design))
+    statistics = np.zeros(terms.shape[1])
+    for k in range(sample.n_classes):
+        weights = p[:, k] * (1 - p[:, k])
+        weighted = design * weights[:, None]
+        information = weighted.T @ design + np.diag(np.append(np.full(is_in.sum(), RIDGE), 1e-9))
+        shared = weighted.T @ terms
+        own = weights @ terms**2 - (shared * np.linalg.solve(information, shared)).sum(axis=0)
+        statistics += (((sample.y == k) - p[:, k]) @ terms) ** 2 / (own + RIDGE)
+    return statistics / sample.n_classes

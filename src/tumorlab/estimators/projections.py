@@ -1,0 +1,83 @@
+"""Principal components, linear discriminants, and the two side by side."""
+
+import numpy as np
+import scipy.linalg
+from sklearn.decomposition import PCA
+
+from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.parameters import COUNT
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.linear import Affine
+
+ROWS_PER_DIRECTION = 5
+MOST_DIRECTIONS = 300
+
+
+def principal_axes(X: Floats, n_axes: int) -> Floats:
+    """Columns by axes; fewer axes where X has fewer rows or columns."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return PCA(min(n_axes, *X.shape), random_state=0).fit(X).components_.T
+
+
+def discriminant_axes(sample: Sample) -> Floats:
+    """Fisher's directions, scaled to unit variance within the classes.
+
+    With as many columns as rows they would separate any labels, so a wide table is first cut to
+    one principal component for every five rows.
+    """
+    most = int(np.clip(len(sample) // ROWS_PER_DIRECTION, sample.n_classes, MOST_DIRECTIONS))
+    basis = (
+        principal_axes(sample.X, most) if sample.X.shape[1] > most else np.eye(sample.X.shape[1])
+    )
+    X = (sample.X - sample.X.mean(axis=0)) @ basis
+    means = (sample.one_hot().T @ X / sample.class_counts()[:, None])[sample.y]
+    between, within = means.T @ means, (X - means).T @ (X - means)
+    within += np.eye(len(within)) * (1e-8 * np.trace(within + between) / len(within) + 1e-12)
+    vectors = scipy.linalg.eigh(between, within / len(X))[1]
+    return basis @ vectors[:, ::-1][:, : sample.n_classes - 1]
+
+
+def centred_projection(X: Floats, axes: Floats) -> Affine:
+    return Affine(axes, -X.mean(axis=0) @ axes)
+
+
+class PrincipalComponents(Transformer):
+    """Scores on the leading principal components.
+
+    Parameters
+    ----------
+    n_components : int, default=10
+    """
+
+    supervised = False
+    allowed = {"n_components": COUNT}
+
+    def __init__(self, *, n_components: int = 10) -> None:
+        self.n_components = n_components
+
+    def learn(self, sample: Sample) -> Affine:
+        return centred_projection(sample.X, principal_axes(sample.X, self.n_components))
+
+
+class LinearDiscriminants(Transformer):
+    """Scores on Fisher's linear discriminants: one fewer than there are classes."""
+
+    def learn(self, sample: Sample) -> Affine:
+        return centred_projection(sample.X, discriminant_axes(sample))
+
+
+class PCLDA(PrincipalComponents):
+    """The principal components' scores, followed by the linear discriminants'.
+
+    Parameters
+    ----------
+    n_components : int, default=10
+        The number of principal components.
+    """
+
+    supervised = True
+
+    def learn(self, sample: Sample) -> Affine:
+        axes = principal_axes(sample.X, self.n_components), discriminant_axes(sample)
+        return centred_projection(sample.X, np.hstack(axes))

@@ -1,0 +1,78 @@
+"""Giving the columns that matter more say in a ridge penalty or a distance."""
+
+from typing import Literal
+
+import numpy as np
+
+from tumorlab.estimators.base import Seed, Selector, Transformer, seed_from
+from tumorlab.estimators.forest import columns_per_split, grow_forest
+from tumorlab.estimators.growing import Growth
+from tumorlab.estimators.parameters import COUNT, OneOf
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.columns import Rescale, Select
+
+MOST_ROWS_PER_TREE = 3000
+
+
+def marginal_chi_squares(sample: Sample) -> Floats:
+    """How far each column's class means lie apart: near 1 for noise."""
+    classes = sample.one_hot() - sample.class_counts() / len(sample)
+    centred = sample.X - sample.X.mean(axis=0)
+    explained = ((centred.T @ classes) ** 2 / np.maximum((classes**2).sum(axis=0), 1e-9)).mean(
+        axis=1
+    )
+    return len(sample) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
+
+
+class Screen(Selector):
+    """Keep the columns whose class means lie furthest apart.
+
+    Parameters
+    ----------
+    n_screened : int, default=200
+    """
+
+    allowed = {"n_screened": COUNT}
+
+    def __init__(self, *, n_screened: int = 200) -> None:
+        self.n_screened = n_screened
+
+    def learn(self, sample: Sample) -> Select:
+        self.selected_ = np.argsort(-marginal_chi_squares(sample), kind="stable")[: self.n_screened]
+        return Select(self.selected_)
+
+
+class Relevance(Transformer):
+    """Scale each standardised column by the square root of its relevance to the outcome.
+
+    Parameters
+    ----------
+    judge : {"marginal", "trees"}, default="marginal"
+        Each column's own chi-square, or its gain in 50 extra trees, which also see bends and
+        interactions.
+    random_state : int, default=0
+    """
+
+    allowed = {"judge": OneOf(("marginal", "trees"))}
+
+    def __init__(
+        self, *, judge: Literal["marginal", "trees"] = "marginal", random_state: Seed = 0
+    ) -> None:
+        self.judge = judge
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Rescale:
+        # The additions leave every column some say, since the judgement is noisy.
+        if self.judge == "marginal":
+            relevance = marginal_chi_squares(sample) + 0.3
+        else:
+            n_rows = min(len(sample), MOST_ROWS_PER_TREE)
+            growth = Growth(
+                40, max(3, n_rows // 200), columns_per_split(sample.X.shape[1], 0.5), 1, 0.0
+            )
+            _, gains = grow_forest(
+                sample, 50, n_rows, n_rows < len(sample), growth, seed_from(self.random_state)
+            )
+            relevance = gains + 0.1 * gains.mean() + 1e-9
+        return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

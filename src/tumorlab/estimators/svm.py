@@ -1,0 +1,144 @@
+"""The support vector machine."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from tumorlab.estimators.base import Classifier, shared_fits
+from tumorlab.estimators.parameters import POSITIVE, OneOf
+from tumorlab.estimators.smo import MOST_STEPS_PER_ROW, Problem, kernel_sums
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.compose import Chain
+from tumorlab.scoring.machine import Kernel, KernelMachine, KernelName, OneAgainstOne
+
+TOLERANCE = 1e-3
+
+
+class SVM(Classifier):
+    """A C-support vector classifier, one against one, solved to libsvm's tolerance.
+
+    `predict_proba` is a fixed function of the margins. The named methods calibrate it.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+    gamma : float or "auto", default="auto"
+        "auto" is `relative_gamma` over the summed variance of the columns.
+    relative_gamma : float, default=1.0
+    kernel : {"rbf", "poly", "sigmoid", "linear"}, default="rbf"
+        The polynomial is `(gamma * x.z + 1) ** 3`.
+
+    Attributes
+    ----------
+    gamma_ : float
+    machine_ : KernelMachine
+        The support vectors, with a column of dual coefficients for each pair of classes.
+    """
+
+    self_tuned = ("gamma",)
+    resumes = True
+    most_rows = 200_000
+    allowed = {
+        "C": POSITIVE,
+        "gamma": POSITIVE,
+        "relative_gamma": POSITIVE,
+        "kernel": OneOf(get_args(KernelName)),
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        gamma: float | str = "auto",
+        relative_gamma: float = 1.0,
+        kernel: KernelName = "rbf",
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.relative_gamma = relative_gamma
+        self.kernel = kernel
+
+    @classmethod
+    def without_effect(cls, fixed: Sequence[str]) -> tuple[str, ...]:
+        return ("relative_gamma",) if "gamma" in fixed else ()
+
+    def margins(self, X: ArrayLike) -> Floats:
+        """A column for each pair of classes, positive towards the later class."""
+        check_is_fitted(self, "machine_")
+        return self.machine_(check_array(X, dtype=np.float64))
+
+    def learn(self, sample: Sample) -> Scorer:
+        return self._learn_path([self], sample)[0]
+
+    @classmethod
+    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+        return shared_fits(learners, ["C"], lambda alike: alike[0]._learn_path(alike, sample))
+
+    def _learn_path(self, path: Sequence[Self], sample: Sample) -> list[Scorer]:
+        """Each value of C starts from the one before, unless another fold gave it a start."""
+        scale = self.relative_gamma / (sample.X.var(axis=0).sum() or 1.0)
+        kernel = Kernel(self.kernel, float(scale if self.gamma == "auto" else self.gamma))
+        pairs = list(combinations(range(sample.n_classes), 2))
+        alphas = np.zeros((len(path), len(sample), sample.n_classes))
+        biases = np.zeros((len(path), len(pairs)))
+        for pair, (a, b) in enumerate(pairs):
+            rows = np.flatnonzero((sample.y == a) | (sample.y == b))
+            X, sign, other = (
+                sample.X[rows],
+                np.where(sample.y[rows] == b, 1.0, -1.0),
+                a + b - sample.y[rows],
+            )
+            coef, fitted = np.zeros((2, len(rows)))
+            for i, learner in enumerate(path):
+                if learner.start is not None:
+                    coef = _balanced(sign * learner.start[rows, other])
+                    fitted = kernel_sums(kernel, X[coef != 0], coef[coef != 0], X)
+                coef, fitted, biases[i, pair] = _solve(
+                    kernel, X, sign, float(learner.C), coef, fitted
+                )
+                alphas[i, rows, other] = np.abs(coef)
+        scorers: list[Scorer] = []
+        for learner, alpha, bias in zip(path, alphas, biases, strict=True):
+            support = np.flatnonzero(alpha.any(axis=1))
+            y = sample.y[support]
+            weights = [
+                (y == b) * alpha[support, a] - (y == a) * alpha[support, b] for a, b in pairs
+            ]
+            learner.machine_ = KernelMachine(
+                kernel, sample.X[support], np.column_stack(weights), bias, True
+            )
+            learner.gamma_, learner.row_state_ = kernel.gamma, alpha
+            scorers.append(Chain((learner.machine_, OneAgainstOne(sample.n_classes))))
+        return scorers
+
+
+def _balanced(coef: Floats) -> Floats:
+    """Make another fold's coefficients sum to zero, by zeroing some on the heavier side."""
+    excess = coef.sum()
+    heavier = np.maximum(coef * np.sign(excess), 0)
+    taken = np.diff(np.minimum(heavier.cumsum(), abs(excess)), prepend=0)
+    return np.where(
+        np.abs(taken - heavier) < 1e-9 * heavier,
+        0,
+        coef - np.sign(excess) * np.minimum(taken, heavier),
+    )
+
+
+def _solve(
+    kernel: Kernel, X: Floats, sign: Floats, C: float, coef: Floats, fitted: Floats
+) -> tuple[Floats, Floats, float]:
+    """From a start whose `K @ coef` is `fitted`: the solution, its `K @ coef`, and its intercept."""
+    size, largest = coef @ fitted, np.abs(coef).max()
+    # The multiple of the start that has the best objective costs no kernel value.
+    multiple = min(np.abs(coef).sum() / size, C / largest) if size > 0 else 0.0
+    low, high = np.minimum(sign * C, 0), np.maximum(sign * C, 0)
+    start = np.where(np.abs(multiple * coef) > C * (1 - 1e-12), sign * C, multiple * coef)
+    problem = Problem(kernel, X, low, high, start, sign - multiple * fitted)
+    problem.solve(TOLERANCE, MOST_STEPS_PER_ROW * len(X))
+    return problem.coef, sign - problem.slack, problem.offset()

@@ -1,0 +1,61 @@
+"""Making skewed markers symmetric, as a statistician would with a logarithm."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Transformer
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, spread_evenly
+from tumorlab.scoring.columns import Squash
+
+STRAIGHT = 1e-3
+GAINS = (0.5, 1.5, 5.0, 15.0, 50.0)
+MOST_JUDGED_CELLS = 100_000
+MOST_DEVIATIONS = 4.0
+
+
+class Unskewer(Transformer):
+    """Bend each standardised column towards a normal shape, and rein in its outliers.
+
+    The bend is an inverse hyperbolic sine, anchored at the column's long tail's opposite end or at
+    its median. A column is bent only where that clearly lowers its skewness and kurtosis.
+    """
+
+    supervised = False
+
+    def learn(self, sample: Sample) -> Squash:
+        n_judged = np.clip(MOST_JUDGED_CELLS // max(sample.X.shape[1], 1), 300, 2000)
+        X = sample.X[spread_evenly(len(sample), n_judged)]
+        ordered = np.sort(X, axis=0)
+        can_bend = (np.diff(ordered, axis=0) > 0).sum(axis=0) > 2
+        middle = ordered[len(X) // 2]
+        end = np.where(_shape(X)[0] > 0, ordered[0], ordered[-1])
+        anchor, gain = middle.copy(), np.full(X.shape[1], STRAIGHT)
+        # A sample of this size from a normal distribution strays about this far.
+        least = _oddness(X) - 12 / len(X)
+        for tried_anchor, tried_gain in [
+            *((end, g) for g in GAINS),
+            *((middle, g) for g in GAINS[:3]),
+        ]:
+            oddness = _oddness(np.arcsinh((X - tried_anchor) * tried_gain))
+            is_better = can_bend & (oddness < least)
+            anchor[is_better], gain[is_better] = tried_anchor[is_better], tried_gain
+            least = np.where(is_better, oddness - 0.01, least)
+        bent = np.arcsinh((X - anchor) * gain)
+        centre = bent.mean(axis=0)
+        deviation = np.where(can_bend & (bent.std(axis=0) > 0), bent.std(axis=0), gain)
+        reach = MOST_DEVIATIONS * deviation
+        return Squash(anchor, gain, centre - reach, centre + reach, centre, deviation)
+
+
+def _shape(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's skewness and excess kurtosis."""
+    centred = X - X.mean(axis=0)
+    squares = centred * centred
+    variance = squares.mean(axis=0) + 1e-30
+    third, fourth = (np.einsum("ij,ij->j", squares, other) / len(X) for other in (centred, squares))
+    return third / variance**1.5, fourth / variance**2 - 3
+
+
+def _oddness(X: Floats) -> Floats:
+    skewness, kurtosis = _shape(X)
+    return skewness**2 + np.maximum(kurtosis, 0) ** 2 / 4

@@ -1,0 +1,95 @@
+"""The default method: a blend of well-regularised models that err in different ways."""
+
+from tumorlab.estimators import (
+    ElasticNet,
+    GradientBoosting,
+    KernelFeatures,
+    Logistic,
+    RandomForest,
+    Relevance,
+    Screen,
+    Splines,
+    TreePreparer,
+    Unskewer,
+)
+from tumorlab.estimators.thinning import Thinning
+from tumorlab.methods.classifiers import LARGE, PREPARE
+from tumorlab.methods.combining import blend
+from tumorlab.methods.declaration import Method, Recipe, Step, Task, step
+
+# Past this many columns, only the linear members see them all.
+WIDE = 200
+# Smooth models have learnt what they can from this many rows; trees go on learning.
+ENOUGH_ROWS = 60_000
+MOST_LINEAR_CELLS = 20_000_000
+
+RIDGE = step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
+KERNEL_RIDGE = step(Logistic, C=[0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0])
+SPARSE = step(ElasticNet, penalty=[2.0, 1.2, 0.7, 0.4, 0.22, 0.12, 0.06, 0.03])
+
+
+def _members(task: Task) -> dict[str, Recipe]:
+    def thinned(n_rows: int) -> Recipe:
+        return (step(Thinning, n_rows=n_rows),) if task.n_rows > n_rows else ()
+
+    is_wide = task.n_columns > WIDE
+    linear = (PREPARE, *thinned(min(ENOUGH_ROWS, max(2000, MOST_LINEAR_CELLS // task.n_columns))))
+    plain = (PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (PREPARE,)
+    smooth = (*plain, *thinned(ENOUGH_ROWS), step(Unskewer))
+    for_trees = (step(TreePreparer),) if task.has_gaps and not is_wide else (*plain, step(Unskewer))
+    members = {
+        "sparse linear": (*linear, SPARSE),
+        "additive splines": (*smooth, step(Relevance), step(Splines), RIDGE),
+        "kernel": (*smooth, *_kernel(task, width=1.0)),
+        "extra trees": (*for_trees, _extra_trees(task, column_share=0.5)),
+        "greedy boosting": (
+            *for_trees,
+            _boosting(task, 4, n_cuts=4, column_share=0.7, min_leaf=12, ridge=0.5),
+        ),
+    }
+    if task.effort.name != "quick":
+        members |= {
+            "ridge": (*linear, RIDGE),
+            "weighted kernel": (*smooth, step(Relevance, judge="trees"), *_kernel(task, width=3.0)),
+            "plain extra trees": (*plain, _extra_trees(task, column_share=0.15)),
+            "random boosting": (
+                *for_trees,
+                _boosting(task, 5, n_cuts=1, column_share=0.3, ridge=1.0),
+            ),
+        }
+    if task.effort.name == "thorough":
+        members |= {
+            "plain splines": (*smooth[:-1], step(Relevance), step(Splines), RIDGE),
+            "plain kernel": (*smooth[:-1], *_kernel(task, width=1.0)),
+        }
+    return members
+
+
+def _kernel(task: Task, width: float) -> Recipe:
+    n_centres = task.by_effort(50, 80, 200) * (2 if task.n_rows > LARGE else 1)
+    return step(KernelFeatures, n_centres=n_centres, width=width), KERNEL_RIDGE
+
+
+def _extra_trees(task: Task, column_share: float) -> Step:
+    return step(
+        RandomForest, n_trees=task.by_effort(50, 100, 300), n_cuts=1, column_share=column_share
+    )
+
+
+def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
+    pace = task.by_effort(2, 1, 0.4)
+    extra_depth = 0 if task.n_rows <= LARGE else 2 if task.n_rows < 200_000 else 3
+    return step(
+        GradientBoosting,
+        n_trees=[round(n / pace) for n in (15, 30, 60, 120, 240)],
+        learning_rate=pace * (0.12 if extra_depth else 0.065),
+        max_depth=max_depth + extra_depth,
+        **fixed,
+    )
+
+
+METHODS = (
+    Method(
+        "auto", "A blend of linear, spline, kernel and tree models (the default)", _members, blend
+    ),
+)

@@ -1,0 +1,77 @@
+"""The inner folds: every candidate's scores on rows that it was not fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.estimators.panel import PanelSelector
+from tumorlab.methods.combining import calibrate
+from tumorlab.methods.declaration import Pipeline
+from tumorlab.methods.pipelines import Fits, fit_pipelines
+from tumorlab.methods.settings import FitSettings
+from tumorlab.resampling.calibration import log_loss
+from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.splits import assign_folds
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.parallel import parallel_map
+
+# Below this, waiting for the first fold costs more than starting from it saves.
+FEWEST_ROWS_TO_RESUME = 5000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """`starts` holds, for every row of the sample, a state from which a fit can resume."""
+
+    scores: dict[Pipeline, Floats]
+    y: Ints
+    groups: Ints
+    starts: dict[Pipeline, Floats]
+
+    def best_of(self, candidates: list[Pipeline]) -> Pipeline:
+        def loss(pipeline: Pipeline) -> float:
+            scores = self.scores[pipeline]
+            if not pipeline[-1].learner.fits_likelihood:
+                scores = calibrate([scores], self.y, self.groups).held_out
+            return log_loss(scores, self.y)
+
+        return min(candidates, key=loss) if len(candidates) > 1 else candidates[0]
+
+
+def panel_of(sample: Sample, settings: FitSettings) -> Ints:
+    """The columns that a fit on this sample may use."""
+    if settings.max_features is None or settings.max_features >= sample.X.shape[1]:
+        return np.arange(sample.X.shape[1])
+    return np.sort(PanelSelector(max_features=settings.max_features).learn(sample).sources)
+
+
+def score_inner_folds(
+    pipelines: list[Pipeline], sample: Sample, settings: FitSettings, seed: int
+) -> HeldOut:
+    folds = assign_folds(sample.y, sample.groups, settings.effort.inner_folds, seed)
+    n_folds = folds.max() + 1
+    n_fitted = settings.effort.inner_folds_fitted(
+        sample.class_counts().min() / n_folds, len(sample) / n_folds
+    )
+    held = [np.flatnonzero(folds == fold) for fold in range(min(n_folds, n_fitted))]
+    starts: dict[Pipeline, Floats] = {}
+
+    def score_fold(fold: int) -> Fits:
+        is_training = folds != fold
+        training = sample.rows(is_training)
+        columns = panel_of(training, settings)
+        own_starts = {pipeline: state[is_training] for pipeline, state in starts.items()}
+        held_out = sample.rows(held[fold]).columns(columns).X
+        return fit_pipelines(pipelines, training.columns(columns), seed, held_out, own_starts)
+
+    by_fold = []
+    if len(sample) >= FEWEST_ROWS_TO_RESUME and any(p[-1].learner.resumes for p in pipelines):
+        by_fold.append(score_fold(0))
+        for pipeline, fitted in by_fold[0].items():
+            if fitted.row_state is not None:
+                starts[pipeline] = np.zeros((len(sample), *fitted.row_state.shape[1:]))
+                starts[pipeline][folds != 0] = fitted.row_state
+    by_fold += parallel_map(score_fold, range(len(by_fold), len(held)))
+    scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
+    rows = np.concatenate(held)
+    return HeldOut(scores, sample.y[rows], sample.groups[rows], starts)

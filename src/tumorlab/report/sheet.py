@@ -1,0 +1,47 @@
+"""A page assembled from sections of text, tables and plots."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from matplotlib.axes import Axes
+
+from tumorlab.io.output import write_csv
+from tumorlab.report.figures import Gallery, Picture
+
+
+@dataclass
+class Section:
+    title: str
+    paragraphs: list[str]
+    tables: list[tuple[Sequence[str], list[list[str]]]] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+
+
+class Sheet:
+    """Tables also go to `tables/` as CSV, and plots to `figures/`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.sections: list[Section] = []
+        self._gallery, self._tables = Gallery(folder), folder / "tables"
+        self._tables.mkdir()
+
+    def section(self, title: str, *paragraphs: str) -> None:
+        self.sections.append(Section(title, list(paragraphs)))
+
+    def table(self, name: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+        cells = [list(map(str, row)) for row in rows]
+        self.sections[-1].tables.append((header, cells))
+        write_csv(
+            self._tables / f"{name}.csv",
+            {title: [row[j] for row in cells] for j, title in enumerate(header)},
+        )
+
+    @contextmanager
+    def plot(
+        self, name: str, caption: str, size: tuple[float, float] = (4.6, 3.4)
+    ) -> Iterator[Axes]:
+        with self._gallery.plot(name, caption, size) as axes:
+            yield axes
+        self.sections[-1].pictures.append(self._gallery.pictures[name])

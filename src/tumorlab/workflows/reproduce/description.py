@@ -1,0 +1,105 @@
+"""The PCLDA paper's description of its table, for any study."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from tumorlab.report.plots import draw_relationships
+from tumorlab.report.sheet import Sheet
+from tumorlab.statistics import describe
+from tumorlab.workflows.reproduce.study import Study
+
+MOST_DESCRIBED = 20
+MOST_CATEGORIES = 6
+
+
+def describe_study(study: Study, sheet: Sheet) -> None:
+    frame = pd.DataFrame(study.sample.X, columns=study.names)
+    frame = frame.loc[:, frame.nunique() > 1]
+    is_category = pd.Series(study.sample.n_levels > 0, study.names)[frame.columns]
+    numbers, target = frame.loc[:, ~is_category].iloc[:, :MOST_DESCRIBED], study.cohort.target
+    sheet.section(
+        "The table",
+        "The paper's Figures 1 and 3 to 7. It studies the outcome with its two test results; here "
+        "they are the two columns most correlated with the outcome, any that give it away first. "
+        "Classes are coded 1, 2 and so on. These tests treat every row as independent.",
+    )
+    if numbers.shape[1]:
+        summary = describe.summary(numbers)[
+            ["count", "mean", "std", "25%", "50%", "75%", "skewness"]
+        ]
+        rows = [
+            (name, f"{n:,.0f}", *(f"{v:.3g}" for v in rest))
+            for name, n, *rest in summary.itertuples()
+        ]
+        sheet.table(
+            "summary",
+            (
+                "Column",
+                "Rows",
+                "Mean",
+                "SD",
+                "Lower quartile",
+                "Median",
+                "Upper quartile",
+                "Skewness",
+            ),
+            rows,
+        )
+    outcome = pd.Series(study.sample.y + 1.0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        strength = frame.corrwith(outcome).abs().fillna(0) + frame.columns.isin(study.leaking)
+    trio = frame[strength.nlargest(2).index].assign(**{target: outcome})
+    discrete = trio.loc[:, (trio.nunique() <= MOST_CATEGORIES) | (trio.columns == target)]
+    tests = [
+        (f"Chi-square, equal categories: {name}", describe.chi_square(discrete[name]))
+        for name in discrete
+    ]
+    tests += [
+        (f"Kolmogorov-Smirnov, normality: {n}", describe.kolmogorov_smirnov(numbers[n]))
+        for n in numbers
+        if numbers[n].nunique() > MOST_CATEGORIES
+    ]
+    if trio.shape[1] == 3:
+        tests.append((f"Friedman: {', '.join(trio)}", describe.friedman(trio)))
+    rows = [
+        (name, f"{t.statistic:,.3f}", f"{t.p_value:.3f}" if t.p_value >= 0.001 else "< 0.001")
+        for name, t in tests
+    ]
+    sheet.table("tests", ("Test", "Statistic", "p"), rows)
+    _correlations(sheet, trio)
+    if discrete.shape[1] > 1:
+        links = [
+            (f"{a} = {i:g}", f"{b} = {j:g}", n)
+            for a, i, b, j, n in describe.relationship_map(discrete).itertuples(index=False)
+        ]
+        with sheet.plot(
+            "relationships",
+            "Relationship map: thicker lines join categories that occur together more often.",
+        ) as axes:
+            draw_relationships(axes, links)
+
+
+def _correlations(sheet: Sheet, trio: pd.DataFrame) -> None:
+    correlations = {
+        f"{a} and {b}": describe.bayesian_correlation(trio[a], trio[b])
+        for a, b in combinations(trio, 2)
+        if abs(trio.corr(min_periods=4).loc[a, b]) < 1 - 1e-9
+    }
+    rows = [
+        (name, f"{c.mean:.3f} ({c.low:.3f} to {c.high:.3f})", f"{c.log10_bayes_factor:,.1f}")
+        for name, c in correlations.items()
+    ]
+    sheet.table(
+        "correlations", ("Pair", "Posterior correlation (95% credible)", "log10 Bayes factor"), rows
+    )
+    with sheet.plot("posteriors", "Posterior of each correlation, from a uniform prior.") as axes:
+        lines = [axes.plot(c.grid, c.density / c.density.max())[0] for c in correlations.values()]
+        axes.legend(lines, list(correlations), loc="upper left")
+        axes.set(
+            xlabel="Correlation",
+            ylabel="Density, relative to its peak",
+            xlim=(-1, 1),
+            ylim=(0, 1.4),
+        )

@@ -1,0 +1,233 @@
+"""The SPDTRS-PNN paper: five reducers and three classifiers on WDBC."""
+
+from collections import Counter
+
+import numpy as np
+
+from tumorlab.estimators import LVQ, NCA, NRS, PNN, SNE, SPE, BackPropagation, Preparer
+from tumorlab.estimators.spdtrs import XI_SWEEP, find_reduct
+from tumorlab.report.plots import draw_bars, draw_lines
+from tumorlab.report.sheet import Sheet
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.parallel import parallel_map
+from tumorlab.workflows.demo import wdbc
+from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
+from tumorlab.workflows.reproduce.study import Source, Study, accuracy, confusion_of, measures_of
+from tumorlab.workflows.run import Run
+
+SOURCE = Source(lambda effort: wdbc(), "scikit-learn's copy of WDBC", "diagnosis")
+XI, SPREAD = 0.25, 0.75
+# 250 of 357 benign rows, and 150 of 212 malignant ones.
+TRAINING_SHARES = (250 / 357, 150 / 212)
+PUBLISHED_REDUCT = "21 27 22 29 20 25 2 18 5 8 11 6"
+PUBLISHED_NRS_RANKING = "22 28 19 5 15 18 25 27 10 9 29 2 7 26 20"
+CLASSIFIERS = ("PNN", "LVQ", "BP")
+# The best of each reducer in the paper: its classifier, dimensions and test accuracy.
+PUBLISHED_BEST = {
+    "NRS": ("BP", 14, 0.9379),
+    "SNE": ("LVQ", 15, 0.9231),
+    "SPE": ("LVQ", 14, 0.9113),
+    "NCA": ("PNN", 11, 0.9586),
+}
+
+
+def papers_bins(X: Floats, y: np.ndarray) -> np.ndarray:
+    """Halves of a stable sort of values rounded to three decimals, with benign rows first.
+
+    Equal values are thus split by their class, which no new patient could be.
+    """
+    by_class = np.argsort(y, kind="stable")
+    ranks = X.round(3)[by_class].argsort(axis=0, kind="stable").argsort(axis=0)
+    return np.ascontiguousarray((ranks >= len(X) // 2)[np.argsort(by_class)].T, np.uint8)
+
+
+def run(study: Study, sheet: Sheet) -> Reproduction:
+    study.require_two_classes()
+    numbers = study.sample.with_numbers(study.sample.X)
+    prepare = Preparer(mark_gaps=False).learn(numbers)
+    raw = numbers.with_numbers(np.where(np.isnan(numbers.X), prepare.fill, numbers.X))
+    scaled = numbers.with_numbers(prepare(numbers.X))
+    bins = papers_bins(raw.X, raw.y)
+    reducts = {xi: np.array(find_reduct(bins, raw.y, xi)) for xi in sorted(XI_SWEEP)}
+    splits = [
+        study.split(scaled.columns(reducts[XI]), TRAINING_SHARES, i)
+        for i in range(study.by_effort(20, 100))
+    ]
+    networks = [PNN(spread=SPREAD).learn(training) for training, _ in splits]
+    fits = list(zip(networks, splits, strict=True))
+    test = measures_of(
+        [confusion_of(rest.y, net(rest.X).argmax(axis=1), 2) for net, (_, rest) in fits]
+    )
+    honest = study.validate("spdtrs-pnn")
+    _reduct_section(study, sheet, reducts[XI], honest)
+    _sweep_sections(study, sheet, scaled, reducts, splits)
+    _reducers_section(study, sheet, raw, scaled)
+    lines = [
+        Line.of("Test accuracy", "accuracy", 0.9704, test["accuracy"], honest),
+        Line.of(
+            "Training accuracy",
+            "accuracy",
+            0.9925,
+            np.array([accuracy(net, own) for net, (own, _) in fits]),
+        ),
+        Line.of("Cancers found (sensitivity)", "sensitivity", 58 / 62, test["sensitivity"], honest),
+        Line.of(
+            "The paper's “recall” (specificity)", "specificity", 0.9907, test["specificity"], honest
+        ),
+        Line.of(
+            "The paper's “precision” (negative predictive value)",
+            "npv",
+            0.9636,
+            test["npv"],
+            honest,
+        ),
+    ]
+    differences = [
+        luck_sentence(lines[0], len(splits[0][1])),
+        "The paper finds its reduct on all rows, and picks xi and the spread by test accuracy; "
+        "leak-proof validation finds all three again inside each training fold.",
+        "Training accuracy is high because each row is its own nearest neighbour; it says nothing about new patients.",
+        "The paper's precision and recall take benign as the positive class, so its 99.07% recall "
+        "goes with finding 58 of 62 cancers.",
+        "The leak-proof cut-off maximises sensitivity plus specificity, where the paper takes the "
+        "more probable class, so it trades some specificity for cancers found.",
+    ]
+    return Reproduction("spdtrs-pnn", study.label, "WDBC", len(splits), lines, differences)
+
+
+def _numbered(columns: np.ndarray) -> str:
+    return " ".join(str(j + 1) for j in columns)
+
+
+def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run) -> None:
+    shares = Counter(
+        honest.results["methods"]["spdtrs-pnn"].get("selection", dict.fromkeys(study.names, 1.0))
+    )
+    papers = [study.names[j] for j in reduct]
+    sheet.section(
+        "The reduct, and how stable it is",
+        "Attributes are numbered in the file's order. A column of the reduct found on all rows is "
+        f"chosen again in {np.mean([shares[name] for name in papers]):.0%} of training folds, on average.",
+    )
+    sheet.table(
+        "reduct",
+        ("Reduct at xi = 0.25", "Attributes"),
+        [("Published", PUBLISHED_REDUCT), ("Ours, with the paper's bins", _numbered(reduct))],
+    )
+    names, values = zip(*shares.most_common(20), strict=True)
+    with sheet.plot(
+        "stability",
+        "How often each column is in a training fold's reduct. A star marks the reduct on all rows.",
+        (4.6, 4.2),
+    ) as axes:
+        draw_bars(axes, [f"* {n}" if n in papers else n for n in names], values, "Share of folds")
+
+
+def _test_accuracies(study: Study, reduced: Sample) -> Floats:
+    """Each classifier's mean over a few splits."""
+
+    def on_split(number: int) -> list[float]:
+        training, rest = study.split(reduced, TRAINING_SHARES, number)
+        return [
+            accuracy(one.learn(training), rest)
+            for one in (PNN(spread=SPREAD), LVQ(), BackPropagation())
+        ]
+
+    return np.mean(parallel_map(on_split, range(study.by_effort(2, 10))), axis=0)
+
+
+def _sweep_sections(
+    study: Study,
+    sheet: Sheet,
+    scaled: Sample,
+    reducts: dict[float, np.ndarray],
+    splits: list[tuple[Sample, Sample]],
+) -> None:
+    sheet.section(
+        "Sweeping xi and the spread",
+        "The paper's Table 2 and Figure 9: test accuracy under its protocol.",
+    )
+    rows = [
+        (
+            f"{xi:.2f}",
+            len(reduct),
+            *(f"{a:.1%}" for a in _test_accuracies(study, scaled.columns(reduct))),
+        )
+        for xi, reduct in reducts.items()
+    ]
+    sheet.table("xi", ("xi", "Attributes", *CLASSIFIERS), rows)
+    spreads = np.linspace(0.5, 1.5, 21).tolist()
+    by_spread = [
+        np.mean(
+            [
+                [accuracy(PNN(spread=spread).learn(split[0]), part) for part in split]
+                for split in splits[:20]
+            ],
+            axis=0,
+        )
+        for spread in spreads
+    ]
+    with sheet.plot("spread", "Accuracy of SPDTRS-PNN against the spread.") as axes:
+        training, test = 100 * np.transpose(by_spread)
+        draw_lines(
+            axes, spreads, {"Training rows": training, "Test rows": test}, "Spread", "Accuracy (%)"
+        )
+
+
+def _reducers_section(study: Study, sheet: Sheet, raw: Sample, scaled: Sample) -> None:
+    nrs = NRS(n_components=15).fit(raw.X.round(3), raw.y)
+    sheet.section(
+        "The other reducers",
+        "The paper's Figures 3 to 7 and Table 3. As there, each reducer is fitted on all rows "
+        "before the split. NRS and NCA read the labels, so their test accuracies are inflated.",
+    )
+    sheet.table(
+        "nrs",
+        ("NRS ranking", "Attributes"),
+        [("Published", PUBLISHED_NRS_RANKING), ("Ours", _numbered(nrs.selected_))],
+    )
+    with sheet.plot(
+        "nrs", "NRS importance: the change in the count of rows in pure neighbourhoods."
+    ) as axes:
+        draw_bars(
+            axes,
+            [study.names[j] for j in nrs.selected_],
+            np.abs(nrs.changes_[nrs.selected_]),
+            "Absolute change",
+        )
+    rows = []
+    for name, reducer in {"SNE": SNE, "SPE": SPE, "NCA": NCA, "NRS": None}.items():
+        classifier, n_published, published = PUBLISHED_BEST[name]
+        sizes = sorted({*range(1, 16, 5 if study.options["effort"] == "quick" else 1), n_published})
+        reduced = parallel_map(
+            lambda n, kind=reducer: (  # type: ignore[misc]
+                scaled.with_numbers(kind(n_components=n).learn(scaled)(scaled.X))
+                if kind
+                else scaled.columns(nrs.selected_[:n])
+            ),
+            sizes,
+        )
+        accuracies = np.array([_test_accuracies(study, each) for each in reduced])
+        ours = accuracies[sizes.index(n_published), CLASSIFIERS.index(classifier)]
+        rows.append((f"{name}-{classifier}", n_published, f"{published:.2%}", f"{ours:.1%}"))
+        with sheet.plot(
+            name.lower() + "-sweep", f"Test accuracy after {name}, by dimensions kept."
+        ) as axes:
+            draw_lines(
+                axes,
+                sizes,
+                dict(zip(CLASSIFIERS, 100 * accuracies.T, strict=True)),
+                "Dimensions",
+                "Accuracy (%)",
+            )
+            axes.set_xticks(range(1, 16, 2))
+    rows.append(
+        (
+            "BP on all columns",
+            scaled.X.shape[1],
+            "95.46%",
+            f"{_test_accuracies(study, scaled)[2]:.1%}",
+        )
+    )
+    sheet.table("reducers", ("Model", "Dimensions", "Published test accuracy", "Ours"), rows)
