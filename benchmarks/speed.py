@@ -32,8 +32,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tumorlab
 from tumorlab import estimators as ours
-from tumorlab.estimators.spread import best_spread
 from tumorlab.resampling.sample import Sample
+from tumorlab.solvers.spread import best_spread
 
 COMMAND = Path(sys.executable).with_name("tumorlab")
 GROUPS = {}
@@ -212,7 +212,7 @@ def svm():
             )
         )
     report("`train --method svm`, the same table", seconds, {"one `SVC` fit": bare_fit})
-    for case in ((30, 1, 0.03), (6, 100, 1), (60, 10, 0.02)):
+    for case in ((30, 1, 0.03), (6, 100, 1), (100, 1, 0.01)):
         svm_case(40_000, *case)
 
 

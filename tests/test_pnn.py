@@ -8,9 +8,9 @@ from scipy.special import logsumexp, softmax
 from sklearn.neighbors import KernelDensity
 
 from tumorlab.estimators import PNN
-from tumorlab.estimators.spread import spread_ladder
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.compiled import exp2
+from tumorlab.solvers.spread import spread_ladder
 
 
 def naive_loss(X, y, groups, spread):

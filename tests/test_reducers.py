@@ -156,9 +156,8 @@ def test_spe_unrolls_an_arc_that_no_projection_can_and_places_new_rows_on_it():
 def test_spe_keeps_the_distances_of_a_flat_sheet():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 2)) @ rng.normal(size=(2, 6))
-    np.testing.assert_allclose(
-        pdist(SPE(n_components=2).fit(X[:200]).transform(X[200:])), pdist(X[200:]), atol=0.1
-    )
+    placed = SPE(n_components=2).fit(X[:200]).transform(X[200:])
+    assert np.abs(pdist(placed) - pdist(X[200:])).mean() < 0.01 * pdist(X[200:]).mean()
 
 
 def test_pclda_is_scikit_learns_pca_beside_its_lda():

@@ -6,9 +6,10 @@ from cohorts import blobs
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from tumorlab.estimators import SVM, smo
+from tumorlab.estimators import SVM
 from tumorlab.methods import MethodClassifier, inner
 from tumorlab.resampling.sample import Sample
+from tumorlab.solvers import kernel_sums
 
 
 def dual_objective(points, coef, gamma):
@@ -34,8 +35,10 @@ def test_objective_and_margins_are_libsvms(n, C, gamma):
     assert_solves_as_libsvm(SVM(C=C, gamma=gamma).fit(X, y), X, y)
 
 
-def test_a_full_cache_and_duplicate_rows_change_nothing(monkeypatch):
-    monkeypatch.setattr(smo, "CACHE_BYTES", 200_000)
+@pytest.mark.parametrize("cache_bytes", [200_000, 2**29])
+def test_blocks_from_blas_with_any_cache_and_duplicate_rows(cache_bytes, monkeypatch):
+    monkeypatch.setattr(kernel_sums, "MOST_DIRECT_COLUMNS", 0)
+    monkeypatch.setattr(kernel_sums, "CACHE_BYTES", cache_bytes)
     X, y = blobs(2000, shift=1)
     X = X.round()
     assert_solves_as_libsvm(SVM(C=10, gamma=0.5).fit(X, y), X, y)

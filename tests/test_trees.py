@@ -8,9 +8,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tumorlab.estimators import GradientBoosting, KeyFeatures, RandomForest
 from tumorlab.estimators.forest import grow_forest
-from tumorlab.estimators.growing import Growth
 from tumorlab.resampling.sample import Sample
 from tumorlab.scoring.trees import Forest
+from tumorlab.solvers.growing import Growth
 
 
 def curved(n, seed):
@@ -51,7 +51,8 @@ def test_boosting_is_as_accurate_as_lightgbm():
         n_estimators=300, learning_rate=0.05, max_depth=3, reg_lambda=3, verbose=-1, n_jobs=1
     )
     ours, theirs = (
-        log_loss(truth, m.fit(X, y).predict_proba(new)) for m in (GradientBoosting(column_share=1, n_cuts=0), peer)
+        log_loss(truth, m.fit(X, y).predict_proba(new))
+        for m in (GradientBoosting(column_share=1, n_cuts=0), peer)
     )
     assert ours < 1.02 * theirs
 

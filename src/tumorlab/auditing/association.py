@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.ranking import midranks
 
 # A column of numbers with no more values than this may be a code, and is also read as one.
 MOST_CODE_VALUES = 12
@@ -35,7 +35,7 @@ def measure_association(sample: Sample) -> Association:
     ordered = np.sort(X, axis=0)
     n_values = (np.diff(ordered, axis=0) > 0).sum(axis=0) + is_filled.any(axis=0)
     is_category = sample.n_levels > 0
-    rank_sums = (rankdata(np.where(is_filled, X, np.inf), axis=0) * is_filled).T @ classes
+    rank_sums = (midranks(X) * is_filled).T @ classes
     auroc = (rank_sums - n_in * (n_in + 1) / 2) / np.maximum(n_in * n_out, 1)
     auroc = np.where((n_in * n_out > 0) & ~is_category[:, None], np.maximum(auroc, 1 - auroc), 0.5)
     is_discrete = is_category | (

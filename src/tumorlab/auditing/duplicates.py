@@ -18,10 +18,11 @@ def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Fin
     With a few coarse columns, strangers match by chance, and joining them all would leave nothing
     to split. Then only the rows too unusual to match by chance are joined.
     """
-    patterns = row_patterns(X)
-    n_repeats = len(y) - patterns.max() - 1
+    hashes = _hash_rows(np.ascontiguousarray(X))
+    n_repeats = np.count_nonzero(np.diff(np.sort(hashes)) == 0)
     if n_repeats == 0:
         return patients, []
+    patterns = np.unique(hashes, return_inverse=True)[1]
     is_shared = np.bincount(patterns)[patterns] > 1
     groups = _join(patients, patterns, is_shared)
     message = f"The predictors of {counted(n_repeats, 'row')} repeat those of another exactly. "
@@ -47,13 +48,9 @@ def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Fin
     return groups, findings
 
 
-def row_patterns(X: Floats) -> Ints:
-    """Number the distinct rows, by a 64-bit hash of their values."""
-    return in_order_of_appearance(_hash_rows(np.ascontiguousarray(X)))
-
-
 @kernel
 def _hash_rows(X: Floats) -> np.ndarray:
+    """64 bits for each row: among a million rows, a false match has odds of one in 37 million."""
     hashes = np.empty(len(X), np.uint64)
     for i in range(len(X)):
         state = np.uint64(0)

@@ -13,11 +13,10 @@ import numpy as np
 from scipy import special
 
 from tumorlab.auditing.association import MOST_CODE_VALUES, Association
-from tumorlab.estimators.logistic import logistic_path
-from tumorlab.estimators.prepare import Preparer
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Ints, Mask
 from tumorlab.runtime.compiled import kernel
+from tumorlab.solvers.logistic import logistic_path
 
 MOST_ROWS = 3000
 # How many of the columns most associated with the outcome each search considers.
@@ -169,8 +168,8 @@ def _best_box(sample: Sample, columns: Ints, k: int, size: int, tolerance: int) 
 
 def _fit_sum(sample: Sample) -> tuple[np.ndarray, int]:
     """Each column's part in a nearly unpenalised linear rule, and the rule's errors."""
-    numbers = sample.with_numbers(sample.X)
-    X = Preparer(mark_gaps=False).learn(numbers)(sample.X)
+    known = np.ma.masked_invalid(sample.X)
+    X = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
     rule = logistic_path(sample.with_numbers(X), (1.0, 100.0, 1e4))[-1]
     return np.abs(rule.weights).max(axis=1), int((rule(X).argmax(axis=1) != sample.y).sum())
 

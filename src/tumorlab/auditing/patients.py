@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.stats import rankdata
 
 from tumorlab.auditing import names
 from tumorlab.auditing.roles import Profile
 from tumorlab.errors import InputError, counted
+from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
-from tumorlab.io.text import NO_NUMBER, Cells, Distinct, matches
+from tumorlab.io.text import NO_NUMBER, Cells, Distinct, as_text, matches
 from tumorlab.runtime.arrays import Ints, spread_evenly
+from tumorlab.statistics.ranking import midranks
 
 MOST_CANDIDATES = 40
 MOST_WITNESSES = 30
@@ -42,7 +43,7 @@ def find_patients(
         given = table.require(asked, "--patient")
         if given not in profiles:
             raise InputError(f"{given!r} is the outcome, so it cannot also be --patient.")
-        return _by_column(table, given, _identities(table, given), rows, "Column")
+        return _by_column(table, given, _identities(table, profiles[given].column), rows, "Column")
     identifiers = [name for name in profiles if roles.get(name) in ("identifier", "row_counter")]
     name = _repeating_column(profiles, identifiers, roles, y)
     if name is None:
@@ -59,22 +60,33 @@ def find_patients(
             "can have several rows, add such a column, or the result will be too good."
         )
         return _each_row_alone(rows, Finding("no_patient_column", (), "reported", message))
-    return _by_column(table, name, _identities(table, name), rows, "Column")
+    return _by_column(table, name, _identities(table, profiles[name].column), rows, "Column")
 
 
 def _each_row_alone(rows: Ints, *findings: Finding) -> Patients:
     return Patients(None, np.arange(len(rows)), pa.array(rows + 1), findings)
 
 
-def _identities(table: Table, name: str) -> Distinct:
-    return Distinct.of(table.cells[name]).merged(NO_NUMBER)
+def _identities(table: Table, column: Column) -> Distinct:
+    """Text is matched by its keys. Plain numbers need no such care, and sort faster."""
+    cells, numbers = table.cells[column.name], column.values.numbers
+    if (
+        column.distinct is None
+        and (np.abs(numbers) < 2**53).all()
+        and not column.type.unit
+        and not column.values.n_limits
+    ):
+        _, firsts, codes = np.unique(numbers, return_index=True, return_inverse=True)
+        text = as_text(cells.take(firsts))
+        return Distinct(text, text, codes)
+    return Distinct.of(cells).merged(NO_NUMBER)
 
 
 def _by_column(table: Table, name: str, who: Distinct, rows: Ints, what: str) -> Patients:
     codes, findings = who.codes[rows], []
     unnamed = rows[codes < 0]
     patient_names = who.text.take(pa.array(codes, mask=codes < 0))
-    is_each_named_once = len(np.unique(codes[codes >= 0])) == len(rows) - len(unnamed)
+    is_each_named_once = np.bincount(codes + 1)[1:].max(initial=0) <= 1
     if is_each_named_once and not len(unnamed):
         return Patients(name, np.arange(len(rows)), patient_names)
     if is_each_named_once:
@@ -109,7 +121,11 @@ def _by_column(table: Table, name: str, who: Distinct, rows: Ints, what: str) ->
 
 
 def in_order_of_appearance(codes: Ints) -> Ints:
-    return np.asarray(pc.dictionary_encode(pa.array(codes)).indices, np.int64)
+    """Renumber codes, which run from -1 to about their count, from 0."""
+    first_rows = np.full(codes.max() + 2, len(codes))
+    np.minimum.at(first_rows, codes, np.arange(len(codes)))
+    is_first = np.bincount(first_rows, minlength=len(codes))[: len(codes)]
+    return (is_first.cumsum() - 1)[first_rows[codes]]
 
 
 def _repeating_column(
@@ -188,7 +204,7 @@ def _rows_agree(codes: np.ndarray, name: str, profiles: dict[str, Profile], y: I
     others = [others[j] for j in spread_evenly(len(others), MOST_WITNESSES)]
     values = np.column_stack([y[pairs], *(p.column.values.numbers[pairs] for p in others)])
     is_label = np.array([True, *(profile.is_text for profile in others)])
-    first, second = np.split(rankdata(np.nan_to_num(values, nan=np.inf), axis=0), 2)
+    first, second = np.split(midranks(values), 2)
 
     def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.where(is_label, a != b, np.abs(a - b))

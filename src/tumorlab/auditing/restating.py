@@ -1,7 +1,7 @@
 """Single columns that give the outcome away."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from tumorlab.auditing.association import Association
 from tumorlab.resampling.sample import Sample
@@ -67,6 +67,8 @@ def filled_for_some_classes(is_filled: Mask, sample: Sample) -> Mask:
     is_one_sided |= other_rate - rate >= 0.9
     found = np.zeros(is_filled.shape[1], bool)
     for j, side in np.argwhere(is_one_sided):
-        chance = stats.hypergeom.cdf(sides[j, side], len(sample), total[j, 0], side_sizes[side])
+        from scipy.stats import hypergeom  # Slow to load, and seldom needed.
+
+        chance = hypergeom.cdf(sides[j, side], len(sample), total[j, 0], side_sizes[side])
         found[gapped[j]] |= chance * len(gapped) < 0.005
     return found

@@ -7,14 +7,14 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
 from tumorlab.estimators.forest import MOST_ROWS_PER_TREE, columns_per_split
-from tumorlab.estimators.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
-from tumorlab.estimators.logistic import prior_scores, residuals_in_place
 from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
+from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
+from tumorlab.solvers.logistic import prior_scores, residuals_in_place
 
 ROW_SHARE = 0.7
 

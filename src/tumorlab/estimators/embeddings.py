@@ -8,7 +8,6 @@ import numpy as np
 from scipy.optimize import minimize
 
 from tumorlab.estimators.base import Seed, Transformer, seed_from
-from tumorlab.estimators.growing import random_stream, uniform
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
 from tumorlab.resampling.sample import Sample
@@ -21,6 +20,7 @@ from tumorlab.scoring.placement import (
     ProximityPlacement,
     neighbour_probabilities,
 )
+from tumorlab.solvers.growing import random_stream, uniform
 
 LANDMARKS = Between(2, 5000, whole=True)
 

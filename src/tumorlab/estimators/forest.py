@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
-from tumorlab.estimators.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.trees import LEAF, Forest
+from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
 
 TREES_PER_TASK = 50
 # These keep the time and the model file bounded on large tables.

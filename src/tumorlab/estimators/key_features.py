@@ -7,11 +7,11 @@ import numpy as np
 
 from tumorlab.estimators.base import Seed, Selector, seed_from, shared_fits
 from tumorlab.estimators.forest import grow_forest
-from tumorlab.estimators.growing import Growth
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.resampling.sample import Sample
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.columns import Select
+from tumorlab.solvers.growing import Growth
 
 ROW_SHARE = 0.3
 MOST_ROWS_PER_TREE = 2000

@@ -6,18 +6,18 @@ from typing import Self
 import numpy as np
 
 from tumorlab.estimators.base import Classifier
-from tumorlab.estimators.logistic import (
+from tumorlab.estimators.parameters import SHARE, Between
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.compiled import kernel, vector_kernel
+from tumorlab.scoring.base import Scorer
+from tumorlab.solvers.logistic import (
     add_multiple,
     as_class_scores,
     dot,
     prior_scores,
     residuals_in_place,
 )
-from tumorlab.estimators.parameters import SHARE, Between
-from tumorlab.resampling.sample import Sample
-from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.compiled import kernel, vector_kernel
-from tumorlab.scoring.base import Scorer
 
 
 class ElasticNet(Classifier):

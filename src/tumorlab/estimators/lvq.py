@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
-from tumorlab.estimators.centres import class_means
 from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import vector_kernel
 from tumorlab.scoring.neighbours import Prototypes
+from tumorlab.solvers.centres import class_means
 
 N_EPOCHS = 30
 MOST_STEPS = 300_000

@@ -3,7 +3,6 @@
 import numpy as np
 
 from tumorlab.estimators.base import Selector
-from tumorlab.estimators.logistic import logistic_path
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
@@ -11,6 +10,7 @@ from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import softmax
 from tumorlab.scoring.columns import VALUE, Select
+from tumorlab.solvers.logistic import logistic_path
 
 MOST_ROWS = 20_000
 MOST_ROUNDS = 25

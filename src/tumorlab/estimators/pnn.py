@@ -3,11 +3,11 @@
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
-from tumorlab.estimators.centres import class_means
 from tumorlab.estimators.parameters import POSITIVE, SHARE
-from tumorlab.estimators.spread import best_spread
 from tumorlab.resampling.sample import Sample
 from tumorlab.scoring.density import KernelDensity
+from tumorlab.solvers.centres import class_means
+from tumorlab.solvers.spread import best_spread
 
 
 class PNN(Classifier):
@@ -55,4 +55,9 @@ class PNN(Classifier):
             points, weights, starts = class_means(
                 sample, sizes, seed_from(self.random_state), fewest=2
             )
+            if self.spread == "auto":
+                # A centre stands for a cloud of rows, so its kernel takes on the cloud's variance.
+                between = weights @ (points - sample.X.mean(axis=0)) ** 2 / len(sample)
+                scatter = max((sample.X.var(axis=0) - between).mean(), 0)
+                self.spread_ = float(np.sqrt(self.spread_**2 + 3 * scatter))
         return KernelDensity(points, weights.astype(np.float64), starts, self.spread_)

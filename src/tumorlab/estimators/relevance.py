@@ -6,11 +6,11 @@ import numpy as np
 
 from tumorlab.estimators.base import Seed, Selector, Transformer, seed_from
 from tumorlab.estimators.forest import columns_per_split, grow_forest
-from tumorlab.estimators.growing import Growth
 from tumorlab.estimators.parameters import COUNT, OneOf
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
+from tumorlab.solvers.growing import Growth
 
 MOST_ROWS_PER_TREE = 3000
 

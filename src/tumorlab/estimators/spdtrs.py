@@ -4,12 +4,12 @@ import numpy as np
 
 from tumorlab.estimators.base import Selector
 from tumorlab.estimators.parameters import Between
-from tumorlab.estimators.spread import best_spread
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.columns import Select
+from tumorlab.solvers.spread import best_spread
 
 # The paper's sweep, its own choice first, so that it wins a tie.
 XI_SWEEP = (0.25, 0.2, 0.3, 0.15, 0.35, 0.1, 0.4, 0.05)

@@ -10,12 +10,13 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from tumorlab.estimators.base import Classifier, shared_fits
 from tumorlab.estimators.parameters import POSITIVE, OneOf
-from tumorlab.estimators.smo import MOST_STEPS_PER_ROW, Problem, kernel_sums
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.machine import Kernel, KernelMachine, KernelName, OneAgainstOne
+from tumorlab.solvers.kernel_sums import kernel_sums
+from tumorlab.solvers.smo import MOST_STEPS_PER_ROW, Problem
 
 TOLERANCE = 1e-3
 
@@ -98,7 +99,7 @@ class SVM(Classifier):
             for i, learner in enumerate(path):
                 if learner.start is not None:
                     coef = _balanced(sign * learner.start[rows, other])
-                    fitted = kernel_sums(kernel, X[coef != 0], coef[coef != 0], X)
+                    fitted = kernel_sums(kernel, X)(np.flatnonzero(coef), coef[coef != 0])
                 coef, fitted, biases[i, pair] = _solve(
                     kernel, X, sign, float(learner.C), coef, fitted
                 )

@@ -188,10 +188,15 @@ def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[Column
 
 
 def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
-    """The given rows as a matrix, copied in blocks that fit the processor's cache."""
+    """The given rows, which ascend, as a matrix, copied in blocks that fit the processor's cache."""
     X = np.empty((len(rows), len(columns)))
     size = max(1024, 2**17 // max(len(columns), 1))
-    for start in range(0, len(rows) if columns else 0, size):
+
+    def copy(start: int) -> None:
         block = rows[start : start + size]
-        X[start : start + size] = np.array([column[block] for column in columns]).T
+        is_run = block[-1] - block[0] == len(block) - 1
+        taken = slice(block[0], block[-1] + 1) if is_run else block
+        X[start : start + size] = np.array([column[taken] for column in columns]).T
+
+    parallel_map(copy, range(0, len(rows) if columns else 0, size))
     return X

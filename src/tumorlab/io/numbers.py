@@ -87,8 +87,10 @@ def table_decimal(columns: Iterable[Cells]) -> str | None:
     texts = [cells for cells in columns if pa.types.is_string(cells.type)]
     if not texts:
         return None
-    rows = pa.array(spread_evenly(len(texts[0]), 300))
-    picked = [texts[j].take(rows) for j in spread_evenly(len(texts), 100)]
+    starts = spread_evenly(max(len(texts[0]) - 100, 1), 1 if len(texts[0]) <= 100 else 3).tolist()
+    picked = [
+        texts[j].slice(start, 100) for j in spread_evenly(len(texts), 100) for start in starts
+    ]
     sample = pc.utf8_trim_whitespace(
         pa.chunked_array([part for cells in picked for part in getattr(cells, "chunks", [cells])])
     )

@@ -150,7 +150,5 @@ def _match_distances(positions: Floats, distances: Floats, axes: Floats, cutoff:
                 counts = (wanted <= cutoff) | (on_map < wanted)
                 moves[j] = counts * (wanted - on_map) / (on_map + 1e-3 * cutoff + 1e-12)
             for axis in range(len(axes)):
-                pull = _weighted_pull(positions[i], axis, axes, moves) / len(moves)
-                # Any multiple below 2 still converges, and sooner.
-                positions[i, axis] += 1.8 * pull
+                positions[i, axis] += _weighted_pull(positions[i], axis, axes, moves) / len(moves)
     return positions

@@ -26,6 +26,25 @@ class Ranking:
         return np.append(0, false / false[-1]), np.append(0, true / true[-1])
 
 
+def midranks(X: Floats) -> Floats:
+    """Each column's ranks from 1, ties sharing their mean, gaps last. SciPy's takes long to load."""
+    columns = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X).T)
+    return _midranks(columns, np.argsort(columns, axis=1)).T
+
+
+@kernel
+def _midranks(columns: Floats, orders: Ints) -> Floats:
+    ranks = np.empty_like(columns)
+    for j in range(len(columns)):
+        order, first = orders[j], 0
+        for end in range(1, len(order) + 1):
+            if end == len(order) or columns[j, order[end]] != columns[j, order[first]]:
+                for i in range(first, end):
+                    ranks[j, order[i]] = (first + end + 1) / 2
+                first = end
+    return ranks
+
+
 def auroc(scores: Floats, is_case: Mask) -> float:
     ranking = Ranking(scores, is_case, np.zeros(len(scores), np.int64))
     return float(ranking.auroc(np.ones((1, 1), np.float32))[0])

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from tumorlab.auditing.cohort import build_cohort
+from tumorlab.auditing.results import cohort_results
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.options import DataOptions
 from tumorlab.io.output import check_output_file, whole_file, write_json
 from tumorlab.io.read import read_table
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.validation.results import Results, cohort_results
 
 
 def audit(
     data: Any, *, out: str | PathLike[str] | None = None, overwrite: bool = False, **options: Any
-) -> Results:
+) -> dict[str, Any]:
     """Read a file or data frame, and say what `train` would use, leave out and group.
 
     The keywords are the options of `tumorlab audit`, such as `target="diagnosis"`. Returns a

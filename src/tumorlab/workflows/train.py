@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.output import check_output_folder
@@ -19,7 +20,7 @@ from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.validation.nested import Progress, validate_and_fit
-from tumorlab.validation.results import Results, cohort_results, validation_results
+from tumorlab.validation.results import Results, validation_results
 from tumorlab.workflows.audit import read_cohort
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import RUN_ENTRIES, Run

@@ -17,7 +17,7 @@ import pyarrow.csv
 from tumorlab.errors import InputError
 from tumorlab.io.formats.grid import table_from_grid
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
-from tumorlab.io.limits import check_shape
+from tumorlab.io.limits import MOST_CELLS, check_shape
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
 
@@ -56,10 +56,14 @@ def read_delimited(path: Path, options: FileOptions, wanted: Sequence[str]) -> T
     if not widths:
         raise InputError(f"{path.name} has no rows of data.")
     width = Counter(widths).most_common(1)[0][0]
-    check_shape(path.name, text.count("\n"), width)
+    n_rows = len(text) * (len(ends) - 1) // ends[-1]
+    check_shape(path.name, text.count("\n") if n_rows * width > MOST_CELLS // 4 else n_rows, width)
     body = pa.py_buffer(text.encode()).slice(len(text[: ends[layout.first_row]].encode()))
+    has_quotes = '"' in text
     del text
-    cells, row_numbers = _parse_body(path.name, body, separator, width, layout.first_row)
+    cells, row_numbers = _parse_body(
+        path.name, body, separator, width, layout.first_row, has_quotes
+    )
     layout = _fit_header(path.name, layout, cells)
     return table_from_grid(path.name, layout, cells, row_numbers, options.columns)
 
@@ -96,35 +100,45 @@ def _find_separator(text: str) -> str:
 
 
 def _parse_body(
-    source: str, body: pa.Buffer, separator: str, width: int, rows_above: int
+    source: str, body: pa.Buffer, separator: str, width: int, rows_above: int, has_quotes: bool
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    ragged: list[pyarrow.csv.InvalidRow] = []
-
-    def note(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "skip"
-
     names = [str(j) for j in range(width)]
-    parsed = pyarrow.csv.read_csv(
-        body,
+
+    def parse(use_threads: bool) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+        ragged: list[pyarrow.csv.InvalidRow] = []
+
+        def note(row: pyarrow.csv.InvalidRow) -> str:
+            ragged.append(row)
+            return "skip"
+
+        parsed = pyarrow.csv.read_csv(
+            body,
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=use_threads, block_size=max(2**20, 4096 * width)
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=note,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=["", "NA", "?"],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        return parsed, ragged
+
+    parsed, ragged = parse(use_threads=body.size > 2**22)
+    if ragged and ragged[0].number is None:
         # Arrow numbers the ragged rows only when it reads on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**25),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=note,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=["", "NA", "?"],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
+        parsed, ragged = parse(use_threads=False)
     numbers = np.arange(1, len(parsed) + len(ragged) + 1)
-    numbers = np.delete(numbers, [row.number - 1 for row in ragged])
-    _check_ragged(source, ragged, parsed, numbers, separator, rows_above)
+    if ragged or has_quotes:
+        numbers = np.delete(numbers, [row.number - 1 for row in ragged])
+        _check_ragged(source, ragged, parsed, numbers, separator, rows_above)
     return parsed.columns, numbers + rows_above
 
 

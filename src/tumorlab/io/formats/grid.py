@@ -61,8 +61,8 @@ def _count_foot_rows(columns: list[Cells], rows: Ints) -> int:
     """Rows from one labelled "Total" or the like, where no patient has such a value."""
     foot = rows[-MOST_FOOT_ROWS:]
     n_foot = 0
-    for cells in columns[:20] + columns[20:][-20:]:
-        is_summary = matches(as_text(cells.take(foot)), SUMMARY)
+    for cells in columns[:20] + columns[20:][-20:] if len(foot) else []:
+        is_summary = matches(as_text(cells.slice(foot[0]).take(foot - foot[0])), SUMMARY)
         if is_summary.any() and matches(as_text(cells), SUMMARY).sum() == is_summary.sum():
             # Only an unbroken run to the end: "total" may be one patient's kind of surgery.
             run = len(foot) - int(is_summary.argmax())

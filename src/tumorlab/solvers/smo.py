@@ -5,7 +5,7 @@ The unknowns are `coef = y * alpha`, each within [0, C] or [-C, 0] and summing t
 coefficient can fall; the largest such difference is the gap.
 
 A problem is solved through smaller ones: a part is optimised with the rest held still, and the
-rest's slack is then brought up to date from kernel blocks. The part is either every row that may
+rest's slack is then brought up to date from kernel sums. The part is either every row that may
 still move, where that is a minority, or a working set of the worst violators. A working set is
 small enough for its whole kernel matrix, on which SMO runs with second-order selection (Fan, Chen
 and Lin, JMLR 2005).
@@ -15,13 +15,12 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import vector_kernel
-from tumorlab.runtime.parallel import parallel_map
-from tumorlab.scoring.machine import Kernel, KernelBlocks, KernelMachine
+from tumorlab.scoring.machine import Kernel, KernelBlocks
+from tumorlab.solvers.kernel_sums import kernel_sums
 
-WORKING_SET = 512
-MOST_ROWS_AT_ONCE = 768
-CACHE_BYTES = 2**29
-ROWS_PER_TASK = 4096
+WORKING_SET = 768
+MOST_ROWS_AT_ONCE = 1024
+SHRUNK_SHARE = 0.55
 # A kernel that is not positive definite may never close the gap.
 MOST_STEPS_PER_ROW = 2000
 BLOCKED = 1e100
@@ -33,24 +32,29 @@ class Problem:
     ) -> None:
         self.kernel, self.X, self.low, self.high = kernel, X, low, high
         self.coef, self.slack = coef, slack
-        self.blocks = KernelBlocks(kernel, X)
-        self._forget_rows()
 
     def solve(self, tolerance: float, budget: int) -> int:
         """Close the gap to `tolerance`, in at most `budget` SMO steps. Returns the steps taken."""
         if len(self.X) <= MOST_ROWS_AT_ONCE:
-            matrix = self.blocks.block(self.blocks.extend(self.X)).astype(np.float32)
+            blocks = KernelBlocks(self.kernel, self.X)
+            matrix = blocks.block(blocks.extend(self.X)).astype(np.float32)
             return _smo(matrix, self.low, self.high, self.coef, self.slack, tolerance, budget)
         n_steps, recent = 0, np.empty(0, np.int64)
+        sums = kernel_sums(self.kernel, self.X)
         while n_steps < budget:
             rising, falling = self._movable_slack()
             top, bottom = rising.max(), falling.min()
             if top - bottom < tolerance:
                 break
-            may_move = (rising >= bottom) | (falling <= top)
-            if may_move.sum() < 0.6 * len(may_move):
-                rows, aim = np.flatnonzero(may_move), max(tolerance, (top - bottom) / 30)
-                self._forget_rows()
+            # Bounded rows clear of most free rows' slack will probably stay bounded. If one does
+            # not, the next round here finds it.
+            free = self.slack[(self.low < self.coef) & (self.coef < self.high)]
+            lower, upper = np.quantile(free, [0.3, 0.7]) if len(free) > 20 else (bottom, top)
+            may_move = (rising >= lower) | (falling <= upper)
+            if may_move.sum() < SHRUNK_SHARE * len(may_move):
+                rows, aim = np.flatnonzero(may_move), max(tolerance, (top - bottom) / 10)
+                # The part will have a cache of its own, so let go of this one.
+                sums = kernel_sums(self.kernel, self.X)
             else:
                 rows, aim = (
                     _working_set(rising, falling, recent),
@@ -65,10 +69,11 @@ class Problem:
             moved = np.flatnonzero(change)
             self.coef[rows] = part.coef
             if len(rows) > WORKING_SET:
-                self._update_others(rows, rows[moved], change[moved])
+                others = np.setdiff1d(np.arange(len(self.X)), rows, assume_unique=True)
+                self.slack[others] -= sums(rows[moved], change[moved], others)
                 self.slack[rows] = part.slack
             else:
-                self._update_all(rows[moved], change[moved])
+                self.slack -= sums(rows[moved], change[moved])
             is_free = (self.low[rows] < part.coef) & (part.coef < self.high[rows])
             recent = rows[is_free & ~np.isin(rows, recent)][: WORKING_SET // 2]
         return n_steps
@@ -87,49 +92,6 @@ class Problem:
             np.where(self.coef > self.low, self.slack, BLOCKED),
         )
 
-    def _forget_rows(self) -> None:
-        self._cache = np.empty((0, len(self.X)), np.float32)
-        self._slot, self._n_uses = np.full(len(self.X), -1), np.zeros(len(self.X), np.int64)
-
-    def _update_others(self, solved: Ints, moved: Ints, change: Floats) -> None:
-        others = np.setdiff1d(np.arange(len(self.X)), solved, assume_unique=True)
-        self.slack[others] -= kernel_sums(self.kernel, self.X[moved], change, self.X[others])
-
-    def _update_all(self, moved: Ints, change: Floats) -> None:
-        """A row that keeps coming back has its kernel values kept, until the cache is full."""
-        if not len(self._cache):
-            n_slots = min(len(self.X), CACHE_BYTES // (4 * len(self.X)))
-            self._cache = np.empty((n_slots, len(self.X)), np.float32)
-        is_cached = self._slot[moved] >= 0
-        slots, cached_change = self._slot[moved[is_cached]], change[is_cached]
-        self._n_uses[moved] += 1
-        order = np.argsort(-self._n_uses[moved[~is_cached]], kind="stable")
-        new, new_change = moved[~is_cached][order], change[~is_cached][order]
-        first_slot = self._slot.max() + 1
-        n_kept = min(np.count_nonzero(self._n_uses[new] > 1), len(self._cache) - first_slot)
-        self._slot[new[:n_kept]] = first_slot + np.arange(n_kept)
-        extended = self.blocks.extend(self.X[new])
-
-        def update(start: int) -> None:
-            stop = min(start + ROWS_PER_TASK, len(self.X))
-            _subtract_cached(self._cache, slots, cached_change, start, self.slack[start:stop])
-            for first in range(0, len(new), 128):
-                part = slice(first, first + 128)
-                n_stored = int(np.clip(n_kept - first, 0, 128))
-                for run, tile in self.blocks.tiles(extended[part], start, stop):
-                    self.slack[run] -= new_change[part] @ tile
-                    self._cache[first_slot + first : first_slot + first + n_stored, run] = tile[
-                        :n_stored
-                    ]
-
-        parallel_map(update, range(0, len(self.X), ROWS_PER_TASK))
-
-
-def kernel_sums(kernel: Kernel, points: Floats, weights: Floats, X: Floats) -> Floats:
-    if not len(points):
-        return np.zeros(len(X))
-    return KernelMachine(kernel, points, weights[:, None], np.zeros(1), True)(X)[:, 0]
-
 
 def _working_set(rising: Floats, falling: Floats, recent: Ints) -> Ints:
     """The worst violators at both ends, with the last set's free rows to stop it zigzagging."""
@@ -137,16 +99,6 @@ def _working_set(rising: Floats, falling: Floats, recent: Ints) -> Ints:
     half = (WORKING_SET - len(recent)) // 2
     ends = np.argpartition(-rising, half)[:half], np.argpartition(falling, half)[:half]
     return np.unique(np.concatenate([recent, *ends]))
-
-
-@vector_kernel
-def _subtract_cached(
-    cache: np.ndarray, slots: Ints, change: Floats, start: int, slack: Floats
-) -> None:
-    for i in range(len(slots)):
-        row, factor = cache[slots[i], start : start + len(slack)], change[i]
-        for j in range(len(slack)):
-            slack[j] -= factor * row[j]
 
 
 @vector_kernel

@@ -1,0 +1,30 @@
+"""The audit's part of `results.json`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.text import spelled
+from tumorlab.resampling.splits import groups_by_class
+
+
+def cohort_results(cohort: Cohort) -> dict[str, Any]:
+    n_patients = groups_by_class(cohort.y, cohort.patients)
+    return {
+        "n_rows": len(cohort.y),
+        "n_patients": cohort.n_patients,
+        "positive": cohort.positive,
+        "features": list(cohort.features),
+        "findings": [asdict(f) | {"columns": list(f.columns)} for f in cohort.findings],
+        "target": cohort.target,
+        "patient_column": cohort.patient_column,
+        "n_rows_read": cohort.n_rows_read,
+        "classes": [
+            {"label": spelled(label), "n_rows": int(n_rows), "n_patients": int(n)}
+            for label, n_rows, n in zip(
+                cohort.classes, np.bincount(cohort.y), n_patients, strict=True
+            )
+        ],
+    }
