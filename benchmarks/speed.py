@@ -212,7 +212,7 @@ def svm():
             )
         )
     report("`train --method svm`, the same table", seconds, {"one `SVC` fit": bare_fit})
-    for case in ((30, 1, 0.03), (6, 100, 1), (100, 1, 0.01)):
+    for case in ((30, 1, 0.03), (6, 100, 1)):
         svm_case(40_000, *case)
 
 

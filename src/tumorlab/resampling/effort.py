@@ -13,8 +13,8 @@ class Effort:
     most_repeats: int
     inner_folds: int
 
-    def repeats(self, n_patients: int) -> int:
-        return max(1, min(self.most_repeats, 2000 * self.most_repeats // n_patients))
+    def repeats(self, n_rows: int) -> int:
+        return max(1, min(self.most_repeats, 2000 * self.most_repeats // n_rows))
 
     def inner_folds_fitted(self, n_events_per_fold: float, n_rows_per_fold: float) -> int:
         """On a large table with many events, the first inner folds are enough."""

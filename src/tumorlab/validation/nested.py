@@ -31,7 +31,7 @@ def validate_and_fit(
     methods: Sequence[Method], sample: Sample, settings: FitSettings, seed: int, progress: Progress
 ) -> tuple[Validation, FittedMethod]:
     """Run the whole procedure in each outer fold, and the first method once more on all rows."""
-    repeats = range(settings.effort.repeats(int(sample.groups.max()) + 1))
+    repeats = range(settings.effort.repeats(len(sample)))
     n_folds = settings.effort.outer_folds
     folds = np.array(
         [assign_folds(sample.y, sample.groups, n_folds, (seed, 1, r)) for r in repeats]
