@@ -71,6 +71,7 @@ if __name__ == "__main__":
             [compare(n, draw, peer, s) for s in range(n_seeds)], axis=0
         )
         print(
-            f"| {name} | {own:.3f} | {seconds:.2g} s | {peer.__name__} | {other:.3f} | {peer_seconds:.2g} s |",
+            f"| {name} | {own:.3f} | {seconds:.2g} s | {peer.__name__} | {other:.3f} | "
+            f"{peer_seconds:.2g} s |",
             flush=True,
         )

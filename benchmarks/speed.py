@@ -205,7 +205,8 @@ def svm():
     X, y, bare_fit = svm_case(40_000, 12, 100, 1)
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(X).add_prefix("m").assign(cancer=y).to_csv(Path(folder, "t.csv"), index=False)
-        words = "train t.csv --target cancer --method svm --set C=100 --set gamma=1 --no-validation --out run --overwrite"
+        words = "train t.csv --target cancer --method svm --set C=100 --set gamma=1"
+        words += " --no-validation --out run --overwrite"
         seconds, _ = timed(
             lambda: subprocess.run(
                 [COMMAND, *words.split()], cwd=folder, check=True, capture_output=True

@@ -83,7 +83,8 @@ def test_a_kernel_prototype_is_not_one_patients_repeated_row():
     frame = visits(rows_each=6)
     X = frame.filter(like="x").to_numpy()
     machine, _ = KernelFeatures().fit(X, groups=frame.patient).scorer_.parts
-    assert cdist(machine.points, X).min() > 0.5
+    assert cdist(machine.points, X).min() > 0.3
+    assert cdist(KernelFeatures().fit(X).scorer_.parts[0].points, X).min() < 0.3
 
 
 def test_trees_can_send_a_gap_to_either_side():

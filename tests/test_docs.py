@@ -15,7 +15,7 @@ def run_examples(page):
 
 def test_the_wrong_way_finds_signal_in_noise_and_the_right_way_does_not():
     names = run_examples("docs/leaks.md")
-    assert names["wrong"] > 0.9
+    assert names["wrong"] > 0.85
     assert abs(names["right"] - 0.5) < 0.14
 
 

@@ -62,6 +62,7 @@ SPELLINGS = {
     "separator hint": "sep=;\n" + text(sep=";"),
     "group headings": ",Patient,Tumour,,,\n" + text(),
     "units": with_line(1, ",years,mm,U/mL,,"),
+    "rule below the header": with_line(1, ",-,-,-,,-"),
     "empty line": with_line(7, ""),
     "line of spaces": with_line(7, "   "),
     "line of separators": with_line(None, ",,,,,"),

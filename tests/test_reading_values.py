@@ -163,7 +163,7 @@ def test_labels_keep_their_values_and_type_through_the_model_file(labels, tmp_pa
 
 
 def test_rows_without_an_outcome_are_excluded_and_counted():
-    frame = FRAME.assign(diagnosis=[None, "unknown", *FRAME.diagnosis[2:]])
+    frame = FRAME.assign(diagnosis=[None, "-", *FRAME.diagnosis[2:]])
     cohort = cohort_of(frame)
     assert (cohort.classes, len(cohort.y), cohort.n_rows_read) == (
         ("benign", "malignant"),
@@ -180,6 +180,7 @@ def test_several_classes_can_be_chosen_or_set_against_the_rest():
     assert (chosen.classes, len(chosen.y)) == (("benign", "malignant"), 40)
     against = cohort_of(frame, positive="benign")
     assert (against.classes, against.y.sum()) == (("not benign", "benign"), 20)
+    assert "'malignant' (20) and 'normal' (20)" in message(against, "pooled_classes")
 
 
 def test_too_many_categories_or_classes_are_refused():

@@ -134,7 +134,7 @@ def _balanced(coef: Floats) -> Floats:
 def _solve(
     kernel: Kernel, X: Floats, sign: Floats, C: float, coef: Floats, fitted: Floats
 ) -> tuple[Floats, Floats, float]:
-    """From a start whose `K @ coef` is `fitted`: the solution, its `K @ coef`, and its intercept."""
+    """From a start whose `K @ coef` is `fitted`: the solution, its `K @ coef` and intercept."""
     size, largest = coef @ fitted, np.abs(coef).max()
     # The multiple of the start that has the best objective costs no kernel value.
     multiple = min(np.abs(coef).sum() / size, C / largest) if size > 0 else 0.0

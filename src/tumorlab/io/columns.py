@@ -188,7 +188,7 @@ def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[Column
 
 
 def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
-    """The given rows, which ascend, as a matrix, copied in blocks that fit the processor's cache."""
+    """The given rows, which ascend, as a matrix, copied in blocks that fit the cache."""
     X = np.empty((len(rows), len(columns)))
     size = max(1024, 2**17 // max(len(columns), 1))
 

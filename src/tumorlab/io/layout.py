@@ -44,7 +44,7 @@ def find_layout(head: Sequence[Row], wanted: Sequence[str]) -> Layout:
     # A merged heading leaves its name in only one of the header's rows.
     beside = [i for i in (header + 1, header - 1) if 0 <= i < first and sheet.filled[i] > 2]
     for i in beside:
-        names = [name or sheet.cell(i, j) for j, name in enumerate(names)]
+        names = [name or sheet.cell(i, j).strip("-–—=") for j, name in enumerate(names)]
     return Layout(names, positions[first] if first < len(positions) else len(head), first - 1)
 
 
@@ -81,7 +81,9 @@ class _Sheet:
         return len(self.words[i] & self.numeric) > len(self.numbers[i] & self.numeric)
 
     def is_subheading(self, i: int) -> bool:
-        """Units or second names: words above numbers, and no value that a patient has."""
+        """A rule, units or second names: words above numbers, and no value that a patient has."""
+        if self.filled[i] > 2 and not "".join(self.rows[i]).strip("-–—= "):
+            return True
         if not self.is_heading(i) or self.numbers[i] & self.numeric:
             return False
         return not any(self._recurs(i, j) for j in self.words[i] - self.numeric)

@@ -12,7 +12,7 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.limits import MOST_CLASSES
 from tumorlab.io.options import DataOptions
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, UNKNOWN, key_of, spelled
+from tumorlab.io.text import MISSING, UNKNOWN, is_one_of, key_of, spelled
 from tumorlab.runtime.arrays import Ints
 
 Label = str | int | float | bool
@@ -94,6 +94,15 @@ def read_outcome(
     else:
         positive = _find(table, name, labels, options.positive, "--positive")
     other = labels[1 - positive] if len(labels) == 2 else f"not {spelled(labels[positive])}"
+    if len(labels) > 2:
+        pooled = [
+            f"{spelled(c)!r} ({(y == k).sum():,})" for k, c in enumerate(labels) if k != positive
+        ]
+        message = (
+            f"The rows of {listing(pooled, 12, quote=False)} all count as {other!r}. Correct any "
+            "mistyped label, or choose classes with --classes."
+        )
+        findings.append(Finding("pooled_classes", (name,), "reported", message))
     binary = np.where(y < 0, -1, y == positive)
     return Outcome(name, (other, labels[positive]), binary, tuple(findings))
 
@@ -104,7 +113,9 @@ def _read_labels(
     distinct = table.distinct(name)
     value_labels = table.value_labels.get(name, {})
     own = {key_of(value_labels.get(code, code)) for code in codes.get(name, ())}
-    gaps = MISSING | UNKNOWN | own
+    # A dash is a negative result only beside a plus.
+    dashes = set() if is_one_of(distinct.keys, ["+"]).any() else {"-", "--", "–", "—"}
+    gaps = MISSING | UNKNOWN | dashes | own
     # A code for every column, such as 0, is not meant for one of the outcome's own classes.
     general = {key_of(value_labels.get(code, code)) for code in codes[None] if code != "0"}
     merged = distinct.merged(gaps | general)

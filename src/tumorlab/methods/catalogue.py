@@ -12,6 +12,7 @@ METHODS = {
 def method_named(name: str) -> Method:
     if name.lower() not in METHODS:
         raise InputError(
-            f"There is no method {name!r}{near_match(name, METHODS)}. `tumorlab methods` lists them."
+            f"There is no method {name!r}{near_match(name, METHODS)}. `tumorlab methods` lists "
+            "them."
         )
     return METHODS[name.lower()]

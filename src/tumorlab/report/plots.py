@@ -85,7 +85,8 @@ def draw_relationships(axes: Axes, links: Sequence[tuple[str, str, int]]) -> Non
     for node, place in at.items():
         axes.plot(*place, "o", color="black")
         axes.text(
-            *(1.12 * place),
+            1.12 * place[0],
+            1.12 * place[1],
             shortened(node),
             ha="left" if place[0] > 0 else "right",
             va="center",

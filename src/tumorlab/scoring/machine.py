@@ -1,6 +1,6 @@
 """Kernel machines: weighted sums of a kernel over fixed points."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
@@ -29,6 +29,7 @@ class KernelBlocks:
 
     def __init__(self, kernel: Kernel, points: Floats) -> None:
         self.kernel, self.n_points = kernel, len(points)
+        self.extend: Callable[[Floats], Floats]
         if kernel.name == "rbf":
             distances = Distances(points, -kernel.gamma / np.log(2))
             self.extend, self._points = distances.extend, distances.points

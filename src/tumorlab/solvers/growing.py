@@ -236,9 +236,9 @@ def _sort_ranks(ranks: Floats, low: float, high: float, order: Ints, starts: Int
     for bucket in range(n):
         starts[bucket + 1] += starts[bucket]
     for i in range(n):
-        bucket = np.uint64((ranks[i] - low) * scale + 1) - np.uint64(1)
-        order[np.uint64(starts[bucket])] = i
-        starts[bucket] += 1
+        own = np.uint64((ranks[i] - low) * scale + 1) - np.uint64(1)
+        order[np.uint64(starts[own])] = i
+        starts[own] += 1
     for i in range(1, n):
         row, place = order[i], i
         while place > 0 and ranks[np.uint64(order[place - 1])] > ranks[np.uint64(row)]:

@@ -91,10 +91,10 @@ class DirectSums:
         sources, padded = np.zeros((n_tiles * length, width), F), np.zeros(n_tiles * length)
         sources[: len(rows)], padded[: len(rows)] = self._X[rows], weights
         tiles = np.ascontiguousarray(sources.reshape(n_tiles, length, width).transpose(0, 2, 1))
-        padded = padded.reshape(n_tiles, length)
+        by_tile = padded.reshape(n_tiles, length)
         # Starting threads costs as much as a million values.
         size = max(ROWS_PER_TASK // 2, 2**20 // (len(rows) + 1))
-        return by_blocks(lambda part: _rbf_sums(X[part], tiles, padded), len(X), size)
+        return by_blocks(lambda part: _rbf_sums(X[part], tiles, by_tile), len(X), size)
 
 
 @vector_kernel

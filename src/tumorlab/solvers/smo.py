@@ -104,7 +104,7 @@ def _working_set(rising: Floats, falling: Floats, recent: Ints) -> Ints:
 @vector_kernel
 def _tagged(score: float, index: int) -> int:
     """A non-negative score with the index in its last bits, so that a plain maximum finds both."""
-    return (np.float64(score).view(np.int64) & ~0xFFF) | index
+    return int((np.float64(score).view(np.int64) & ~0xFFF) | index)
 
 
 @vector_kernel

@@ -6,6 +6,7 @@ ignores missing values.
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,10 @@ class Test:
     statistic: float
     p_value: float
     n: int
+
+    @classmethod
+    def of(cls, result: Any, n: int) -> "Test":
+        return cls(float(result.statistic), float(result.pvalue), n)
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
 def chi_square(categories: ArrayLike) -> Test:
     """One-sample test that the categories are equally likely."""
     counts = pd.Series(categories).value_counts().loc[lambda counts: counts > 0]
-    return Test(*map(float, stats.chisquare(counts)), int(counts.sum()))
+    return Test.of(stats.chisquare(counts), int(counts.sum()))
 
 
 def kolmogorov_smirnov(values: ArrayLike) -> Test:
@@ -62,13 +67,13 @@ def kolmogorov_smirnov(values: ArrayLike) -> Test:
     As those are estimated, the p-value errs on the high side.
     """
     known = pd.Series(values).dropna()
-    return Test(*map(float, stats.kstest(stats.zscore(known, ddof=1), stats.norm.cdf)), len(known))
+    return Test.of(stats.kstest(stats.zscore(known, ddof=1), stats.norm.cdf), len(known))
 
 
 def friedman(frame: pd.DataFrame) -> Test:
     """Whether three or more columns, ranked within each row, differ in level."""
     complete = frame.dropna()
-    return Test(*map(float, stats.friedmanchisquare(*complete.to_numpy().T)), len(complete))
+    return Test.of(stats.friedmanchisquare(*complete.to_numpy().T), len(complete))
 
 
 def bayesian_correlation(first: ArrayLike, second: ArrayLike) -> Correlation:
@@ -95,7 +100,7 @@ def bayesian_correlation(first: ArrayLike, second: ArrayLike) -> Correlation:
 
 
 def _log_likelihood(rho: Floats, r: float, n: int) -> Floats:
-    """Hotelling's form of the density of r. Its series is summed here: SciPy's fails for large n."""
+    """Hotelling's form of the density of r. The series is summed here, to suit any n."""
     k = np.arange(400)[:, None]
     terms = np.cumprod((k + 0.5) ** 2 / ((k + n - 0.5) * (k + 1)) * (1 + rho * r) / 2, axis=0)
     return (

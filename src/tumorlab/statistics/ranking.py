@@ -27,7 +27,7 @@ class Ranking:
 
 
 def midranks(X: Floats) -> Floats:
-    """Each column's ranks from 1, ties sharing their mean, gaps last. SciPy's takes long to load."""
+    """Each column's ranks from 1, ties sharing their mean, gaps last. SciPy's is slow to load."""
     columns = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X).T)
     return _midranks(columns, np.argsort(columns, axis=1)).T
 

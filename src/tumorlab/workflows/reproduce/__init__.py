@@ -29,7 +29,7 @@ def reproduce(
     **options: Any,
 ) -> Reproduction:
     """Write a page with the published figures, ours under the paper's protocol, and ours under
-    leak-proof validation. Other keywords are `effort`, `seed` and those that say how to read `data`.
+    leak-proof validation. Other keywords are `effort`, `seed` and those for reading `data`.
     """
     if paper.lower() not in PAPERS:
         raise InputError(f"There is no paper {paper!r}. Choose from {listing(PAPERS)}.")

@@ -68,7 +68,8 @@ class Reproduction:
     def lead(self) -> list[str]:
         name, published, protocol, leak_proof = self.lines[0].cells()
         return [
-            f"{name}: published {published}; {protocol} under the paper's protocol; {leak_proof} under leak-proof validation.",
+            f"{name}: published {published}; {protocol} under the paper's protocol; {leak_proof} "
+            "under leak-proof validation.",
             f"Our figures are for {self.data}. The published ones are for {self.published_on}.",
         ]
 
@@ -76,7 +77,7 @@ class Reproduction:
         sheet.section(
             "Three figures for each measure",
             f"The paper's protocol was run on {self.n_splits} random splits, none of them chosen; "
-            "the brackets hold 95% of the splits. The leak-proof figure is what `tumorlab train` "
+            "the brackets hold 95% of the splits. The leak-proof figure is what tumorlab train "
             "reports, with its 95% interval.",
         )
         sheet.table("comparison", HEADER, (line.cells() for line in self.lines))

@@ -44,7 +44,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     def on_split(number: int) -> list[float]:
         training, rest = study.split(scaled, TRAINING_SHARE, number)
         fitted = fit_methods([METHODS[name] for name in WHOLE], training, settings, number)
-        key = KeyFeatures().learn(training).sources
+        key = KeyFeatures().fit(training.X, training.y).selected_
         return [accuracy(one.probabilities, rest) for one in fitted] + [
             accuracy(part().learn(training.columns(key)), rest.columns(key)) for *_, part in PARTS
         ]
@@ -68,7 +68,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         "The paper gives neither its weights nor alpha, and shows its grids against accuracy "
         "without saying on which rows; we fit them on inner folds of the training rows.",
         f"Five key features discard information: on the same splits, dual fusion averages "
-        f"{dual:.1%}, triple fusion {triple:.1%}, and plain logistic regression on all columns {logistic:.1%}.",
+        f"{dual:.1%}, triple fusion {triple:.1%}, and plain logistic regression on all columns "
+        f"{logistic:.1%}.",
         "Leak-proof validation trains on 80% of the patients and the paper's protocol on 30%, so "
         "here the honest figure can be the higher one.",
     ]

@@ -64,7 +64,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         name: cleaned.with_numbers(kind().learn(cleaned)(cleaned.X))
         for name, kind in REDUCERS.items()
     }
-    n_splits = 3 if len(cleaned) > 10_000 else study.by_effort(3, 20)
+    n_splits = study.by_effort(3, 10 if len(cleaned) > 10_000 else 20)
 
     def scores_on(job: tuple[str, int]) -> tuple[Sample, Floats]:
         (reducer, classifier), number = job[0].split("-"), job[1]
@@ -108,7 +108,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     _reduction_section(study, sheet, cleaned, reduced["pclda"])
     _results_section(study, sheet, measures, tested)
     differences = [
-        f"The paper's protocol keeps {listing(study.leaking)}, from which the outcome can be read; the audit leaves that out."
+        f"The paper's protocol keeps {listing(study.leaking)}, from which the outcome can be "
+        "read; the audit leaves that out."
         if study.leaking
         else "The audit found no column here that gives the outcome away; in PLCO, the outcome "
         "appears to be derived from two of the paper's predictors.",
@@ -118,12 +119,14 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         else f"The paper's outlier rule would remove {n_removed:,} of {len(study.sample):,} rows "
         "and leave a class with under five, so it could not be applied here.",
         "The paper splits by row and fits its discriminants on all labels; leak-proof validation "
-        "keeps a patient's visits together and fits every step, C, gamma and k included, inside the folds.",
+        "keeps a patient's visits together and fits every step, C, gamma and k included, inside "
+        "the folds.",
         luck_sentence(lines[0], len(tested["pclda-svm", 0][0])),
     ]
     if part is not study:
         differences.append(
-            f"To save time, the leak-proof figures are for a random {part.cohort.n_patients:,} of the patients, with all their rows."
+            f"To save time, the leak-proof figures are for a random {part.cohort.n_patients:,} "
+            "of the patients, with all their rows."
         )
     return Reproduction(
         "pclda", study.label, "the PLCO prostate screening table", n_splits, lines, differences
@@ -170,7 +173,8 @@ def _results_section(
 ) -> None:
     sheet.section(
         "The six models under the paper's protocol",
-        "The paper's Table 2, as means over the splits, and its Figures 13, 14 and 16, on the first split.",
+        "The paper's Table 2, as means over the splits, and its Figures 13, 14 and 16, on the "
+        "first split.",
     )
     shown = ("accuracy", *PUBLISHED_FOR_BEST)
     rows = [

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-# After the paper's outlier rule this leaves close to its 57,698 rows.
+# After the paper's outlier rule this leaves a little over its 57,698 rows.
 FULL_SIZE = 68_000
 NEGATIVE, SUSPICIOUS, ABNORMAL = 1, 2, 3
 

@@ -87,7 +87,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         luck_sentence(lines[0], len(splits[0][1])),
         "The paper finds its reduct on all rows, and picks xi and the spread by test accuracy; "
         "leak-proof validation finds all three again inside each training fold.",
-        "Training accuracy is high because each row is its own nearest neighbour; it says nothing about new patients.",
+        "Training accuracy is high because each row is its own nearest neighbour; it says "
+        "nothing about new patients.",
         "The paper's precision and recall take benign as the positive class, so its 99.07% recall "
         "goes with finding 58 of 62 cancers.",
         "The leak-proof cut-off maximises sensitivity plus specificity, where the paper takes the "
@@ -108,7 +109,8 @@ def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run)
     sheet.section(
         "The reduct, and how stable it is",
         "Attributes are numbered in the file's order. A column of the reduct found on all rows is "
-        f"chosen again in {np.mean([shares[name] for name in papers]):.0%} of training folds, on average.",
+        f"chosen again in {np.mean([shares[name] for name in papers]):.0%} of training folds, on "
+        "average.",
     )
     sheet.table(
         "reduct",
@@ -118,7 +120,8 @@ def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run)
     names, values = zip(*shares.most_common(20), strict=True)
     with sheet.plot(
         "stability",
-        "How often each column is in a training fold's reduct. A star marks the reduct on all rows.",
+        "How often each column is in a training fold's reduct. A star marks the reduct on all "
+        "rows.",
         (4.6, 4.2),
     ) as axes:
         draw_bars(axes, [f"* {n}" if n in papers else n for n in names], values, "Share of folds")

@@ -50,12 +50,12 @@ class Study:
     @classmethod
     def of(cls, data: Any, source: Source, options: dict[str, Any], progress: Progress) -> "Study":
         options = {name: value for name, value in options.items() if value is not None}
-        checked = TrainOptions(**{"target": source.target} | options)
+        checked = TrainOptions(**dict(options, target=options.get("target", source.target)))
         effort = checked.fit_settings().effort.name
         table = read_table(
             source.stand_in(effort) if data is None else data, checked, [checked.target]
         )
-        options = {"effort": effort, "seed": checked.seed} | options
+        options = dict(options, effort=effort, seed=checked.seed)
         if "target" not in options:
             options["target"] = table.find(source.target) or _only_two_valued_column(table, source)
         if source.patient and table.find(source.patient):
@@ -69,7 +69,9 @@ class Study:
             for c in f.columns
         ]
         unaudited = (
-            build_cohort(table, TrainOptions(**options | {"keep": leaking})) if leaking else cohort
+            build_cohort(table, replace(TrainOptions(**options), keep=leaking))
+            if leaking
+            else cohort
         )
         position = {predictor.name: j for j, predictor in enumerate(unaudited.predictors)}
         sample = Sample(
