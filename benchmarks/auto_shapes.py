@@ -52,7 +52,7 @@ SHAPES = [
 
 
 def compare(n, draw, peer, seed):
-    X, y = draw(np.random.default_rng(seed), n + max(1000, n // 10))
+    X, y = draw(np.random.default_rng(seed), n + (1000 if n < 1000 else 20_000))
     frame = pd.DataFrame(X).add_prefix("m")
     start = time.perf_counter()
     run = tumorlab.train(frame[:n].assign(cancer=y[:n]), target="cancer", no_validation=True)

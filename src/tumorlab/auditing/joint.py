@@ -34,17 +34,20 @@ def find_joint_rules(sample: Sample, association: Association, usable: Mask) -> 
     sample = sample.rows(np.random.default_rng(0).permutation(len(sample)))
     ranked = np.argsort(-association.strength, kind="stable")
     ranked = ranked[usable[ranked] & (association.n_values[ranked] > 1)]
-    while (rule := _find_rule(sample, ranked, association.n_values)) is not None:
+    while (rule := _find_rule(sample, ranked, association)) is not None:
         yield np.sort(rule)
         ranked = ranked[~np.isin(ranked, rule)]
 
 
-def _find_rule(sample: Sample, ranked: Ints, n_values: Ints) -> Ints | None:
+def _find_rule(sample: Sample, ranked: Ints, association: Association) -> Ints | None:
+    n_values, is_excellent = association.n_values, association.strength > 0.9
     # Room for a few typing errors.
     tolerance = int(0.02 * sample.class_counts().min())
     discrete = ranked[n_values[ranked] <= MOST_CODE_VALUES]
     numeric = ranked[(sample.n_levels[ranked] == 0) | (n_values[ranked] == 2)]
-    sums = _best_sums(sample, numeric[:MOST_SUM_COLUMNS], tolerance)
+    # In a small sample, excellent markers can crowd a rule out, so search without them too.
+    pools = [numeric, *([numeric[~is_excellent[numeric]]] if is_excellent[numeric].any() else [])]
+    sums = [_best_sums(sample, pool[:MOST_SUM_COLUMNS], tolerance) for pool in pools]
     for size in (2, 3):
         candidates: list[tuple[Ints | None, Errors]] = [
             (
@@ -55,7 +58,7 @@ def _find_rule(sample: Sample, ranked: Ints, n_values: Ints) -> Ints | None:
                 (_best_box(sample, ranked[:2000], k, size, tolerance), _box_errors_of(k))
                 for k in range(sample.n_classes)
             ),
-            (sums.get(size), _sum_errors),
+            *((by_size.get(size), _sum_errors) for by_size in sums),
         ]
         for columns, errors in candidates:
             if columns is not None:

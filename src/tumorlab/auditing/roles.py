@@ -24,7 +24,7 @@ REASONS = {
 }
 SITE_LEVEL = rf"^(?:{'|'.join(sorted(names.SITE))})[ _#-]?(?:\d+|[a-z])$|\b(?:hospital|clinic)\b"
 # Among this many columns of large counts, one that looks like a serial number is a count too.
-MOST_SERIAL_COLUMNS = 4
+MOST_SERIAL_COLUMNS = 12
 
 
 @dataclass

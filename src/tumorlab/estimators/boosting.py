@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
-from tumorlab.estimators.forest import MOST_ROWS_PER_TREE, columns_per_split
+from tumorlab.estimators.forest import columns_per_split
 from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
@@ -17,10 +17,11 @@ from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tre
 from tumorlab.solvers.logistic import prior_scores, residuals_in_place
 
 ROW_SHARE = 0.7
+MOST_ROWS_PER_TREE = 8000
 
 
 class GradientBoosting(Classifier):
-    """Newton boosting of shallow trees on the log loss, each on a random 70% of the rows.
+    """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 8,000.
 
     Parameters
     ----------

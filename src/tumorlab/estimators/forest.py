@@ -15,7 +15,7 @@ from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tre
 
 TREES_PER_TASK = 50
 # These keep the time and the model file bounded on large tables.
-MOST_ROWS_PER_TREE = 30_000
+MOST_ROWS_PER_TREE = 20_000
 MOST_LEAVES = 3000
 
 TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]

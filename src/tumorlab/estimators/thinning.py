@@ -12,6 +12,7 @@ from tumorlab.scoring.columns import Select
 class Thinning(Transformer):
     """A pipeline step that changes no row, and lets the later steps learn from `n_rows` of them."""
 
+    allows_gaps = True
     allowed = {"n_rows": COUNT}
 
     def __init__(self, *, n_rows: int = 50_000, random_state: Seed = 0) -> None:

@@ -20,7 +20,8 @@ from tumorlab.methods.declaration import Method, Recipe, Step, Task, step
 # Past this many columns, only the linear members see them all.
 WIDE = 200
 # Smooth models have learnt what they can from this many rows; trees go on learning.
-ENOUGH_ROWS = 60_000
+ENOUGH_ROWS = 30_000
+ENOUGH_ROWS_FOR_TREES = 100_000
 MOST_LINEAR_CELLS = 20_000_000
 
 RIDGE = step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
@@ -33,10 +34,14 @@ def _members(task: Task) -> dict[str, Recipe]:
         return (step(Thinning, n_rows=n_rows),) if task.n_rows > n_rows else ()
 
     is_wide = task.n_columns > WIDE
-    linear = (PREPARE, *thinned(min(ENOUGH_ROWS, max(2000, MOST_LINEAR_CELLS // task.n_columns))))
-    plain = (PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (PREPARE,)
+    n_linear = min(ENOUGH_ROWS, max(2000, MOST_LINEAR_CELLS // task.n_columns))
+    linear = (*thinned(n_linear), PREPARE)
+    long = thinned(ENOUGH_ROWS_FOR_TREES * task.by_effort(1, 1, 10))
+    plain = (*long, PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (*long, PREPARE)
     smooth = (*plain, *thinned(ENOUGH_ROWS), step(Unskewer))
-    for_trees = (step(TreePreparer),) if task.has_gaps and not is_wide else (*plain, step(Unskewer))
+    for_trees = (
+        (*long, step(TreePreparer)) if task.has_gaps and not is_wide else (*plain, step(Unskewer))
+    )
     members = {
         "sparse linear": (*linear, SPARSE),
         "additive splines": (*smooth, step(Relevance), step(Splines), RIDGE),
@@ -78,11 +83,11 @@ def _extra_trees(task: Task, column_share: float) -> Step:
 
 def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
     pace = task.by_effort(2, 1, 0.4)
-    extra_depth = 0 if task.n_rows <= LARGE else 2 if task.n_rows < 200_000 else 3
+    extra_depth = 2 if task.n_rows > LARGE else 0
     return step(
         GradientBoosting,
         n_trees=[round(n / pace) for n in (15, 30, 60, 120, 240)],
-        learning_rate=pace * (0.12 if extra_depth else 0.065),
+        learning_rate=pace * (0.1 if extra_depth else 0.065),
         max_depth=max_depth + extra_depth,
         **fixed,
     )

@@ -10,6 +10,7 @@ from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.calibration import log_loss
+from tumorlab.resampling.effort import rows_to_hold_out
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Floats, Ints
@@ -50,10 +51,11 @@ def score_inner_folds(
 ) -> HeldOut:
     folds = assign_folds(sample.y, sample.groups, settings.effort.inner_folds, seed)
     n_folds = folds.max() + 1
-    n_fitted = settings.effort.inner_folds_fitted(
-        sample.class_counts().min() / n_folds, len(sample) / n_folds
-    )
-    held = [np.flatnonzero(folds == fold) for fold in range(min(n_folds, n_fitted))]
+    n_wanted = rows_to_hold_out(len(sample), int(sample.class_counts().min()))
+    n_fitted = max(1, round(n_folds * n_wanted / len(sample)))
+    held = [np.flatnonzero(folds == fold) for fold in range(n_fitted)]
+    if len(held[0]) > 2 * n_wanted:
+        held[0] = np.sort(np.random.default_rng(seed).choice(held[0], 2 * n_wanted, replace=False))
     starts: dict[Pipeline, Floats] = {}
 
     def score_fold(fold: int) -> Fits:

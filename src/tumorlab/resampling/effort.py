@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 # Past this many held-out rows, more folds or repeats would change little.
 ENOUGH_ROWS = 20_000
+ENOUGH_EVENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,10 @@ class Effort:
     def repeats(self, n_rows: int) -> int:
         return max(1, min(self.most_repeats, 2000 * self.most_repeats // n_rows))
 
-    def inner_folds_fitted(self, n_events_per_fold: float, n_rows_per_fold: float) -> int:
-        """On a large table with many events, the first inner folds are enough."""
-        needed = max(ENOUGH_ROWS / n_rows_per_fold, 1000 / n_events_per_fold)
-        return min(self.inner_folds, int(needed) + 1)
+
+def rows_to_hold_out(n_rows: int, n_in_rarest_class: int) -> int:
+    """How many held-out scores the choices need: on a long table with many events, not all."""
+    return min(n_rows, max(ENOUGH_ROWS, ENOUGH_EVENTS * n_rows // n_in_rarest_class))
 
 
 EFFORTS = {

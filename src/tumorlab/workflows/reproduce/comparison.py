@@ -50,7 +50,7 @@ class Line:
             self.name,
             "not given" if self.published is None else format(self.published, form),
             with_interval(asdict(self.protocol), self.metric),
-            with_interval(self.leak_proof, self.metric) if self.leak_proof else "does not apply",
+            with_interval(self.leak_proof, self.metric) if self.leak_proof else "not run",
         ]
 
 
