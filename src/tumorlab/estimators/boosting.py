@@ -17,11 +17,11 @@ from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tre
 from tumorlab.solvers.logistic import prior_scores, residuals_in_place
 
 ROW_SHARE = 0.7
-MOST_ROWS_PER_TREE = 8000
+MOST_ROWS_PER_TREE = 25_000
 
 
 class GradientBoosting(Classifier):
-    """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 8,000.
+    """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
 
     Parameters
     ----------

@@ -83,7 +83,7 @@ def _extra_trees(task: Task, column_share: float) -> Step:
 
 def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
     pace = task.by_effort(2, 1, 0.4)
-    extra_depth = 2 if task.n_rows > LARGE else 0
+    extra_depth = 1 if task.n_rows > LARGE else 0
     return step(
         GradientBoosting,
         n_trees=[round(n / pace) for n in (15, 30, 60, 120, 240)],
