@@ -20,7 +20,7 @@ def column_notes(sample: Sample, names: list[str], strength: Floats) -> Iterator
     n_known = (~np.isnan(ordered)).sum(axis=0)
     low, high = ordered[0], ordered[n_known - 1, np.arange(len(names))]
     is_number = sample.n_levels == 0
-    has_code, has_zeros, has_spike = np.zeros((3, len(names)), bool)
+    has_code, has_zeros = np.zeros((2, len(names)), bool)
     suspects = is_number & (np.isin(low, USUAL_CODES) | np.isin(high, USUAL_CODES) | (low == 0))
     # Where hundreds of columns have zeros, they are counts.
     for j in np.flatnonzero(suspects) if suspects.sum() <= 500 else []:

@@ -49,10 +49,6 @@ class Outcome:
     y: Ints
     findings: tuple[Finding, ...]
 
-    @property
-    def positive(self) -> Label | None:
-        return self.classes[1] if len(self.classes) == 2 else None
-
 
 def read_outcome(
     table: Table, options: DataOptions, codes: dict[str | None, tuple[str, ...]]

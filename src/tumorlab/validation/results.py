@@ -10,8 +10,7 @@ from tumorlab.statistics.metrics import Performance, measure
 from tumorlab.validation.nested import Validation
 
 Results = dict[str, Any]
-COMPARED = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
-PER_PATIENT = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
+HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
 
 
 def validation_results(
@@ -25,11 +24,11 @@ def validation_results(
         answers, shares = validation.answers[name], validation.selected[name]
         methods[name] = {"metrics": _estimates(performance, tuple(performance.values))}
         if performance is not saved:
-            methods[name]["difference"] = {m: asdict(performance.minus(saved, m)) for m in COMPARED}
+            methods[name]["difference"] = {m: asdict(performance.minus(saved, m)) for m in HEADLINE}
         if cohort.n_patients < len(cohort.y):
             by_patient = answers.per_patient(cohort.patients)
             if len(np.unique(by_patient.y)) == answers.n_classes:
-                methods[name]["per_patient"] = _estimates(measure(by_patient, seed), PER_PATIENT)
+                methods[name]["per_patient"] = _estimates(measure(by_patient, seed), HEADLINE)
         if (shares < 1).any():
             ranked = [j for j in np.argsort(-shares, kind="stable") if shares[j] > 0]
             methods[name]["selection"] = {
