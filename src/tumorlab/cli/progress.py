@@ -1,30 +1,35 @@
-"""The progress bar, on standard error."""
+"""The progress bars, on standard error: one for each stage of a job."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from tumorlab.runtime.progress import Progress
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    from rich import progress
-    from rich.console import Console
+def progress_bar() -> Iterator[Progress]:
+    lock = Lock()
 
-    columns = (
-        label,
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    bar = progress.Progress(*columns, console=Console(stderr=True))
-    task = bar.add_task(label)
+    # Started late, so that a quick job or a refused input leaves nothing on the screen.
+    @cache
+    def bars() -> Any:
+        from rich import progress
+        from rich.console import Console
 
-    def show(done: int, total: int) -> None:
-        # Started late, so that a refused input leaves its message alone on the screen.
-        bar.start()
-        bar.update(task, completed=done, total=total)
+        columns = (progress.BarColumn(), progress.MofNCompleteColumn())
+        name, clock = progress.TextColumn("{task.description}"), progress.TimeElapsedColumn()
+        return stack.enter_context(
+            progress.Progress(name, *columns, clock, console=Console(stderr=True))
+        )
 
-    try:
+    task_of = cache(lambda stage: bars().add_task(stage))
+
+    def show(stage: str, done: int, total: int) -> None:
+        with lock:
+            bars().update(task_of(stage), completed=done, total=total)
+
+    with ExitStack() as stack:
         yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tumorlab.io.findings import Finding
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.text import Cells
@@ -35,6 +36,7 @@ class Cohort:
     groups: Ints
     findings: tuple[Finding, ...]
     n_rows_read: int
+    imaging: Imaging | None = None
 
     @property
     def positive(self) -> Label | None:

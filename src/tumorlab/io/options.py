@@ -20,6 +20,10 @@ class FileOptions:
     encoding: str | None = None
     columns: Any = ()
     decimal: str | None = None
+    image: str | None = None
+    mask: str | None = None
+    region: Any = ()
+    encoder: Any = None
 
     def __post_init__(self) -> None:
         self.columns = tuple(map(str, as_list(self.columns, split=True)))
@@ -38,12 +42,11 @@ class DataOptions(FileOptions):
     categorical: Any = ()
     numeric: Any = ()
     missing: Any = ()
+    patient_pattern: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.target is None:
-            raise InputError("Name the column that holds the outcome with --target.")
-        self.target = str(self.target)
+        self.target = None if self.target is None else str(self.target)
         self.classes = as_list(self.classes, split=True)
         for name in ("drop", "keep", "categorical", "numeric", "missing"):
             setattr(self, name, tuple(map(str, as_list(getattr(self, name)))))

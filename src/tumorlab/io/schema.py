@@ -22,7 +22,8 @@ class ColumnType:
     """A predictor as the model file stores it.
 
     `aliases` maps a statistics package's codes to their levels, and `missing` lists the user's
-    codes for a gap. `low` and `high` are the training range.
+    codes for a gap. `low` and `high` are the training range. A number measured from an image is no
+    column of the table, and has the name of its `block`, such as "texture".
     """
 
     name: str
@@ -35,6 +36,7 @@ class ColumnType:
     day_first: bool | None = None
     low: float | None = None
     high: float | None = None
+    block: str = ""
 
 
 @dataclass(frozen=True)

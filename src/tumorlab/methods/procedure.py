@@ -20,7 +20,7 @@ from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.compose import Chain
-from tumorlab.scoring.decision import DecisionRule, to_probabilities
+from tumorlab.scoring.decision import DecisionRule, Verdicts, judge, to_probabilities
 from tumorlab.scoring.linear import Affine
 
 
@@ -35,6 +35,9 @@ class FittedMethod:
 
     def probabilities(self, X: Floats) -> Floats:
         return to_probabilities(self.scorer(X.take(self.columns, axis=1)))
+
+    def judge(self, X: Floats) -> Verdicts:
+        return judge(self.scorer, self.rule, X.take(self.columns, axis=1))
 
     def columns_behind_score(self) -> Ints:
         every_class = np.ones(len(self.rule.floors), bool)

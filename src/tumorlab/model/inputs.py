@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tumorlab.auditing.names import names_identifier
 from tumorlab.errors import InputError, counted, listing, near_match
 from tumorlab.io.columns import decimal_of, stack_columns
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import FileOptions
+from tumorlab.io.read import read_table
 from tumorlab.io.schema import ColumnType, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
 from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,19 @@ class Inputs:
     identifiers: dict[str, Cells]
 
 
+def read_new_cases(
+    data: Any, options: FileOptions, wanted: Sequence[str], imaging: Imaging | None
+) -> Table:
+    return read_table(data, options, wanted)
+
+
 def read_inputs(
-    table: Table, predictors: Sequence[ColumnType], identifiers: Sequence[str], options: FileOptions
+    table: Table,
+    predictors: Sequence[ColumnType],
+    identifiers: Sequence[str],
+    options: FileOptions,
+    imaging: Imaging | None,
+    progress: Progress,
 ) -> Inputs:
     names = _match_columns(table, [predictor.name for predictor in predictors])
     decimal = decimal_of(table, options)

@@ -1,24 +1,25 @@
 """A classifier with everything it needs to score new patients."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import FileOptions
 from tumorlab.io.outcome import Label
-from tumorlab.io.read import read_table
 from tumorlab.io.schema import ColumnType
-from tumorlab.model.inputs import read_inputs
+from tumorlab.io.table import Table
+from tumorlab.io.text import spelled
+from tumorlab.model.inputs import read_inputs, read_new_cases
 from tumorlab.model.scores import Scores
-from tumorlab.runtime.parallel import by_blocks
+from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.base import Scorer
-from tumorlab.scoring.decision import DecisionRule, to_probabilities
+from tumorlab.scoring.decision import DecisionRule, judge
 
 if TYPE_CHECKING:
     import pandas as pd
-
-BLOCK_CELLS = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,13 @@ class Model:
     scorer: Scorer
     versions: dict[str, str]
     validation: dict[str, Any]
+    imaging: Imaging | None = None
 
     @property
     def features(self) -> list[str]:
         """The columns that `predict` needs."""
-        return [predictor.name for predictor in self.predictors]
+        own = [predictor.name for predictor in self.predictors if not predictor.block]
+        return own + (self.imaging.columns if self.imaging else [])
 
     def predict(self, data: Any, **file_options: Any) -> "pd.DataFrame":
         """Score a file or a data frame: one row out for each row in, with the frame's index.
@@ -48,15 +51,21 @@ class Model:
         """
         return self.score(data, FileOptions(**file_options)).to_frame(data)
 
-    def score(self, data: Any, options: FileOptions) -> Scores:
-        table = read_table(data, options, self.features)
-        inputs = read_inputs(table, self.predictors, self.identifiers, options)
-        probabilities = by_blocks(
-            lambda rows: to_probabilities(self.scorer(inputs.X[rows])),
-            len(table),
-            max(256, BLOCK_CELLS // len(self.predictors)),
+    def score(self, data: Any, options: FileOptions, progress: Progress = silent) -> Scores:
+        return self.score_table(self.read(data, options), options, progress)
+
+    def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
+        """The cases in a file, frame or folder of images. `also` are further columns to expect."""
+        return read_new_cases(data, options, [*self.features, *also], self.imaging)
+
+    def score_table(
+        self, table: Table, options: FileOptions, progress: Progress = silent
+    ) -> Scores:
+        inputs = read_inputs(
+            table, self.predictors, self.identifiers, options, self.imaging, progress
         )
-        return Scores(self.classes, self.rule, inputs, probabilities)
+        names = [spelled(label) for label in self.classes]
+        return Scores(self.classes, inputs, judge(self.scorer, self.rule, inputs.X, names))
 
     def save(self, path: str | PathLike[str]) -> None:
         from tumorlab.model.file import save

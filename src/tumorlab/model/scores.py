@@ -1,7 +1,6 @@
 """A model's answers for new patients, as a data frame or a CSV file."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from tumorlab.io.table import clean_name
 from tumorlab.io.text import as_text, spelled
 from tumorlab.model.inputs import Inputs
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.decision import REFER, DecisionRule
+from tumorlab.scoring.decision import REFER, Verdicts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,15 +44,8 @@ def answer_columns(
 @dataclass(frozen=True)
 class Scores:
     classes: tuple[Label, ...]
-    rule: DecisionRule
     inputs: Inputs
-    probabilities: Floats
-
-    @cached_property
-    def decided(self) -> Ints:
-        """A row with no usable value at all is always referred."""
-        is_empty = np.isnan(self.inputs.X).all(axis=1)
-        return np.where(is_empty, REFER, self.rule.decide(self.probabilities))
+    verdicts: Verdicts
 
     def to_frame(self, source: Any = None) -> "pd.DataFrame":
         """Where `source` is a pandas frame, its index and its identifiers' types carry over."""
@@ -71,8 +63,6 @@ class Scores:
         write_csv(path, kept | self._answers(typed=False))
 
     def _answers(self, *, typed: bool) -> dict[str, Any]:
-        predicted = self.rule.predict(self.probabilities)
-        columns = answer_columns(
-            self.classes, self.probabilities, predicted, self.decided, typed=typed
-        )
-        return columns | {"flags": self.inputs.flags}
+        v = self.verdicts
+        columns = answer_columns(self.classes, v.probabilities, v.predicted, v.decided, typed=typed)
+        return columns | v.details | {"flags": self.inputs.flags}

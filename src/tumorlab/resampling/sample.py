@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tumorlab.io.cohort import Cohort
 from tumorlab.runtime.arrays import Floats, Ints
 
 
@@ -25,6 +26,10 @@ class Sample:
     def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> "Sample":
         groups = np.arange(len(y)) if groups is None else groups
         return cls(X, y, groups, int(y.max()) + 1, np.zeros(X.shape[1], np.int64))
+
+    @classmethod
+    def of_cohort(cls, cohort: Cohort) -> "Sample":
+        return cls(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels)
 
     def __len__(self) -> int:
         return len(self.y)

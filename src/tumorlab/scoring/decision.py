@@ -1,13 +1,16 @@
 """From probabilities to a predicted class, and to a decision that may be to refer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.base import softmax
+from tumorlab.runtime.parallel import by_blocks
+from tumorlab.scoring.base import Scorer, softmax
 
 REFER = -1
+BLOCK_CELLS = 2**18
 
 
 def to_probabilities(scores: Floats) -> Floats:
@@ -38,3 +41,21 @@ class DecisionRule:
         plausible = probabilities >= self.floors
         alone = (plausible.sum(axis=1) == 1) & plausible[np.arange(len(predicted)), predicted]
         return np.where(alone, predicted, REFER)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A classifier's answers for some rows. `details` are further columns for the output."""
+
+    probabilities: Floats
+    predicted: Ints
+    decided: Ints
+    details: dict[str, Floats]
+
+
+def judge(scorer: Scorer, rule: DecisionRule, X: Floats, classes: Sequence[str] = ()) -> Verdicts:
+    """`classes` name the details. A row with no usable value at all is always referred."""
+    block = max(256, BLOCK_CELLS // X.shape[1])
+    probabilities = by_blocks(lambda rows: to_probabilities(scorer(X[rows])), len(X), block)
+    decided = np.where(np.isnan(X).all(axis=1), REFER, rule.decide(probabilities))
+    return Verdicts(probabilities, rule.predict(probabilities), decided, {})

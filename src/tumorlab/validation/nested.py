@@ -1,6 +1,6 @@
 """Nested, repeated cross-validation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +12,8 @@ from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
+from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.answers import Answers
-
-# Called with the fits done and the fits in all, from any thread.
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -50,16 +48,16 @@ def validate_and_fit(
             is_held = folds[repeat] == fold
             fitted = fit_methods(methods, sample.rows(~is_held), settings, seed + task + 1)
             for m, (one, into) in enumerate(zip(fitted, answers.values(), strict=True)):
-                probabilities = one.probabilities(sample.X[is_held])
-                into.probabilities[repeat, is_held] = probabilities
-                into.predicted[repeat, is_held] = one.rule.predict(probabilities)
-                into.decided[repeat, is_held] = one.rule.decide(probabilities)
+                verdicts = one.judge(sample.X[is_held])
+                into.probabilities[repeat, is_held] = verdicts.probabilities
+                into.predicted[repeat, is_held] = verdicts.predicted
+                into.decided[repeat, is_held] = verdicts.decided
                 into.cutoffs[repeat, is_held] = one.rule.cutoff
                 used[m, task, one.columns_behind_score()] = True
         done.append(task)
-        progress(len(done), len(splits) + 1)
+        progress("Validating", len(done), len(splits) + 1)
 
-    progress(0, len(splits) + 1)
+    progress("Validating", 0, len(splits) + 1)
     parallel_map(run, range(len(splits) + 1))
     return Validation(folds, answers, dict(zip(answers, used.mean(axis=1), strict=True))), saved[0]
 

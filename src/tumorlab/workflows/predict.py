@@ -8,6 +8,7 @@ from tumorlab.io.options import FileOptions
 from tumorlab.io.output import check_output_file, whole_file
 from tumorlab.model.file import load, model_path
 from tumorlab.model.scores import Scores
+from tumorlab.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +29,17 @@ def predict(
 
 
 def score(
-    model: Location, data: Any, *, out: Location | None, overwrite: bool, **options: Any
+    model: Location,
+    data: Any,
+    *,
+    out: Location | None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
 ) -> Scores:
     if out is not None:
         check_output_file(Path(out), [model_path(model), data], overwrite=overwrite)
-    scores = load(model).score(data, FileOptions(**options))
+    scores = load(model).score(data, FileOptions(**options), progress)
     if out is not None:
         with whole_file(Path(out)) as scratch:
             scores.write_csv(scratch)

@@ -19,9 +19,10 @@ from tumorlab.model.model import Model
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.validation.nested import Progress, validate_and_fit
+from tumorlab.runtime.progress import Progress, silent
+from tumorlab.validation.nested import validate_and_fit
 from tumorlab.validation.results import Results, validation_results
-from tumorlab.workflows.audit import read_cohort
+from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import RUN_ENTRIES, Run
 
@@ -35,19 +36,21 @@ def train(
     *,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = silent,
     **options: Any,
 ) -> Run:
     """Audit a file or data frame, estimate performance on unseen patients, and fit a model.
 
     The keywords are the options of `tumorlab train`, such as `target="diagnosis"`. Nothing is
-    written unless `out` names a folder. `progress` is called with the fits done and to do.
+    written unless `out` names a folder. `progress` is called with a stage, and its steps done
+    and in all.
     """
     chosen = TrainOptions(**options)
     if out is not None:
         check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
     with using_cores(chosen.jobs):
-        run = train_cohort(read_cohort(data, chosen), chosen, progress)
+        cohort = cohort_of(read_cases(data, chosen), chosen, progress, chosen.methods())
+        run = train_cohort(cohort, chosen, progress)
     if out is not None:
         run.save(out, overwrite=overwrite)
     return run
@@ -56,7 +59,7 @@ def train(
 def train_cohort(cohort: Cohort, chosen: TrainOptions, progress: Progress) -> Run:
     check_trainable(cohort)
     methods, settings = chosen.methods(), chosen.fit_settings()
-    sample = Sample(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels)
+    sample = Sample.of_cohort(cohort)
     settings.check(methods, sample)
     saved = methods[0].name
     results = cohort_results(cohort) | {"saved_method": saved}
@@ -137,6 +140,7 @@ def _build_model(
             "n_patients": results["n_patients"],
             "metrics": results["methods"][method].get("metrics"),
         },
+        imaging=cohort.imaging,
     )
 
 

@@ -10,7 +10,7 @@ from tumorlab.io.output import check_output_folder, whole_folder, write_json
 from tumorlab.report.page import write_page
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.validation.nested import Progress
+from tumorlab.runtime.progress import Progress, silent
 from tumorlab.workflows.reproduce.comparison import Reproduction
 from tumorlab.workflows.reproduce.study import Study
 
@@ -24,7 +24,7 @@ def reproduce(
     out: str | PathLike[str],
     data: Any = None,
     overwrite: bool = False,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = silent,
     jobs: int | None = None,
     **options: Any,
 ) -> Reproduction:

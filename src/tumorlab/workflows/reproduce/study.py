@@ -16,8 +16,8 @@ from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING, spelled
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.metrics import confusion_measures
-from tumorlab.validation.nested import Progress
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import Run
 from tumorlab.workflows.train import check_trainable, train_cohort

@@ -1,0 +1,47 @@
+"""The commands that fit a model or judge one."""
+
+from pathlib import Path
+from typing import Any
+
+import tumorlab
+from tumorlab.cli import options as o
+from tumorlab.cli.progress import progress_bar
+
+METHOD = o.group(
+    "The method",
+    method=(o.Texts, "NAME", "Default: auto. The first is saved; others are compared."),
+    set=(o.Texts, "KEY=VALUE", "Fix a parameter, so it is not searched."),
+    max_features=(o.Count, "N", "Find a panel of at most N columns."),
+)
+DECISIONS = o.group(
+    "Decisions",
+    sensitivity=(o.Share, "0.95", "Choose the cut-off that gives this."),
+    cutoff=(o.Share, "0.1", "Call a risk of this or more positive."),
+    miss_rate=(o.Share, "0.05", "Refer cases so that fewer are missed. Default: 0.05."),
+    prevalence=(o.Share, "0.02", "The clinic's, if not the sample's."),
+)
+VALIDATION = o.group("Validation", no_validation=(bool, None, "Only fit the model."))
+
+
+@o.with_options(o.OVERWRITE)
+def demo(out: o.Folder = Path("tumorlab-demo"), **options: Any) -> None:
+    """Run the main job on the Wisconsin breast cancer data."""
+    with progress_bar() as progress:
+        run = tumorlab.demo(out=out, progress=progress, **options)
+    print_run(run, out)
+
+
+@o.with_options(o.COHORT, METHOD, o.EFFORT, DECISIONS, VALIDATION, o.RUN)
+def train(data: o.Data, out: o.Folder, **options: Any) -> None:
+    """Audit the data, validate a classifier on unseen patients, and save it with a report."""
+    with progress_bar() as progress:
+        run = tumorlab.train(data, out=out, progress=progress, **options)
+    print_run(run, out)
+
+
+def print_run(run: object, out: Path) -> None:
+    first = out / "report.html" if (out / "report.html").exists() else out / "model.tumorlab"
+    print(f"{run}\n\nWrote {first}")
+
+
+COMMANDS = (demo, train)

@@ -1,0 +1,1 @@
+"""Pictures to numbers: texture, intensity, shape and a pretrained encoder."""
