@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import tumorlab
-from tumorlab.cli import exploring, scoring, studies
+from tumorlab.cli import exploring, scoring, serve, studies
 from tumorlab.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -28,7 +28,7 @@ def _about(
     """From a clinical table or images to a cancer classifier, validated on unseen patients."""
 
 
-for module in (studies, scoring, exploring):
+for module in (studies, scoring, serve, exploring):
     for command in module.COMMANDS:
         app.command()(command)
 

@@ -1,0 +1,42 @@
+"""The application: its routes, behind the guards."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from tumorlab import __version__
+from tumorlab.errors import InputError
+from tumorlab.web.guards import Guards
+from tumorlab.web.lab import Lab
+from tumorlab.web.pages import refusal
+from tumorlab.web.routes import api, home, jobs, models, studies
+
+
+def create_app(lab: Lab, token: str) -> FastAPI:
+    # FastAPI's own documentation pages load from a CDN.
+    app = FastAPI(title="tumorlab", version=__version__, docs_url=None, redoc_url=None)
+    app.state.lab = lab
+    app.include_router(api.router)
+    for module in (home, studies, jobs, models):
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.add_middleware(Guards, token=token)
+    api.describe_token(app)
+
+    @app.exception_handler(InputError)
+    async def bad_input(request: Request, error: InputError) -> Response:
+        return refusal(request, 422, lab.store.without_folders(str(error)))
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        return refusal(request, 422, f"{fault['msg']}: {fault['loc'][-1]}.")
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        return refusal(request, error.status_code, error.detail, error.headers)
+
+    return app

@@ -1,0 +1,24 @@
+"""Saying that something went wrong, with no patient's value in the log."""
+
+import logging
+import sys
+import traceback
+import warnings
+
+
+def silence_libraries() -> None:
+    """Their warnings quote the value or the file that they object to."""
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+
+
+def explain_crash(error: Exception) -> str:
+    """Log where the error arose but not its text, and give the user's message."""
+    if isinstance(error, MemoryError):
+        return "This computer ran out of memory. Use fewer rows, columns or images."
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    print(f"{type(error).__name__}, with its text withheld:\n{frames}", file=sys.stderr)
+    return (
+        f"tumorlab met a fault of its own ({type(error).__name__}). The window that it was "
+        "started from shows where; please report that."
+    )

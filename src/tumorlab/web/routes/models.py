@@ -1,0 +1,40 @@
+"""Using a model: one patient, a file of them, or another cohort."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from tumorlab.web.fields import TheForm
+from tumorlab.web.lab import TheLab
+from tumorlab.web.pages import go_to, page
+from tumorlab.workflows.rows import score_rows
+
+router = APIRouter(prefix="/models/{id}")
+MOST_FIELDS = 200
+
+
+@router.get("")
+def model_page(request: Request, lab: TheLab, id: str) -> Response:
+    model, record = lab.model(id), lab.store.get(id)
+    is_served = lab.served is not None and lab.served.id == id
+    return page(
+        request, "model", model=model, record=record, is_served=is_served, most_fields=MOST_FIELDS
+    )
+
+
+@router.post("/patient")
+def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Response:
+    """Nothing about the patient is kept."""
+    model = lab.model(id)
+    # By position, since a column may have any name.
+    row = {name: form.get(f"column{j}", [""])[0] for j, name in enumerate(model.features)}
+    [answer] = score_rows(model, [row])
+    return page(request, "answer", model=model, answer=answer)
+
+
+@router.post("/{kind}")
+def use_upload(
+    request: Request, lab: TheLab, id: str, kind: Literal["score", "evaluate"], form: TheForm
+) -> Response:
+    upload = lab.store.get(form.get("upload", [None])[0], "upload")
+    return go_to(request, f"/jobs/{lab.start(kind, upload, {}, id).id}")

@@ -1,0 +1,64 @@
+"""Starting the server, on this computer only."""
+
+import os
+import re
+import secrets
+import socket
+import threading
+import webbrowser
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import uvicorn
+from platformdirs import user_data_path
+
+from tumorlab.errors import InputError
+from tumorlab.web.app import create_app
+from tumorlab.web.faults import silence_libraries
+from tumorlab.web.lab import Lab
+
+HOST = "127.0.0.1"
+
+
+def run_server(model: Path | None, port: int, folder: Path | None, *, opens_browser: bool) -> None:
+    token = os.environ.get("TUMORLAB_TOKEN") or secrets.token_urlsafe(24)
+    if not re.fullmatch(r"[!-~]+", token):
+        raise InputError("TUMORLAB_TOKEN must be ASCII with no spaces, to fit in an HTTP header.")
+    os.umask(0o077)
+    silence_libraries()
+    with (
+        _listen(port) as listener,
+        closing(Lab(folder or user_data_path("tumorlab", appauthor=False), model)) as lab,
+    ):
+        # An access log would hold the token, and file names, which may be patients' names.
+        config = uvicorn.Config(
+            create_app(lab, token),
+            access_log=False,
+            log_level="error",
+            proxy_headers=False,
+            timeout_keep_alive=120,
+            timeout_graceful_shutdown=2,
+        )
+        link = f"http://{HOST}:{listener.getsockname()[1]}/?{urlencode({'token': token})}"
+        print(
+            f"tumorlab is at {link}\nUploads and runs are kept in {lab.store.root}\n"
+            "Leave this window open while you work. Press Ctrl+C to stop.",
+            flush=True,
+        )
+        if opens_browser:
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port), backlog=1024)
+    except OSError as error:
+        raise InputError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another --port."
+        ) from error
+    # Otherwise the body of each answer waits 40 ms for the acknowledgement of its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

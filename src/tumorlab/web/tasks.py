@@ -1,0 +1,37 @@
+"""What a worker does for each kind of job. Each returns what its page shows."""
+
+from pathlib import Path
+from typing import Any
+
+import tumorlab
+from tumorlab.scoring.decision import REFER
+from tumorlab.workflows.predict import score as score_file
+
+SCORES = "scores.csv"
+MOST_SCORES_SHOWN = 100
+
+
+def audit(data: Path, out: Path, **options: Any) -> Any:
+    return tumorlab.audit(data, **options)
+
+
+def train(data: Path, out: Path, **options: Any) -> Any:
+    return tumorlab.train(data, out=out, **options).results
+
+
+def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
+    return tumorlab.evaluate(model, data, out=out, **options).results
+
+
+def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
+    scores = score_file(model, data, out=out / SCORES, **options)
+    head = scores.to_frame().head(MOST_SCORES_SHOWN).astype(object)
+    return {
+        "n_rows": len(scores.verdicts.decided),
+        "n_referred": int((scores.verdicts.decided == REFER).sum()),
+        "n_flagged": sum(map(bool, scores.inputs.flags)),
+        "rows": head.where(head.notna(), None).to_dict("records"),
+    }
+
+
+TASKS = {task.__name__: task for task in (audit, train, evaluate, score)}

@@ -1,0 +1,141 @@
+"""A first look at some data: its columns' types, and our guesses at what each is for."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook
+
+from tumorlab.auditing import names
+from tumorlab.auditing.patients import find_patients
+from tumorlab.auditing.roles import Profile, find_roles
+from tumorlab.errors import InputError
+from tumorlab.io.columns import Column, missing_codes, type_columns
+from tumorlab.io.options import DataOptions
+from tumorlab.io.outcome import read_outcome
+from tumorlab.io.read import read_table
+from tumorlab.io.table import Table
+from tumorlab.io.text import MISSING, UNKNOWN, Distinct, as_text, key_of, matches
+
+N_ROWS_SHOWN = 6
+MOST_GUESSED_CLASSES = 12
+OUTCOME_NAME = re.compile(r"diagnos|^dx$|outcome|^class$|^label$|^target$|cancer$|malignan|recurr")
+TUMOUR_LABEL = r"malign|benign|cancer|carcinoma|melanoma|^tumou?r$"
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`kind` is number, category, date, identifier or text."""
+
+    name: str
+    kind: str
+    n_blank: int
+    cells: list[str]
+
+
+@dataclass
+class Preview:
+    """`guesses` are by option. `question` is the error at which `train` would stop."""
+
+    n_rows: int = 0
+    sheets: list[str] = field(default_factory=list)
+    columns: list[ColumnSummary] = field(default_factory=list)
+    classes: dict[str, int] = field(default_factory=dict)
+    guesses: dict[str, str] = field(default_factory=dict)
+    question: str | None = None
+
+
+def find_sources(folder: Path) -> list[str]:
+    """What in a folder could be the data, the likeliest first."""
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def preview(data: Path, **options: Any) -> Preview:
+    """The keywords are those of `audit`. Bad input gives a `question`, and what could be read."""
+    seen = Preview(sheets=_sheet_names(data))
+    try:
+        chosen = DataOptions(**options)
+        table = read_table(data, chosen, [chosen.target] if chosen.target else [])
+        _look(seen, table, chosen)
+    except InputError as error:
+        seen.question = str(error)
+    return seen
+
+
+def _sheet_names(data: Path) -> list[str]:
+    if data.suffix.lower().startswith((".xls", ".ods")):
+        with suppress(CalamineError), CalamineWorkbook.from_path(data) as book:
+            return book.sheet_names
+    return []
+
+
+def _look(seen: Preview, table: Table, options: DataOptions) -> None:
+    try:
+        columns = type_columns(table, table.cells, options)
+    except InputError as error:
+        seen.question, columns = str(error), type_columns(table, table.cells, DataOptions())
+    profiles = {name: Profile(table, column) for name, column in columns.items()}
+    roles = find_roles(table, profiles)
+    seen.n_rows = len(table)
+    seen.columns = [_summary(table, column, roles.get(name)) for name, column in columns.items()]
+    target = options.target or _guess_outcome(profiles, roles)
+    y = np.zeros(len(table), np.int64)
+    if target:
+        seen.guesses["target"] = target = table.require(target, "--target")
+        labels = table.distinct(target).merged(MISSING | UNKNOWN)
+        y = _look_at_outcome(seen, table, labels, replace(options, target=target))
+        del profiles[target]
+    with suppress(InputError):
+        if column := find_patients(table, profiles, roles, y, None).column:
+            seen.guesses["patient"] = column
+
+
+def _summary(table: Table, column: Column, role: str | None) -> ColumnSummary:
+    by_role = {"identifier": "identifier", "row_counter": "identifier", "free_text": "text"}
+    n_blank = np.isnan(column.values.numbers).sum() - len(column.values.unread)
+    labels = table.value_labels.get(column.name, {})
+    cells = as_text(table.cells[column.name][:N_ROWS_SHOWN]).fill_null("").to_pylist()
+    kind = by_role.get(role or "", column.type.kind)
+    return ColumnSummary(column.name, kind, int(n_blank), [labels.get(c, c) for c in cells])
+
+
+def _guess_outcome(profiles: dict[str, Profile], roles: dict[str, str]) -> str | None:
+    """No guess is better than a poor one, which a user in a hurry would accept."""
+    last = next(reversed(profiles))
+
+    def evidence(name: str) -> float:
+        profile = profiles[name]
+        if not profile.is_whole or not 1 < profile.n_distinct <= MOST_GUESSED_CLASSES:
+            return 0
+        words = names.words_of(name)
+        is_named = any(map(OUTCOME_NAME.search, words)) and not set(words) & names.BEFOREHAND
+        has_tumours = profile.is_text and any(matches(profile.texts, TUMOUR_LABEL))
+        is_full = len(profile.known) > 0.8 * len(profile.table)
+        return is_full * (
+            2 * is_named + 2 * has_tumours + (profile.n_distinct == 2) + (name == last)
+        )
+
+    best = max((n for n in profiles if roles.get(n) != "site"), key=evidence, default=None)
+    return best if best and evidence(best) >= 2 else None
+
+
+def _look_at_outcome(
+    seen: Preview, table: Table, labels: Distinct, options: DataOptions
+) -> np.ndarray:
+    """Fill in the classes and the positive one, and give each row's class."""
+    codes = missing_codes(table, options)
+    # Naming any class as the positive one leaves only the faults of the column itself.
+    first = labels.text[0].as_py() if len(labels.text) else None
+    y = read_outcome(table, replace(options, positive=first, classes=()), codes).y
+    counts = np.bincount(labels.codes[y >= 0] + 1, minlength=len(labels.text) + 1)[1:]
+    present = {t: int(n) for t, n in zip(labels.text.to_pylist(), counts, strict=True) if n}
+    seen.classes = dict(sorted(present.items()))
+    if len(present) == 2:
+        with suppress(InputError):
+            outcome = read_outcome(table, replace(options, positive=None, classes=()), codes)
+            key = key_of(outcome.classes[1])
+            seen.guesses["positive"] = next(label for label in present if key_of(label) == key)
+    return np.where(y < 0, -1, labels.codes)

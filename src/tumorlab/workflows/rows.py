@@ -1,0 +1,50 @@
+"""Scoring patients that arrive as JSON objects or from a form."""
+
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tumorlab.errors import InputError
+from tumorlab.io.limits import check_shape
+from tumorlab.io.options import FileOptions
+from tumorlab.io.table import clean_name
+from tumorlab.io.text import spelled
+from tumorlab.model.model import Model
+
+Row = dict[str, Any]
+SOURCE = "The request"
+
+
+def score_rows(model: Model, rows: list[Row], **options: Any) -> list[Row]:
+    """The fields and values of `predict`. A column that only some rows lack is missing there."""
+    names = dict.fromkeys(chain.from_iterable(rows))
+    check_shape(SOURCE, len(rows), len(names))
+    if not names:
+        raise InputError(f"{SOURCE} has no rows of data.")
+    given = {name: [row.get(name) for row in rows] for name in names}
+    table = pa.table({name: _cells(name, values) for name, values in given.items()})
+    scores = model.score(table, FileOptions(**options))
+    frame: pd.DataFrame = scores.to_frame()
+    as_sent = {clean_name(name): values for name, values in given.items()}
+    columns = {name: frame[name].tolist() for name in frame.columns}
+    columns |= {name: as_sent[name] for name in scores.inputs.identifiers if name in as_sent}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _cells(name: str, values: list[Any]) -> pa.Array:
+    try:
+        cells = pa.array(values)
+        if not pa.types.is_nested(cells.type):
+            return cells
+    except (pa.ArrowException, OverflowError):
+        pass
+    for i, value in enumerate(values):
+        if isinstance(value, list | dict):
+            raise InputError(
+                f"In the request, column {name!r}, row {i + 1}, holds a list or an object. "
+                "Give a number, text, true, false or null."
+            )
+    # Numbers mixed with text, as in a spreadsheet's column.
+    return pa.array([None if value is None else spelled(value) for value in values], pa.string())
