@@ -4,7 +4,8 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from tumorlab.statistics.answers import Answers
-from tumorlab.statistics.metrics import measure, wilson_interval
+from tumorlab.statistics.intervals import wilson_interval
+from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.ranking import Ranking, auroc
 
 

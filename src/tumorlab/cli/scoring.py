@@ -6,8 +6,10 @@ from tumorlab.cli import options as o
 from tumorlab.cli.progress import progress_bar
 from tumorlab.errors import counted
 
+EXPLAIN = o.group("The scores", explain=(bool, None, "Add the columns that moved each risk most."))
 
-@o.with_options(o.FILE, o.IMAGES, o.OVERWRITE)
+
+@o.with_options(EXPLAIN, o.FILE, o.IMAGES, o.OVERWRITE)
 def predict(model: o.ModelFile, data: o.Data, out: o.CsvFile, **options: Any) -> None:
     """Score new patients."""
     from tumorlab.scoring.decision import REFER

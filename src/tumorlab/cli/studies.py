@@ -18,9 +18,23 @@ DECISIONS = o.group(
     sensitivity=(o.Share, "0.95", "Choose the cut-off that gives this."),
     cutoff=(o.Share, "0.1", "Call a risk of this or more positive."),
     miss_rate=(o.Share, "0.05", "Refer cases so that fewer are missed. Default: 0.05."),
-    prevalence=(o.Share, "0.02", "The clinic's, if not the sample's."),
 )
-VALIDATION = o.group("Validation", no_validation=(bool, None, "Only fit the model."))
+PREVALENCE = o.group(
+    "Decisions", prevalence=(o.Share, "0.02", "The clinic's, if not the sample's.")
+)
+SIDES = o.group(
+    "Validation",
+    site=(o.Text, "COL", "Give results by site. train also leaves each site out."),
+    subgroup=(o.Texts, "COL", "Give results by this column. Default: sex, age, ethnicity."),
+    compare=(o.Texts, "COL", "An existing score to compare with, such as PSA."),
+)
+VALIDATION = o.group(
+    "Validation",
+    holdout=(o.Texts, "COL=VALUE", "Rows to test on, and never fit on. Repeatable."),
+    no_validation=(bool, None, "Only fit the model."),
+)
+# A frozen model's columns and their types are settled.
+NEW_COHORT = [p for p in o.COHORT if p.name not in ("drop", "keep", "categorical", "numeric")]
 
 
 @o.with_options(o.OVERWRITE)
@@ -31,7 +45,7 @@ def demo(out: o.Folder = Path("tumorlab-demo"), **options: Any) -> None:
     print_run(run, out)
 
 
-@o.with_options(o.COHORT, METHOD, o.EFFORT, DECISIONS, VALIDATION, o.RUN)
+@o.with_options(o.COHORT, METHOD, o.EFFORT, DECISIONS, PREVALENCE, SIDES, VALIDATION, o.RUN)
 def train(data: o.Data, out: o.Folder, **options: Any) -> None:
     """Audit the data, validate a classifier on unseen patients, and save it with a report."""
     with progress_bar() as progress:
@@ -39,9 +53,17 @@ def train(data: o.Data, out: o.Folder, **options: Any) -> None:
     print_run(run, out)
 
 
+@o.with_options(NEW_COHORT, PREVALENCE, SIDES, o.RUN)
+def evaluate(model: o.ModelFile, data: o.Data, out: o.Folder, **options: Any) -> None:
+    """Validate a frozen model on another cohort, with a report."""
+    with progress_bar() as progress:
+        evaluation = tumorlab.evaluate(model, data, out=out, progress=progress, **options)
+    print_run(evaluation, out)
+
+
 def print_run(run: object, out: Path) -> None:
     first = out / "report.html" if (out / "report.html").exists() else out / "model.tumorlab"
     print(f"{run}\n\nWrote {first}")
 
 
-COMMANDS = (demo, train)
+COMMANDS = (demo, train, evaluate)

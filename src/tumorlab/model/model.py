@@ -6,14 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import FileOptions
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
 from tumorlab.io.text import spelled
+from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import read_inputs, read_new_cases
 from tumorlab.model.scores import Scores
+from tumorlab.model.summary import Summary
 from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.decision import DecisionRule, judge
@@ -36,7 +40,11 @@ class Model:
     scorer: Scorer
     versions: dict[str, str]
     validation: dict[str, Any]
+    summary: Summary
     imaging: Imaging | None = None
+
+    def __post_init__(self) -> None:
+        self.summary.check(self.predictors, len(self.classes))
 
     @property
     def features(self) -> list[str]:
@@ -44,28 +52,42 @@ class Model:
         own = [predictor.name for predictor in self.predictors if not predictor.block]
         return own + (self.imaging.columns if self.imaging else [])
 
-    def predict(self, data: Any, **file_options: Any) -> "pd.DataFrame":
+    def predict(self, data: Any, *, explain: bool = False, **file_options: Any) -> "pd.DataFrame":
         """Score a file or a data frame: one row out for each row in, with the frame's index.
 
-        The keywords are `sheet`, `encoding`, `columns` and `decimal`.
+        `explain` adds the columns that moved each risk most. The other keywords are `sheet`,
+        `encoding`, `columns` and `decimal`.
         """
-        return self.score(data, FileOptions(**file_options)).to_frame(data)
+        return self.score(data, FileOptions(**file_options), explain=explain).to_frame(data)
 
-    def score(self, data: Any, options: FileOptions, progress: Progress = silent) -> Scores:
-        return self.score_table(self.read(data, options), options, progress)
+    def score(
+        self, data: Any, options: FileOptions, progress: Progress = silent, *, explain: bool = False
+    ) -> Scores:
+        return self.score_table(self.read(data, options), options, progress, explain=explain)
 
     def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
         """The cases in a file, frame or folder of images. `also` are further columns to expect."""
         return read_new_cases(data, options, [*self.features, *also], self.imaging)
 
     def score_table(
-        self, table: Table, options: FileOptions, progress: Progress = silent
+        self,
+        table: Table,
+        options: FileOptions,
+        progress: Progress = silent,
+        *,
+        explain: bool = False,
     ) -> Scores:
         inputs = read_inputs(
             table, self.predictors, self.identifiers, options, self.imaging, progress
         )
-        names = [spelled(label) for label in self.classes]
-        return Scores(self.classes, inputs, judge(self.scorer, self.rule, inputs.X, names))
+        verdicts = judge(
+            self.scorer, self.rule, inputs.X, [spelled(label) for label in self.classes]
+        )
+        if not explain:
+            return Scores(self.classes, inputs, verdicts)
+        about = verdicts.predicted if len(self.classes) > 2 else np.ones_like(verdicts.predicted)
+        found = reasons(self.scorer, self.predictors, self.summary, inputs.X, about)
+        return Scores(self.classes, inputs, verdicts, found)
 
     def save(self, path: str | PathLike[str]) -> None:
         from tumorlab.model.file import save

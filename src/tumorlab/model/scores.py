@@ -1,6 +1,6 @@
 """A model's answers for new patients, as a data frame or a CSV file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +46,7 @@ class Scores:
     classes: tuple[Label, ...]
     inputs: Inputs
     verdicts: Verdicts
+    reasons: dict[str, Any] = field(default_factory=dict)
 
     def to_frame(self, source: Any = None) -> "pd.DataFrame":
         """Where `source` is a pandas frame, its index and its identifiers' types carry over."""
@@ -65,4 +66,4 @@ class Scores:
     def _answers(self, *, typed: bool) -> dict[str, Any]:
         v = self.verdicts
         columns = answer_columns(self.classes, v.probabilities, v.predicted, v.decided, typed=typed)
-        return columns | v.details | {"flags": self.inputs.flags}
+        return columns | v.details | {"flags": self.inputs.flags} | self.reasons

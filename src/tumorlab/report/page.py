@@ -5,14 +5,14 @@ from typing import Any
 
 import jinja2
 
-from tumorlab.report import wording
+from tumorlab.report import opening, wording
+from tumorlab.report.charts import draw_all
 from tumorlab.report.figures import Gallery
-from tumorlab.report.plots import draw_roc, mean_roc
+from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.summary import HEADINGS
+from tumorlab.report.tables import Table, tables_of
+from tumorlab.report.tripod import checklist, sections_of
 from tumorlab.report.wording import Results
-from tumorlab.validation.nested import Validation
-
-MOST_CURVES = 7
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tumorlab.report"),
@@ -28,27 +28,28 @@ def write_page(folder: Path, template: str, **content: Any) -> None:
     (folder / "report.html").write_text(page, "utf-8")
 
 
-def write_report(folder: Path, results: Results, validation: Validation) -> None:
-    gallery = Gallery(folder)
-    saved = results["methods"][results["saved_method"]]
-    answers = validation.answers[results["saved_method"]]
-    with gallery.plot("roc", "ROC curve on unseen patients, averaged over the repeats.") as axes:
-        if answers.n_classes == 2:
-            shown = list(validation.answers.items())[:MOST_CURVES]
-            specificity, sensitivity = (
-                saved["metrics"][m]["value"] for m in ("specificity", "sensitivity")
-            )
-            draw_roc(
-                axes, {name: mean_roc(a, 1) for name, a in shown}, (1 - specificity, sensitivity)
-            )
-        else:
-            labels = [f"{entry['label']} against the rest" for entry in results["classes"]]
-            draw_roc(axes, {label: mean_roc(answers, k) for k, label in enumerate(labels)})
+def write_report(folder: Path, results: Results) -> None:
+    """The page, `figures/` and `tables/`. They are made from `results` alone, which has no row."""
+    gallery, sections = Gallery(folder), sections_of(results)
+    draw_all(gallery, results)
+    items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], checklist(sections))
+    tables = tables_of(results) | {"tripod_ai": items}
+    (folder / "tables").mkdir()
+    for name, table in tables.items():
+        table.write(folder / "tables" / f"{name}.csv")
+    paragraph, references = methods_paragraph(results)
     write_page(
         folder,
         "report.html",
         results=results,
-        saved=saved,
+        saved=results["methods"][results["saved_method"]],
+        is_external=wording.is_external(results),
+        is_binary=len(results["classes"]) == 2,
+        opening=opening,
+        sections=sections,
+        tables=tables,
         pictures=gallery.pictures,
         headings=HEADINGS,
+        paragraph=paragraph,
+        references=references,
     )

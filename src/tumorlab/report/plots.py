@@ -1,4 +1,4 @@
-"""The report's plots."""
+"""Kinds of plot that several pages use."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,16 +8,7 @@ from numpy.typing import ArrayLike
 
 from tumorlab.report.figures import COLOURS, GUIDE
 from tumorlab.runtime.arrays import Floats
-from tumorlab.statistics.answers import Answers
-from tumorlab.statistics.ranking import Ranking
-
-FALSE_POSITIVE_RATES = np.linspace(0, 1, 401)
-
-
-def mean_roc(answers: Answers, k: int) -> Floats:
-    """Sensitivity for class k at each of FALSE_POSITIVE_RATES, averaged over the repeats."""
-    rankings = (Ranking(p[:, k], answers.y == k, answers.groups) for p in answers.probabilities)
-    return np.mean([np.interp(FALSE_POSITIVE_RATES, *r.curve()) for r in rankings], axis=0)
+from tumorlab.validation.results import RATES as FALSE_POSITIVE_RATES
 
 
 def draw_roc(

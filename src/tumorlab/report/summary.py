@@ -21,7 +21,7 @@ MOST_FINDINGS_SHOWN = 12
 def summarise_audit(results: Results, most: int | None = None) -> str:
     blocks = [_wrap(wording.describe_cohort(results))]
     for action, heading in HEADINGS.items():
-        messages = [f["message"] for f in results["findings"] if f["action"] == action]
+        messages = [f["message"] for f in wording.findings_of(results) if f["action"] == action]
         if most and len(messages) > most:
             messages[most:] = [
                 f"{counted(len(messages) - most, 'more finding')}: see results.json."
@@ -34,16 +34,22 @@ def summarise_audit(results: Results, most: int | None = None) -> str:
 def summarise_run(results: Results) -> str:
     blocks = [summarise_audit(results, MOST_FINDINGS_SHOWN)]
     saved = results["saved_method"]
-    if "validation" in results:
-        metrics = results["methods"][saved]["metrics"]
+    if metrics := results["methods"][saved].get("metrics"):
+        where = "this cohort" if wording.is_external(results) else "unseen patients"
         rows = [f"  {METRIC_NAMES[m]:<21}{with_interval(metrics[m], m)}" for m in HEADLINE]
-        blocks.append("\n".join([f"Method {saved!r} on unseen patients (95% intervals)", *rows]))
-        blocks += [*_comparison(results), _wrap(wording.verdict(results))]
+        blocks.append("\n".join([f"Method {saved!r} on {where} (95% intervals)", *rows]))
+        blocks += _comparison(results)
+        sentences = [*wording.overlap_warnings(results), wording.verdict(results)]
+        sentences += wording.describe_further_tests(results)
+        sentences += [wording.describe_sample_size(results)] if "sample_size" in results else []
+        blocks += map(_wrap, sentences)
     else:
         blocks.append(f"Method {saved!r} was fitted without validation: its accuracy is unknown.")
-    if results["settings"]["max_features"]:
+    if results["settings"].get("max_features"):
         blocks.append(_wrap(f"The panel is {listing(results['features'], 20)}."))
-    return "\n\n".join(blocks + [_wrap(text) for text in wording.describe_decisions(results)])
+    for describe in (wording.describe_cutoff, wording.describe_limits, wording.describe_storage):
+        blocks += map(_wrap, describe(results))
+    return "\n\n".join(blocks)
 
 
 def _comparison(results: Results) -> list[str]:

@@ -1,69 +1,89 @@
 """Nested, repeated cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from tumorlab.methods.declaration import Method
-from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.methods.procedure import FittedMethod
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.refits import Refits
+from tumorlab.validation.importance import Losses, some_of_each_class
+from tumorlab.validation.trial import Plan, Split, Trial, run_trial
+
+# Of each class: one for each outer fold, which leaves four for the inner ones.
+FEWEST_PATIENTS = 5
+MOST_PROBES = 20_000
 
 
 @dataclass(frozen=True)
 class Validation:
-    """`folds` are repeats by rows. `selected` is the share of folds whose model used a column."""
+    """`folds` are repeats by rows. `used` holds, for each fold, the columns that its model used.
+
+    `losses` are the first method's.
+    """
 
     folds: Ints
     answers: dict[str, Answers]
-    selected: dict[str, Floats]
+    used: dict[str, list[Ints]]
+    losses: list[Losses]
 
 
 def validate_and_fit(
-    methods: Sequence[Method], sample: Sample, settings: FitSettings, seed: int, progress: Progress
+    methods: Sequence[Method],
+    sample: Sample,
+    settings: FitSettings,
+    seed: int,
+    progress: Progress,
+    units: Mapping[str, Ints] | None = None,
 ) -> tuple[Validation, FittedMethod]:
-    """Run the whole procedure in each outer fold, and the first method once more on all rows."""
+    """Run the whole procedure in each outer fold, and once more on all rows."""
     repeats = range(settings.effort.repeats(len(sample)))
     n_folds = settings.effort.outer_folds
     folds = np.array(
         [assign_folds(sample.y, sample.groups, n_folds, (seed, 1, r)) for r in repeats]
     )
-    splits = [(repeat, fold) for repeat in repeats for fold in range(folds[repeat].max() + 1)]
-    answers = {method.name: _blank_answers(sample, len(repeats)) for method in methods}
-    used = np.zeros((len(methods), len(splits), sample.X.shape[1]), bool)
-    saved: list[FittedMethod] = []
-    done: list[int] = []
-
-    def run(task: int) -> None:
-        if task == len(splits):
-            saved.extend(fit_methods(methods[:1], sample, settings, seed))
-        else:
-            repeat, fold = splits[task]
-            is_held = folds[repeat] == fold
-            fitted = fit_methods(methods, sample.rows(~is_held), settings, seed + task + 1)
-            for m, (one, into) in enumerate(zip(fitted, answers.values(), strict=True)):
-                verdicts = one.judge(sample.X[is_held])
-                into.probabilities[repeat, is_held] = verdicts.probabilities
-                into.predicted[repeat, is_held] = verdicts.predicted
-                into.decided[repeat, is_held] = verdicts.decided
-                into.cutoffs[repeat, is_held] = one.rule.cutoff
-                used[m, task, one.columns_behind_score()] = True
-        done.append(task)
-        progress("Validating", len(done), len(splits) + 1)
-
-    progress("Validating", 0, len(splits) + 1)
-    parallel_map(run, range(len(splits) + 1))
-    return Validation(folds, answers, dict(zip(answers, used.mean(axis=1), strict=True))), saved[0]
+    places = [(repeat, fold) for repeat in repeats for fold in range(folds[repeat].max() + 1)]
+    splits = [
+        Split(folds[repeat] != fold, folds[repeat] == fold, seed + task + 1, wants_importance=True)
+        for task, (repeat, fold) in enumerate(places)
+    ]
+    everyone = np.ones(len(sample), bool)
+    probes = some_of_each_class(sample.y, MOST_PROBES, seed)
+    plan = Plan(methods, sample, settings, probes, units)
+    final, *trials = run_trials(
+        plan, [Split(everyone, ~everyone, seed), *splits], progress, "Validating"
+    )
+    was_held = np.array([split.is_held[probes] for split in splits])
+    answers = {}
+    for m, method in enumerate(methods):
+        by_fold = np.array([trial.probed[m] for trial in trials])
+        refits = Refits(sample.y[probes], was_held, by_fold, final.probed[m])
+        answers[method.name] = Answers.blank(
+            len(folds), sample.n_classes, sample.y, sample.groups, refits
+        )
+        for (repeat, _), split, trial in zip(places, splits, trials, strict=True):
+            answers[method.name].enter(repeat, split.is_held, trial.verdicts[m], trial.cutoffs[m])
+    used = {method.name: [trial.used[m] for trial in trials] for m, method in enumerate(methods)}
+    assert final.model is not None
+    return Validation(folds, answers, used, [t.losses for t in trials if t.losses]), final.model
 
 
-def _blank_answers(sample: Sample, n_repeats: int) -> Answers:
-    shape = n_repeats, len(sample)
-    predicted, decided = np.empty((2, *shape), np.int64)
-    probabilities = np.empty((*shape, sample.n_classes))
-    return Answers(probabilities, predicted, decided, np.empty(shape), sample.y, sample.groups)
+def run_trials(plan: Plan, splits: list[Split], progress: Progress, stage: str) -> list[Trial]:
+    n_done = count(1)
+
+    def run(split: Split) -> Trial:
+        trial = run_trial(plan, split)
+        progress(stage, next(n_done), len(splits))
+        return trial
+
+    progress(stage, 0, len(splits))
+    return parallel_map(run, splits)

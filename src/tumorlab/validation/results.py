@@ -1,15 +1,24 @@
-"""The content of `results.json`, from which the summary and the report are written."""
+"""Each method's part of `results.json`, from which the summary and the report are written."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from tumorlab.io.cohort import Cohort
+from tumorlab.model.summary import units_of
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.statistics.metrics import Performance, measure
+from tumorlab.statistics.ranking import Ranking
 from tumorlab.validation.nested import Validation
+from tumorlab.validation.sides import patients_by_level
 
 Results = dict[str, Any]
+RATES = np.linspace(0, 1, 401)
 HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
 
 
@@ -21,22 +30,73 @@ def validation_results(
     saved = next(iter(performances.values()))
     methods: dict[str, Results] = {}
     for name, performance in performances.items():
-        answers, shares = validation.answers[name], validation.selected[name]
-        methods[name] = {"metrics": _estimates(performance, tuple(performance.values))}
+        methods[name] = method_results(cohort, validation.answers[name], performance, seed)
         if performance is not saved:
             methods[name]["difference"] = {m: asdict(performance.minus(saved, m)) for m in HEADLINE}
-        if cohort.n_patients < len(cohort.y):
-            by_patient = answers.per_patient(cohort.patients)
-            if len(np.unique(by_patient.y)) == answers.n_classes:
-                methods[name]["per_patient"] = _estimates(measure(by_patient, seed), HEADLINE)
-        if (shares < 1).any():
-            ranked = [j for j in np.argsort(-shares, kind="stable") if shares[j] > 0]
-            methods[name]["selection"] = {
-                cohort.predictors[j].name: float(shares[j]) for j in ranked
-            }
-    design = {"repeats": len(validation.folds), "folds": int(validation.folds.max()) + 1}
+            if len(cohort.classes) == 2:
+                methods[name]["roc"] = mean_roc(validation.answers[name], 1)
+        methods[name] |= _selection(cohort, validation.used[name])
+    design = {
+        "repeats": len(validation.folds),
+        "folds": int(validation.folds.max()) + 1,
+        "resamples": resamples_for(int(cohort.groups.max()) + 1),
+        "partitions": [
+            {"repeat": repeat + 1, "fold": fold + 1} | head_count(cohort, folds == fold)
+            for repeat, folds in enumerate(validation.folds)
+            for fold in range(folds.max() + 1)
+        ],
+    }
     return design, methods
 
 
-def _estimates(performance: Performance, names: tuple[str, ...]) -> Results:
+def method_results(
+    cohort: Cohort, answers: Answers, performance: Performance, seed: int
+) -> Results:
+    found = {"metrics": estimates(performance, performance.names)}
+    if cohort.n_patients < len(cohort.y):
+        by_patient = answers.per_patient(cohort.patients)
+        if len(np.unique(by_patient.y)) > 1:
+            found["per_patient"] = estimates(measure(by_patient, seed), HEADLINE)
+    return found
+
+
+def estimates(performance: Performance, names: Iterable[str]) -> Results:
     return {name: asdict(performance.estimate(name)) for name in names}
+
+
+def head_count(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> Results:
+    y, patients, n_classes = cohort.y[rows], cohort.patients[rows], len(cohort.classes)
+    return {
+        "n_rows": len(y),
+        "n_patients": int(np.count_nonzero(np.bincount(patients))),
+        "rows_by_class": np.bincount(y, minlength=n_classes).tolist(),
+        "patients_by_class": patients_by_level(y, patients, n_classes).tolist(),
+    }
+
+
+def _selection(cohort: Cohort, used: list[Ints]) -> Results:
+    """Where folds leave predictors out: how often each is chosen, and how alike the choices are."""
+    units = units_of(cohort.predictors)
+    unit_of = np.empty(len(cohort.predictors), np.int64)
+    for u, columns in enumerate(units.values()):
+        unit_of[columns] = u
+    chosen = np.array([np.bincount(unit_of[each], minlength=len(units)) > 0 for each in used])
+    if chosen.all():
+        return {}
+    names, shares = list(units), chosen.mean(axis=0)
+    ranked = [u for u in np.argsort(-shares, kind="stable") if shares[u] > 0]
+    overlaps = [(a & b).sum() / max((a | b).sum(), 1) for a, b in combinations(chosen, 2)]
+    return {
+        "selection": {names[u]: float(shares[u]) for u in ranked},
+        "selection_overlap": float(np.mean(overlaps)),
+    }
+
+
+def mean_roc(answers: Answers, k: int) -> list[float]:
+    """Sensitivity for class k at each false positive rate in RATES, averaged over the repeats."""
+    rankings = (Ranking(p[:, k], answers.y == k, answers.groups) for p in answers.probabilities)
+    return listed(np.mean([np.interp(RATES, *r.curve()) for r in rankings], axis=0))
+
+
+def listed(values: Floats | list[float]) -> list[float]:
+    return np.round(values, 6).tolist()

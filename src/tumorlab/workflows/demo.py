@@ -19,4 +19,6 @@ def wdbc() -> "pd.DataFrame":
 
 def demo(**options: Any) -> Run:
     """`train` on WDBC. The keywords are those of `train`."""
-    return train(wdbc(), target="diagnosis", patient="none", **options)
+    is_plain = set(options) <= {"out", "overwrite", "progress", "jobs"}
+    command = "tumorlab demo --out repeat" if is_plain else None
+    return train(wdbc(), target="diagnosis", patient="none", command=command, **options)

@@ -1,15 +1,18 @@
-"""The options of `train`."""
+"""The options of `train` and `evaluate`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from tumorlab.errors import InputError
 from tumorlab.estimators.parameters import COUNT, Between
-from tumorlab.io.options import DataOptions, as_list
+from tumorlab.io.options import as_list
+from tumorlab.io.text import spelled
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.settings import FitSettings, effort_named, parse_fixed
 from tumorlab.resampling.cutoffs import DecisionGoals
+from tumorlab.validation.sides import SideOptions
 
 PROPORTION = Between(1e-6, 1 - 1e-6)
 ALLOWED = {
@@ -24,7 +27,25 @@ ALLOWED = {
 
 
 @dataclass(kw_only=True)
-class TrainOptions(DataOptions):
+class StudyOptions(SideOptions):
+    """`shown_as` names the data in the command that repeats the study, in place of its path."""
+
+    prevalence: float | None = None
+    seed: int = 0
+    jobs: int | None = None
+    shown_as: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, allowed in ALLOWED.items():
+            value = getattr(self, name, None)
+            if value is not None and value not in allowed:
+                wanted = "a proportion between 0 and 1" if allowed is PROPORTION else allowed
+                raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
+
+
+@dataclass(kw_only=True)
+class TrainOptions(StudyOptions):
     method: Any = ()
     set: Any = None
     max_features: int | None = None
@@ -32,18 +53,17 @@ class TrainOptions(DataOptions):
     sensitivity: float | None = None
     cutoff: float | None = None
     miss_rate: float = 0.05
-    prevalence: float | None = None
+    holdout: Any = ()
     no_validation: bool = False
-    seed: int = 0
-    jobs: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, allowed in ALLOWED.items():
-            value = getattr(self, name)
-            if value is not None and value not in allowed:
-                wanted = "a proportion between 0 and 1" if allowed is PROPORTION else allowed
-                raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}.")
+        if isinstance(self.holdout, Mapping):
+            named = self.holdout.items()
+            self.holdout = [f"{c}={spelled(v)}" for c, values in named for v in as_list(values)]
+        self.holdout = tuple(map(str, as_list(self.holdout)))
+        if self.no_validation and (self.subgroup or self.compare):
+            raise InputError("--subgroup and --compare need validation: drop --no-validation.")
         if self.sensitivity is not None and self.cutoff is not None:
             raise InputError("--sensitivity and --cutoff both set the cut-off. Give one of them.")
         self.fit_settings()

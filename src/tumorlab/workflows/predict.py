@@ -24,7 +24,10 @@ def predict(
     overwrite: bool = False,
     **options: Any,
 ) -> "pd.DataFrame":
-    """Score a file or data frame with a saved model, and write the scores to `out` if given."""
+    """Score a file or data frame with a saved model, and write the scores to `out` if given.
+
+    `explain=True` adds the columns that moved each risk most.
+    """
     return score(model, data, out=out, overwrite=overwrite, **options).to_frame(data)
 
 
@@ -34,12 +37,13 @@ def score(
     *,
     out: Location | None,
     overwrite: bool = False,
+    explain: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Scores:
     if out is not None:
         check_output_file(Path(out), [model_path(model), data], overwrite=overwrite)
-    scores = load(model).score(data, FileOptions(**options), progress)
+    scores = load(model).score(data, FileOptions(**options), progress, explain=explain)
     if out is not None:
         with whole_file(Path(out)) as scratch:
             scores.write_csv(scratch)

@@ -1,26 +1,27 @@
-"""What `train` returns, and the folder that it writes."""
+"""What `train` and `evaluate` return, and the folders that they write."""
 
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.output import check_output_folder, whole_folder, write_csv, write_json
-from tumorlab.io.text import as_text
+from tumorlab.io.output import check_output_folder, whole_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
-from tumorlab.model.scores import answer_columns
 from tumorlab.report.summary import summarise_run
 from tumorlab.validation.nested import Validation
 from tumorlab.validation.results import Results
+from tumorlab.workflows.scored import Scored
 
 if TYPE_CHECKING:
     import pandas as pd
 
-RUN_ENTRIES = (FILE_NAME, "results.json", "predictions.csv", "report.html", "figures")
+REPORT_ENTRIES = (
+    *("results.json", "report.html", "figures", "tables"),
+    *("predictions.csv", "misclassified.csv"),
+)
+RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,48 +32,56 @@ class Run:
     results: Results
     cohort: Cohort
     validation: Validation | None
+    scored: Scored | None
+    held_out: Scored | None = None
 
-    def predict(self, data: Any, **file_options: Any) -> "pd.DataFrame":
-        return self.model.predict(data, **file_options)
+    def predict(self, data: Any, **options: Any) -> "pd.DataFrame":
+        return self.model.predict(data, **options)
 
     @property
     def predictions(self) -> "pd.DataFrame | None":
         """The saved method's out-of-fold scores; None without validation."""
-        import pandas as pd
-
-        if self.validation is None:
-            return None
-        columns = self._prediction_columns(self.validation, typed=True)
-        return pd.DataFrame(columns | {"patient": columns["patient"].to_pandas()})
+        return self.scored.to_frame() if self.scored else None
 
     def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
         check_output_folder(Path(out), RUN_ENTRIES, [], overwrite=overwrite)
         with whole_folder(Path(out), RUN_ENTRIES) as folder:
             self.model.save(folder / FILE_NAME)
             write_json(folder / "results.json", self.results)
-            if self.validation is not None:
-                from tumorlab.report.page import write_report
-
-                columns = self._prediction_columns(self.validation, typed=False)
-                write_csv(folder / "predictions.csv", columns)
-                write_report(folder, self.results, self.validation)
-
-    def _prediction_columns(self, validation: Validation, *, typed: bool) -> dict[str, Any]:
-        answers, classes = validation.answers[self.model.method], self.model.classes
-        repeats, rows = np.indices(validation.folds.shape).reshape(2, -1)
-        probabilities = answers.probabilities.reshape(len(rows), -1)
-        truth = answer_columns(
-            classes, probabilities, answers.y[rows], answers.y[rows], typed=typed
-        )
-        return {
-            "row": self.cohort.rows[rows] + 1,
-            "patient": as_text(self.cohort.patient_names).take(rows),
-            "repeat": repeats + 1,
-            "fold": validation.folds.ravel() + 1,
-            "outcome": truth["prediction"],
-        } | answer_columns(
-            classes, probabilities, answers.predicted.ravel(), answers.decided.ravel(), typed=typed
-        )
+            if self.scored:
+                _write_report(folder, self.results, self.scored)
+            if self.held_out:
+                self.held_out.write(folder / "holdout_predictions.csv")
 
     def __repr__(self) -> str:
         return summarise_run(self.results)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """How a frozen `model` did on another cohort. Print it for a summary."""
+
+    model: Model
+    results: Results
+    scored: Scored
+
+    @property
+    def predictions(self) -> "pd.DataFrame":
+        return self.scored.to_frame()
+
+    def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
+        check_output_folder(Path(out), REPORT_ENTRIES, [], overwrite=overwrite)
+        with whole_folder(Path(out), REPORT_ENTRIES) as folder:
+            write_json(folder / "results.json", self.results)
+            _write_report(folder, self.results, self.scored)
+
+    def __repr__(self) -> str:
+        return summarise_run(self.results)
+
+
+def _write_report(folder: Path, results: Results, scored: Scored) -> None:
+    from tumorlab.report.page import write_report
+
+    scored.write(folder / "predictions.csv")
+    scored.write_errors(folder / "misclassified.csv")
+    write_report(folder, results)

@@ -1,34 +1,41 @@
 """The main job: audit, validate, fit, report."""
 
 from dataclasses import asdict, replace
-from functools import cache
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tumorlab.auditing.results import cohort_results
-from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
-from tumorlab.io.text import spelled
-from tumorlab.methods.procedure import FittedMethod, fit_methods
-from tumorlab.model.model import Model
+from tumorlab.io.table import Table
 from tumorlab.resampling.sample import Sample
-from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
-from tumorlab.validation.nested import validate_and_fit
-from tumorlab.validation.results import Results, validation_results
+from tumorlab.scoring.decision import judge
+from tumorlab.validation.assessment import Assessment
+from tumorlab.validation.baseline import baseline, size_for_development
+from tumorlab.validation.external import external_results, frozen_answers
+from tumorlab.validation.holdout import Holdout, holdout_values, set_aside
+from tumorlab.validation.importance import importance_of
+from tumorlab.validation.results import Results, head_count
+from tumorlab.validation.sides import Sides, read_sides
+from tumorlab.validation.strata import leave_sites_out, side_results
+from tumorlab.validation.trial import Plan
 from tumorlab.workflows.audit import cohort_of, read_cases
+from tumorlab.workflows.fitting import check_trainable, train_cohort
 from tumorlab.workflows.options import TrainOptions
+from tumorlab.workflows.provenance import argument, command_for
 from tumorlab.workflows.run import RUN_ENTRIES, Run
+from tumorlab.workflows.scored import Scored, labels_of
 
-# One for each outer fold, which leaves four for the inner ones.
-FEWEST_PATIENTS = 5
-LIBRARIES = ("tumorlab", "numpy", "scipy", "scikit-learn", "numba")
+__all__ = ["check_trainable", "train", "train_cohort"]
+
+SIDE_REASONS = {
+    "site": "names the site, which a model would learn in place of the disease",
+    "holdout": "marks the holdout, and says nothing about a new patient",
+    "comparator": "is the score that the model is compared with",
+}
 
 
 def train(
@@ -37,113 +44,97 @@ def train(
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    command: str | None = None,
     **options: Any,
 ) -> Run:
     """Audit a file or data frame, estimate performance on unseen patients, and fit a model.
 
     The keywords are the options of `tumorlab train`, such as `target="diagnosis"`. Nothing is
     written unless `out` names a folder. `progress` is called with a stage, and its steps done
-    and in all.
+    and in all. `command` replaces the one that the report gives for repeating the run.
     """
     chosen = TrainOptions(**options)
     if out is not None:
         check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
     with using_cores(chosen.jobs):
-        cohort = cohort_of(read_cases(data, chosen), chosen, progress, chosen.methods())
-        run = train_cohort(cohort, chosen, progress)
+        run = _study(read_cases(data, chosen), chosen, progress)
+    words = ["train", argument(chosen.shown_as or data, "DATA")]
+    run.results["command"] = command or command_for(words, chosen)
     if out is not None:
         run.save(out, overwrite=overwrite)
     return run
 
 
-def train_cohort(cohort: Cohort, chosen: TrainOptions, progress: Progress) -> Run:
-    check_trainable(cohort)
-    methods, settings = chosen.methods(), chosen.fit_settings()
-    sample = Sample.of_cohort(cohort)
-    settings.check(methods, sample)
-    saved = methods[0].name
-    results = cohort_results(cohort) | {"saved_method": saved}
+def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
+    cohort, holdout = _audited(table, chosen, progress), None
+    if chosen.holdout:
+        cohort, holdout = set_aside(table, cohort, chosen.holdout)
     if chosen.no_validation:
-        validation, [fitted] = None, fit_methods(methods, sample, settings, chosen.seed)
-        results["methods"] = {saved: {}}
-    else:
-        validation, fitted = validate_and_fit(methods, sample, settings, chosen.seed, progress)
-        results["validation"], results["methods"] = validation_results(
-            cohort, validation, chosen.seed, chosen.prevalence
-        )
-    model = _build_model(cohort, fitted, results, chosen.prevalence)
-    needed = set(model.features)
-    results["features"] = [name for name in cohort.features if name in needed]
-    results["model"] = asdict(fitted.rule) | {
-        "floors": list(fitted.rule.floors),
-        "miss_rates": list(fitted.rule.miss_rates),
-        "prevalence": list(model.prevalence),
-        "choices": fitted.choices,
-        "holds_training_rows": model.scorer.holds_rows,
-    }
-    results["settings"] = {
-        "seed": chosen.seed,
-        "effort": settings.effort.name,
-        "set": dict(settings.fixed),
-        "max_features": settings.max_features,
-    } | asdict(settings.goals)
-    results["versions"] = model.versions
-    return Run(model, results, cohort, validation)
+        return train_cohort(cohort, chosen, progress)
+    sides = read_sides(table, cohort, chosen)
+    run = train_cohort(cohort, chosen, progress, wants_importance=True)
+    run.results.update(_assessment(run, sides, holdout, chosen, progress))
+    assert run.scored is not None
+    run = replace(run, scored=replace(run.scored, labels=labels_of(table, cohort)))
+    return _with_holdout(run, table, holdout, chosen) if holdout else run
 
 
-def check_trainable(cohort: Cohort) -> None:
-    if not cohort.predictors:
-        reasons = [f.message for f in cohort.findings if f.action == "dropped"]
-        raise InputError(
-            " ".join([f"{cohort.source} has no column left to predict from.", *reasons[:5]])
+def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
+    """The columns that the study is judged by are not predictors, unless --keep names them."""
+    roles = (
+        dict.fromkeys(holdout_values(table, chosen.holdout), "holdout")
+        | {table.require(name, "--compare"): "comparator" for name in chosen.compare}
+        | ({table.require(chosen.site, "--site"): "site"} if chosen.site else {})
+    )
+    spared = {table.find(name) for name in (*chosen.keep, chosen.target or "")}
+    roles = {name: role for name, role in roles.items() if name not in spared}
+    without = replace(chosen, drop=(*chosen.drop, *roles))
+    cohort = cohort_of(table, without, progress, chosen.methods())
+    findings = [
+        Finding(
+            role,
+            (name,),
+            "dropped",
+            f"{name!r} {SIDE_REASONS[role]}. It is left out; --keep overrules that.",
         )
-    counts = groups_by_class(cohort.y, cohort.groups)
-    short = [
-        f"{spelled(label)!r} has {counted(n, 'patient')}"
-        for label, n in zip(cohort.classes, counts, strict=True)
-        if n < FEWEST_PATIENTS
+        for name, role in roles.items()
     ]
-    if short:
-        alike = " (copies count once)" if cohort.groups.max() < cohort.patients.max() else ""
-        raise InputError(
-            f"Too few patients in column {cohort.target!r} of {cohort.source}: class "
-            f"{listing(short, quote=False)}{alike}, and each class needs at least "
-            f"{FEWEST_PATIENTS}. Add patients, correct a mistyped label, or choose classes with "
-            "--classes."
-        )
+    return replace(cohort, findings=(*findings, *cohort.findings))
 
 
-def _build_model(
-    cohort: Cohort, fitted: FittedMethod, results: Results, prevalence: float | None
-) -> Model:
-    lows, highs = np.fmin.reduce(cohort.X), np.fmax.reduce(cohort.X)
-    predictors = tuple(
-        kind
-        if (kind := cohort.predictors[j]).levels
-        else replace(kind, low=float(lows[j]), high=float(highs[j]))
-        for j in fitted.columns
+def _assessment(
+    run: Run, sides: Sides, holdout: Holdout | None, chosen: TrainOptions, progress: Progress
+) -> Results:
+    assert run.validation is not None
+    cohort, saved = run.cohort, run.model.method
+    whole = Assessment(cohort, run.validation.answers[saved], chosen.seed, chosen.prevalence)
+    found = whole.results() | side_results(whole, sides)
+    if sides.site:
+        plan = Plan(chosen.methods()[:1], Sample.of_cohort(cohort), chosen.fit_settings())
+        found["sites"]["left_out"] = leave_sites_out(whole, sides.site, plan, progress)
+    importance = {name: asdict(e) for name, e in importance_of(run.validation.losses).items()}
+    by_class = [
+        each.get("metrics", run.results["methods"][saved]["metrics"]) for each in found["by_class"]
+    ]
+    return {
+        "sample_size": size_for_development(cohort, [metrics["auroc"] for metrics in by_class]),
+        "importance": importance,
+        "baseline": baseline(
+            cohort, sides.site, list(importance), holdout.cohort if holdout else None
+        ),
+    } | found
+
+
+def _with_holdout(run: Run, table: Table, holdout: Holdout, chosen: TrainOptions) -> Run:
+    model, cohort = run.model, holdout.cohort
+    place = {kind.name: j for j, kind in enumerate(cohort.predictors)}
+    X = cohort.X.take([place[kind.name] for kind in model.predictors], axis=1)
+    answers = frozen_answers(model, cohort, judge(model.scorer, model.rule, X))
+    whole = Assessment(cohort, answers, chosen.seed, chosen.prevalence)
+    own_sides = read_sides(table, cohort, replace(chosen, site=None), is_holdout=True)
+    run.results["holdout"] = (
+        {"entries": list(holdout.entries), "n_overlapping": holdout.n_overlapping}
+        | head_count(cohort)
+        | external_results(model, X, whole, own_sides)
     )
-    shares = np.bincount(cohort.y) / len(cohort.y)
-    method = results["saved_method"]
-    return Model(
-        method=method,
-        target=cohort.target,
-        classes=cohort.classes,
-        predictors=predictors,
-        identifiers=cohort.identifiers,
-        prevalence=tuple(shares.tolist()) if prevalence is None else (1 - prevalence, prevalence),
-        rule=fitted.rule,
-        scorer=fitted.scorer,
-        versions=dict(_versions()),
-        validation={
-            "n_rows": results["n_rows"],
-            "n_patients": results["n_patients"],
-            "metrics": results["methods"][method].get("metrics"),
-        },
-        imaging=cohort.imaging,
-    )
-
-
-@cache
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+    return replace(run, held_out=Scored(cohort, answers, labels=labels_of(table, cohort)))

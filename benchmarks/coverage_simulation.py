@@ -1,0 +1,124 @@
+"""How often the 95% intervals hold the saved model's true value, in cohorts of known truth.
+
+usage: python benchmarks/coverage_simulation.py METHOD FIRST_SEED N_SEEDS [FOLDER]
+
+Each seed gives one cohort for each design. FOLDER keeps every run's out-of-fold answers and true
+values, so that a change to the intervals is judged without fitting again.
+"""
+
+import pickle
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from tumorlab.methods.catalogue import method_named
+from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.runtime.progress import silent
+from tumorlab.statistics.metrics import Estimate, measure
+from tumorlab.statistics.ranking import auroc
+from tumorlab.validation.nested import validate_and_fit
+
+# Patients and prevalence. `train` refuses fewer than five cases.
+SIZES = ((60, 0.5), (60, 0.1), (120, 0.05), (200, 0.3), (500, 0.05), (500, 0.5), (2000, 0.1))
+BEST_AUROCS = (0.5, 0.75, 0.9, 0.995)
+FACTORS = ("patients", "prevalence", "best AUROC", "most rows", "columns", "effort")
+DESIGNS = [
+    *[(*size, best, rows, 8, "normal") for size, best, rows in product(SIZES, BEST_AUROCS, (1, 5))],
+    *[(120, 0.3, best, 1, 100, "normal") for best in BEST_AUROCS],
+    *[(200, 0.3, best, 1, 8, "quick") for best in BEST_AUROCS],
+]
+SIGNAL = np.array([3, 2, 1, 1, 1]) / 4
+# The true values come from so many new patients that their own error is small beside an interval.
+FEWEST_NEW_PATIENTS = 10_000
+NEW_FOR_EACH_PATIENT = 40
+
+
+def cohort(rng, n_patients, prevalence, best_auroc, most_rows, n_columns):
+    """Normal markers, of which five carry the signal. A patient's rows correlate by 0.7."""
+    y = (np.arange(n_patients) < round(prevalence * n_patients)).astype(np.int64)
+    who = np.repeat(np.arange(n_patients), rng.integers(1, most_rows + 1, n_patients))
+    own, visit = (rng.normal(size=(n, n_columns)) for n in (n_patients, len(who)))
+    X = 0.7**0.5 * own[who] + 0.3**0.5 * visit
+    X[:, : len(SIGNAL)] += np.sqrt(2) * ndtri(best_auroc) * SIGNAL * y[who, None]
+    return Sample.of(X, y[who], who)
+
+
+def trial(method, design, seed):
+    """The out-of-fold answers, and the saved model's values on new patients."""
+    rng = np.random.default_rng((seed, DESIGNS.index(design)))
+    *shape, effort = design
+    n_patients, _, best_auroc, _, n_columns = shape
+    n_new = max(FEWEST_NEW_PATIENTS, NEW_FOR_EACH_PATIENT * n_patients)
+    sample, new = cohort(rng, *shape), cohort(rng, n_new, 0.5, best_auroc, 1, n_columns)
+    settings = FitSettings(effort_named(effort))
+    validation, saved = validate_and_fit([method_named(method)], sample, settings, seed, silent)
+    verdicts, is_case = saved.judge(new.X), new.y == 1
+    truth = {
+        "auroc": auroc(verdicts.probabilities[:, 1], is_case),
+        "sensitivity": verdicts.predicted[is_case].mean(),
+        "specificity": 1 - verdicts.predicted[~is_case].mean(),
+    }
+    return validation.answers[method], truth
+
+
+def kept_trial(method, design, seed, folder):
+    if folder is None:
+        return trial(method, design, seed)
+    file = Path(folder) / f"{method}-{seed}-{DESIGNS.index(design)}.pickle"
+    if not file.exists():
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(pickle.dumps(trial(method, design, seed)))
+    return pickle.loads(file.read_bytes())
+
+
+def simulate(method, seeds, designs=DESIGNS, folder=None):
+    """A row for each run and measure: whether our interval, and a plain bootstrap's, holds."""
+    rows = []
+    for seed, design in product(seeds, designs):
+        answers, truth = kept_trial(method, design, seed, folder)
+        performance = measure(answers, seed)
+        for name, true in truth.items():
+            ours = performance.estimate(name)
+            plain = Estimate.from_resamples(ours.value, performance.resampled[name])
+            rows.append(
+                dict(zip(FACTORS, design, strict=True))
+                | {"measure": name, "error": true - ours.value, "width": ours.high - ours.low}
+                | {"held": ours.low <= true <= ours.high, "plain": plain.low <= true <= plain.high}
+            )
+    return pd.DataFrame(rows)
+
+
+def table(runs):
+    """Coverage in per cent, overall and by each factor."""
+    parts = {"all": runs} | {
+        f"{factor} {level}": part for factor in FACTORS for level, part in runs.groupby(factor)
+    }
+    lines = {
+        name: {"runs": len(part) // 3} | dict(100 * part.groupby("measure").held.mean())
+        for name, part in parts.items()
+    }
+    lines["plain bootstrap"] = dict(100 * runs.groupby("measure").plain.mean())
+    return pd.DataFrame(lines).T.round(1)
+
+
+def widths(runs):
+    """Beside ours, the width of an interval that knew each design's root mean square error."""
+    by_design = runs.assign(square=runs.error**2).groupby(["measure", *FACTORS])
+    known = (2 * 1.96 * by_design.square.mean() ** 0.5).clip(upper=1)
+    both = pd.DataFrame({"ours": by_design.width.mean(), "knowing the error": known})
+    return both.groupby("measure").mean().round(3)
+
+
+if __name__ == "__main__":
+    method, first, n_seeds = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    with using_cores():
+        runs = simulate(
+            method, range(first, first + n_seeds), folder=next(iter(sys.argv[4:]), None)
+        )
+    print(table(runs).to_string(), widths(runs).to_string(), sep="\n\n")

@@ -1,0 +1,50 @@
+"""What a model remembers of its training cohort: totals, and no patient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.io.schema import ColumnType
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.scoring.base import require, within
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The first four arrays have an entry for each predictor.
+
+    `typical` is the median or the commonest category. `level_shares` runs through the categories
+    of one predictor after another. `explained` are the predictors that `--explain` tries.
+    `sketch` and `chance_match` tell how far another cohort overlaps this one.
+    """
+
+    typical: Floats
+    means: Floats
+    deviations: Floats
+    missing_shares: Floats
+    level_shares: Floats
+    class_counts: Ints
+    explained: Ints
+    sketch: Ints
+    chance_match: float
+
+    def check(self, predictors: Sequence[ColumnType], n_classes: int) -> None:
+        by_predictor = self.typical, self.means, self.deviations, self.missing_shares
+        require({array.shape for array in by_predictor} == {(len(predictors),)}, "summary")
+        require(self.level_shares.shape == (sum(len(p.levels) for p in predictors),), "levels")
+        require(self.class_counts.shape == (n_classes,) and self.class_counts.min() > 0, "classes")
+        require(self.explained.ndim == 1 and within(self.explained, len(predictors)), "columns")
+        require(self.sketch.ndim == 1 and len(self.sketch) > 0, "sketch")
+
+    def shares_by_predictor(self, predictors: Sequence[ColumnType]) -> list[Floats]:
+        return np.split(self.level_shares, np.cumsum([len(p.levels) for p in predictors])[:-1])
+
+
+def units_of(predictors: Sequence[ColumnType]) -> dict[str, Ints]:
+    """What a reader would call one predictor: a column, or a whole block of image measurements."""
+    units: dict[str, list[int]] = {}
+    for j, predictor in enumerate(predictors):
+        name = f"image: {predictor.block}" if predictor.block else predictor.name
+        units.setdefault(name, []).append(j)
+    return {name: np.array(columns) for name, columns in units.items()}

@@ -1,0 +1,134 @@
+"""The report's answer in plain words, and its readings of the figures."""
+
+import numpy as np
+
+from tumorlab.errors import counted, listing
+from tumorlab.report.wording import Results, findings_of, is_external, saved_metrics, with_interval
+
+# In standard deviations.
+LARGE_SHIFT = 0.5
+
+
+def unit_of(results: Results) -> str:
+    return "rows" if results["n_rows"] > results["n_patients"] else "patients"
+
+
+def describe_accuracy(results: Results) -> list[str]:
+    metrics, classes = saved_metrics(results), results["classes"]
+    sensitivity, specificity, accuracy = (
+        with_interval(metrics[m], m) for m in ("sensitivity", "specificity", "accuracy")
+    )
+    if len(classes) > 2:
+        commonest = max(c["n_rows"] for c in classes) / results["n_rows"]
+        return [
+            f"It names the right one of {len(classes)} classes for {accuracy} of "
+            f"{unit_of(results)}. Always naming the commonest would give {commonest:.1%}."
+        ]
+    return [
+        f"At its cut-off it finds {sensitivity} of {classes[1]['label']!r}, and clears "
+        f"{specificity} of {classes[0]['label']!r}. The ranges in brackets say how sure that is."
+    ]
+
+
+def describe_1000(results: Results) -> str:
+    unit, (controls, cases) = unit_of(results), results["per_1000"]["predicted"][:2]
+    referred = sum(row[-1] for row in results["per_1000"]["decided"])
+    if len(results["classes"]) > 2:
+        right, decided_right = (np.trace(t) for t in results["per_1000"].values())
+        return (
+            f"Of 1,000 such {unit}, {right} are put in the right class and {1000 - right} in a "
+            f"wrong one. If unclear cases are referred, {referred} are referred and "
+            f"{1000 - referred - decided_right} are still put in a wrong class."
+        )
+    cleared_or_not, found_or_not = results["per_1000"]["decided"]
+    return (
+        f"Of 1,000 such {unit}, {sum(cases)} are {results['classes'][1]['label']!r}. The model "
+        f"finds {cases[1]}, misses {cases[0]} and raises {counted(controls[1], 'false alarm')}. If "
+        f"unclear cases are referred, it refers {referred}, finds {found_or_not[1]}, misses "
+        f"{found_or_not[0]} and raises {counted(cleared_or_not[1], 'false alarm')}."
+    )
+
+
+def describe_audit(results: Results) -> str:
+    findings = findings_of(results)
+    dropped = list(
+        dict.fromkeys(c for f in findings if f["action"] == "dropped" for c in f["columns"])
+    )
+    n_excluded = (
+        results["n_rows_read"] - results["n_rows"] - results.get("holdout", {}).get("n_rows", 0)
+    )
+    removed = [f"{counted(len(dropped), 'column')} ({listing(dropped, 6)})"] * bool(dropped)
+    removed += [counted(n_excluded, "row")] * bool(n_excluded)
+    n_notes = sum(f["action"] in ("reported", "set_missing") for f in findings)
+    kept = [c for f in findings if "--keep retains" in f["message"] for c in f["columns"]]
+    return (
+        f"The audit removed {' and '.join(removed) or 'nothing'}"
+        + (f", and lists {counted(n_notes, 'point')} to check." if n_notes else ".")
+        + (f" --keep retains {listing(kept)}, so the result may be too good." if kept else "")
+    )
+
+
+def describe_shift(part: Results) -> str:
+    columns = part["shift"]["columns"]
+    moved = [c["name"] for c in columns if abs(c["difference"] or 0) >= LARGE_SHIFT]
+    emptier = [c["name"] for c in columns if c["missing"][1] - c["missing"][0] > 0.2]
+    text = (
+        f"{listing(moved, 5)} moved by half a standard deviation or more since development: check "
+        "units, assays and who was recruited."
+        if moved
+        else "No predictor moved by as much as half a standard deviation since development."
+    )
+    return text + f" Far more is missing or unreadable in {listing(emptier, 5)}." * bool(emptier)
+
+
+def describe_calibration(part: Results) -> str:
+    """What the intercept and slope show, for two classes."""
+    measures = part["by_class"][0]["calibration"]
+    ratio, slope = measures["observed_over_expected"], measures["slope"]
+    faults = []
+    if ratio["value"] is not None and not ratio["low"] <= 1 <= ratio["high"]:
+        way = "low" if ratio["value"] > 1 else "high"
+        faults.append(
+            f"too {way} on average ({ratio['value']:.2f} cases seen for each one expected)"
+        )
+    if slope["value"] is not None and not slope["low"] <= 1 <= slope["high"]:
+        way = "cautious" if slope["value"] > 1 else "extreme"
+        faults.append(f"too {way} (calibration slope {slope['value']:.2f}, where 1 is ideal)")
+    if faults:
+        return f"The predicted risks are {' and '.join(faults)}."
+    if slope["value"] is None or ratio["value"] is None:
+        return "Calibration cannot be judged in full, since the classes' risks do not overlap."
+    return "Neither the level nor the spread of the predicted risks is shown to be wrong."
+
+
+def describe_benefit(part: Results) -> str:
+    entry = part["by_class"][0]
+    cutoffs, own, of_all = (
+        np.array(entry["curves"][name]) for name in ("cutoffs", "net_benefit", "net_benefit_of_all")
+    )
+    is_better = own > np.maximum(of_all, 0) + 0.01 * entry["prevalence"]
+    if not is_better.any():
+        return "At no threshold does the model clearly beat treating everyone or no one."
+    edges = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2)
+    first, end = edges[np.diff(edges).argmax()]
+    return (
+        "In this sample, acting on the model beats treating everyone and treating no one at "
+        f"thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}."
+    )
+
+
+def describe_rule(results: Results) -> str:
+    """How the prediction follows from the risks, and when that was settled."""
+    settings = results["settings"]
+    if results["model"]["cutoff"] is None:
+        return "The predicted class was the most probable one."
+    if is_external(results):
+        return "The cut-off was fixed when the model was developed."
+    if settings["cutoff"] is not None:
+        return "The cut-off was fixed in advance."
+    aim = (
+        "maximise sensitivity plus specificity"
+        if settings["sensitivity"] is None
+        else f"give a sensitivity of {100 * settings['sensitivity']:g}%"
+    )
+    return f"The cut-off was chosen anew inside each training fold, to {aim}."

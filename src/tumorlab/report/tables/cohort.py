@@ -1,0 +1,137 @@
+"""Tables of who was studied, and of the model that came of it."""
+
+import numpy as np
+
+from tumorlab.report.tables.table import Table, Tables, count_of, number
+from tumorlab.report.wording import Results, is_external, with_interval
+
+
+def cohort_tables(results: Results, labels: list[str]) -> Tables:
+    baseline = results["baseline"]
+    yield "flow", _flow(results, labels)
+    yield "baseline", _baseline(baseline["by_outcome"], "outcome", results)
+    if baseline["by_source"]:
+        yield "baseline_by_source", _baseline(baseline["by_source"], "source", results, labels)
+    rows = [[name, count_of(n, results["n_rows"])] for name, n in baseline["missing"].items()]
+    yield "missing", Table("Missing values.", ["Predictor", "Rows missing"], rows, 30)
+    if not is_external(results):
+        yield from _development(results, labels)
+
+
+def _flow(results: Results, labels: list[str]) -> Table:
+    holdout = results.get("holdout", {})
+    n_overlapping = holdout.get("n_overlapping", 0)
+    n_unlabelled = (
+        results["n_rows_read"] - results["n_rows"] - holdout.get("n_rows", 0) - n_overlapping
+    )
+    reasons = {"missing_outcome": "no outcome", "other_classes": "another class"}
+    why = [
+        reasons.get(f["kind"], f["kind"].replace("_", " "))
+        for f in results["findings"]
+        if f["action"] == "excluded" and f["kind"] != "holdout_overlap"
+    ]
+    steps = [
+        ("Read", results["n_rows_read"], None),
+        ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
+        *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
+        * bool(n_overlapping),
+        ("Analysed" + " in development" * bool(holdout), results["n_rows"], results["n_patients"]),
+        *[(f"\u2003{c['label']}", c["n_rows"], c["n_patients"]) for c in results["classes"][::-1]],
+    ]
+    if holdout:
+        steps.append(("Held out", holdout["n_rows"], holdout["n_patients"]))
+        by_class = zip(labels, holdout["rows_by_class"], holdout["patients_by_class"], strict=True)
+        steps += [(f"\u2003{label}", n_rows, n) for label, n_rows, n in by_class][::-1]
+    is_mixed = sum(c["n_patients"] for c in results["classes"]) > results["n_patients"]
+    return Table(
+        "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
+        ["Step", "Rows", "Patients"],
+        [[step, f"{n_rows:,}", "" if n is None else f"{n:,}"] for step, n_rows, n in steps],
+        most_shown=200,
+    )
+
+
+def _baseline(
+    described: Results, by: str, results: Results, labels: list[str] | None = None
+) -> Table:
+    strata = described["strata"]
+    rows = [
+        [f"Outcome: {label}", *(count_of(s["rows_by_class"][k], s["n_rows"]) for s in strata)]
+        for k, label in list(enumerate(labels or []))[::-1]
+    ]
+    for each in described["predictors"]:
+        if "levels" in each:
+            rows += [
+                [f"{each['name']}: {level}", *(count_of(*pair) for pair in pairs)]
+                for level, pairs in each["levels"].items()
+            ]
+        elif "quartiles" in each:
+            unit = f" ({each['unit']})" * bool(each["unit"])
+            rows.append(
+                [each["name"] + unit, *(_median(q, each["kind"]) for q in each["quartiles"])]
+            )
+    n_shown, n_all = len(described["predictors"]), results["baseline"]["n_predictors"]
+    return Table(
+        f"Predictors by {by}: median (quartiles), or rows (share of those with a value)."
+        + f" {n_shown} of the {n_all:,} predictors are described." * (n_shown < n_all),
+        ["Predictor", *(f"{s['label']} (n = {s['n_rows']:,})" for s in strata)],
+        rows if strata else [],
+        most_shown=120,
+    )
+
+
+def _median(quartiles: list[float] | None, kind: str) -> str:
+    if quartiles is None:
+        return "too few values"
+    low, middle, high = (
+        str(np.datetime64(round(q), "D")) if kind == "date" else number(q) for q in quartiles
+    )
+    return f"{middle} ({low} to {high})"
+
+
+def _development(results: Results, labels: list[str]) -> Tables:
+    rows = [
+        [f"Repeat {p['repeat']}, fold {p['fold']}"]
+        + [f"{n:,}" for n in (p["n_patients"], p["n_rows"], *p["rows_by_class"][::-1])]
+        for p in results["validation"]["partitions"]
+    ]
+    header = ["Test fold", "Patients", "Rows", *(f"Rows of {label}" for label in labels[::-1])]
+    yield (
+        "folds",
+        Table("The outer folds. Each is scored by a model fitted on the others.", header, rows),
+    )
+
+    size = results["sample_size"]
+    criteria = {
+        "Coefficients shrink by 10% at most": size["for_shrinkage"],
+        "Nagelkerke's R² is optimistic by 0.05 at most": size["for_optimism"],
+        "The overall risk is known within 0.05": size["for_overall_risk"],
+        "Required": size["required"],
+        "In this sample": results["n_patients"],
+    }
+    rows = [[name, f"{n:,}"] for name, n in criteria.items()]
+    yield "sample_size", Table("Riley's minimum sample size.", ["Criterion", "Patients"], rows)
+
+    shares = results["methods"][results["saved_method"]].get("selection", {})
+    rows = [[name, with_interval(e, "log_loss")] for name, e in results["importance"].items()]
+    yield (
+        "importance",
+        Table("Held-out permutation importance.", ["Predictor", "Rise in log loss"], rows, 20),
+    )
+    rows = [[name, f"{share:.0%}"] for name, share in shares.items()]
+    yield (
+        "selection",
+        Table("How often each predictor was selected.", ["Predictor", "Share of folds"], rows, 30),
+    )
+
+    rows = [
+        [
+            member,
+            ", ".join(
+                f"{k} = {number(v) if isinstance(v, float) else v}" for k, v in chosen.items()
+            ),
+        ]
+        for member, chosen in results["model"]["choices"].items()
+        if chosen
+    ]
+    yield "model", Table("What the final fit settled on.", ["Part", "Settings"], rows)

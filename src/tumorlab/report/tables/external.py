@@ -1,0 +1,49 @@
+"""Tables of how another cohort differs, and of what updating the model would give."""
+
+from tumorlab.report.tables.table import Table, Tables, count_of, number
+from tumorlab.report.wording import Results, with_interval
+
+
+def external_tables(part: Results, labels: list[str]) -> Tables:
+    by_class = part["shift"]["rows_by_class"]
+    rows = [
+        [f"Outcome: {labels[k]}", *(count_of(n[k], sum(n)) for n in by_class), "", "", ""]
+        for k in reversed(range(len(labels)))
+    ]
+    rows += map(_shift_row, part["shift"]["columns"])
+    header = ["Column", "Development", "Here", "Standardised difference"]
+    header += ["Missing, then and here", "Outside the training range"]
+    caption = (
+        "Mean (standard deviation), or the share of the category that moved most. For image "
+        "measurements the difference is the root mean square over the block. “Missing” includes "
+        "unreadable values and unseen categories."
+    )
+    yield "shift", Table(caption, header, rows)
+
+    rows = [
+        [f"{labels[each['class']]}: " * (len(labels) > 2) + update["update"].capitalize()]
+        + [f"{update[name]:z.2f}" for name in ("intercept", "slope")]
+        + [f"{update[name]:.4f}" for name in ("brier", "log_loss")]
+        + [with_interval(update[name], name) for name in ("observed_over_expected", "ici")]
+        for each in part["recalibration"]
+        for update in each["updates"]
+    ]
+    header = ["Update", "a", "b", "Brier score", "Log loss", "Observed / expected", "ICI"]
+    caption = "Updated log odds = a + b × the model's log odds."
+    yield "recalibration", Table(caption, header, rows, most_shown=150)
+
+
+def _shift_row(column: Results) -> list[str]:
+    name, values = column["name"], ["", ""]
+    if "shares" in column:
+        name, values = f"{name}: {column['level']}", [f"{s:.1%}" for s in column["shares"]]
+    elif "means" in column:
+        pairs = zip(column["means"], column["deviations"], strict=True)
+        values = [f"{number(mean)} ({number(deviation)})" for mean, deviation in pairs]
+    return [
+        name,
+        *values,
+        "no values" if column["difference"] is None else f"{column['difference']:z.2f}",
+        "{:.1%}, {:.1%}".format(*column["missing"]),
+        f"{column['outside_range']:.1%}" if "outside_range" in column else "",
+    ]

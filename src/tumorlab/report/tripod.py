@@ -1,0 +1,76 @@
+"""Where the page answers each item of TRIPOD+AI (BMJ 2024;385:e078378), and what it cannot."""
+
+from tumorlab.report.wording import Results, is_external
+
+OPEN = "Open: for the authors"
+# The item, its topic, and the section that bears on it. Only the authors can answer the rest.
+ITEMS = (
+    ("1–2", "Title and abstract", None),
+    ("3a–4", "Background and objectives", None),
+    ("5a–6c", "Source of the data, setting, eligibility and treatments", None),
+    ("7", "Data preparation and checks", "audit"),
+    ("8a–c", "Definition and assessment of the outcome", None),
+    ("9a", "Choice of predictors", "audit"),
+    ("9b–c", "Definition and assessment of the predictors", None),
+    ("10", "Sample size", "size"),
+    ("11", "Missing data", "patients"),
+    ("12a–c", "Use of the data, handling of predictors, model and internal validation", "methods"),
+    ("12d, 23b", "Differences between centres", "sites"),
+    ("12e, 23a", "Measures of performance, with intervals", "performance"),
+    ("12f, 24", "Model updating", "recalibration"),
+    ("12g", "How predictions were calculated for evaluation", "shift"),
+    ("13", "Class imbalance", "methods"),
+    ("14", "Fairness: results by subgroup", "subgroups"),
+    ("15", "Model output and thresholds", "cutoffs"),
+    ("16, 20c", "Development data against evaluation data", "shift"),
+    ("17", "Ethical approval", None),
+    ("18a–e", "Funding, conflicts of interest, protocol, registration and data sharing", None),
+    ("18f", "Code", "methods"),
+    ("19", "Patient and public involvement", None),
+    ("20a–b", "Flow and characteristics of participants", "patients"),
+    ("21", "Participants and events in each analysis", "patients"),
+    ("22", "Specification of the model", "model"),
+    ("25–26", "Interpretation and limitations", None),
+    ("27a", "Missing or poor input in use", "model"),
+    ("27b–c", "What users must know and do; next steps", None),
+)
+NOT_RUN = {
+    "sites": "Not done: see --site",
+    "subgroups": "Not done: see --subgroup",
+    "shift": "Not done: see --holdout and tumorlab evaluate",
+    "recalibration": "Not done",
+}
+
+
+def sections_of(results: Results) -> dict[str, str]:
+    """The page's sections, in order: each one's anchor and title."""
+    elsewhere = results if is_external(results) else results.get("holdout", {})
+    saved = results["methods"][results["saved_method"]]
+    sections = {
+        "patients": "Patients",
+        "audit": "Audit",
+        "performance": "Performance",
+        "calibration": "Calibration",
+        "cutoffs": "Cut-offs and clinical utility",
+        "referral": "Referral",
+        "comparison": (len(results["methods"]) > 1 or results["compared"]) and "Comparisons",
+        "importance": (results.get("importance") or "selection" in saved)
+        and "What the model relies on",
+        "subgroups": results["subgroups"] and "Subgroups",
+        "sites": "sites" in results and "Sites",
+        "holdout": "holdout" in results and "Holdout",
+        "shift": elsewhere and "Shift since development",
+        "recalibration": elsewhere.get("recalibration") and "Recalibration",
+        "size": "Sample size",
+        "model": "The model",
+        "methods": "Methods",
+        "tripod": "TRIPOD+AI",
+    }
+    return {anchor: title for anchor, title in sections.items() if title}
+
+
+def checklist(sections: dict[str, str]) -> list[list[str]]:
+    return [
+        [item, topic, OPEN if anchor is None else sections.get(anchor) or NOT_RUN[anchor]]
+        for item, topic, anchor in ITEMS
+    ]

@@ -1,0 +1,159 @@
+"""Whether predicted risks come true: intercept, slope, and a smooth curve.
+
+Intervals use a sandwich covariance with a patient as one unit, and hold the fitted models still.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.intervals import UNDEFINED, Estimate
+
+SUREST = 1e-9
+# The curve is held gently to the diagonal, which keeps it finite when the classes separate.
+CURVE_PRECISION = 0.1
+EVENTS_FOR_FOUR_KNOTS = 100
+N_DRAWN_CURVES = 400
+MOST_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Risks:
+    """Each row's risk of one class. A row that was scored in several repeats recurs."""
+
+    risks: Floats
+    is_case: Mask
+    groups: Ints
+    weights: Floats
+
+    @property
+    def log_odds(self) -> Floats:
+        return logit(self.risks.clip(SUREST, 1 - SUREST))
+
+    def only(self, rows: Mask) -> "Risks":
+        return Risks(self.risks[rows], self.is_case[rows], self.groups[rows], self.weights[rows])
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def regress(self, design: Floats, precision: float = 1e-9) -> tuple[Floats, Floats]:
+        """The coefficients, and their covariance, in logit P(case) = log odds + terms.
+
+        `design` is terms by rows.
+        """
+        offset, y, w = self.log_odds, self.is_case, self.weights
+        prior = precision * np.eye(len(design))
+
+        def loss(theta: Floats) -> float:
+            eta = offset + theta @ design
+            return float(w @ np.logaddexp(0, np.where(y, -eta, eta)) + theta @ prior @ theta / 2)
+
+        theta = np.zeros(len(design))
+        current = loss(theta)
+        for _ in range(100):
+            p = expit(offset + theta @ design)
+            hessian = design * (w * p * (1 - p)) @ design.T + prior
+            gradient = design @ (w * (y - p)) - prior @ theta
+            step = np.linalg.solve(hessian, gradient)
+            if step @ gradient < 1e-13 * (1 + current):
+                break
+            while (tried := loss(theta + step)) > current:
+                step /= 2
+            theta, current = theta + step, tried
+        scores = np.array([np.bincount(self.groups, term * w * (y - p)) for term in design])
+        bread = np.linalg.inv(hessian)
+        return theta, bread @ (scores @ scores.T + prior) @ bread
+
+    @property
+    def has_slope(self) -> bool:
+        """The slope is infinite where no case's risk lies among the controls'."""
+        cases, controls = self.risks[self.is_case], self.risks[~self.is_case]
+        if not len(cases) or not len(controls):
+            return False
+        return bool(cases.min() < controls.max() and controls.min() < cases.max())
+
+
+def intercept(risks: Risks) -> Estimate:
+    """With the slope held at 1. Below zero, the risks are too high."""
+    if risks.is_case.all() or not risks.is_case.any():
+        return UNDEFINED
+    theta, covariance = risks.regress(np.ones((1, len(risks.risks))))
+    return Estimate.normal(theta[0], covariance[0, 0])
+
+
+def line(risks: Risks) -> tuple[Estimate, Estimate]:
+    """The intercept and slope, fitted together. Below a slope of 1, the risks are too extreme."""
+    if not risks.has_slope:
+        return UNDEFINED, UNDEFINED
+    theta, covariance = risks.regress(np.array([np.ones(len(risks.risks)), risks.log_odds]))
+    return (
+        Estimate.normal(theta[0], covariance[0, 0]),
+        Estimate.normal(1 + theta[1], covariance[1, 1]),
+    )
+
+
+def observed_over_expected(risks: Risks) -> Estimate:
+    observed, expected = risks.weights * risks.is_case, risks.weights * risks.risks
+    if not observed.any() or not expected.any():
+        return UNDEFINED
+    influence = np.bincount(risks.groups, observed / observed.sum() - expected / expected.sum())
+    return Estimate.normal(
+        np.log(observed.sum() / expected.sum()), float(influence @ influence)
+    ).map(np.exp)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The observed share at each of `risks`, with its band, and how far it lies from them."""
+
+    risks: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+    errors: dict[str, Estimate]
+    n_knots: int
+
+
+def smooth_curve(risks: Risks, seed: int) -> Curve:
+    """Logistic regression on a restricted cubic spline of the log odds."""
+    order = np.argsort(risks.risks)
+    mass = np.cumsum(risks.weights[order])
+    n_points = min(MOST_POINTS, len(order))
+    shares = (np.arange(n_points) + 0.5) / n_points
+    points = risks.log_odds[order[np.searchsorted(mass, shares * mass[-1])]]
+    n_events = min(len(np.unique(risks.groups[risks.is_case == k])) for k in (False, True))
+    at = (0.05, 0.35, 0.65, 0.95) if n_events >= EVENTS_FOR_FOUR_KNOTS else (0.1, 0.5, 0.9)
+    knots = np.unique(np.quantile(points, at).round(3))
+    theta, covariance = risks.regress(spline_terms(risks.log_odds, knots), CURVE_PRECISION)
+    drawn = np.random.default_rng(seed).multivariate_normal(
+        theta, covariance, N_DRAWN_CURVES, check_valid="ignore", method="eigh"
+    )
+
+    def curves(log_odds: Floats) -> Floats:
+        return expit(log_odds + np.vstack([theta, drawn]) @ spline_terms(log_odds, knots))
+
+    gaps = np.abs(curves(points) - expit(points))
+    e50, e90, emax = np.quantile(gaps, [0.5, 0.9, 1], axis=1)
+    errors = {"ici": gaps.mean(axis=1), "e50": e50, "e90": e90, "emax": emax}
+    grid = np.linspace(expit(points[0]), expit(points[-1]), 61)
+    on_grid = curves(logit(grid))
+    return Curve(
+        grid,
+        on_grid[0],
+        np.quantile(on_grid[1:], 0.025, axis=0),
+        np.quantile(on_grid[1:], 0.975, axis=0),
+        {name: Estimate.from_resamples(float(e[0]), e[1:]) for name, e in errors.items()},
+        len(knots),
+    )
+
+
+def spline_terms(x: Floats, knots: Floats) -> Floats:
+    """Terms by rows, of a cubic spline that is straight beyond its outer knots."""
+    terms = [np.ones(len(x)), x]
+    if len(knots) > 2:
+        cubes = np.maximum(x - knots[:, None], 0) ** 3
+        bends = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+        terms += list((bends[:-1] - bends[-1]) / (knots[-1] - knots[0]))
+    return np.array(terms)

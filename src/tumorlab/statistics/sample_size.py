@@ -1,0 +1,61 @@
+"""Riley's minimum sample size for developing a logistic model of a binary outcome."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from tumorlab.errors import InputError
+
+SHRINKAGE = 0.9
+MOST_OPTIMISM = 0.05
+RISK_MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """The patients that each criterion needs, and the largest of the three."""
+
+    for_shrinkage: int
+    for_optimism: int
+    for_overall_risk: int
+    required: int
+    events_per_parameter: float
+
+
+def riley(n_parameters: int, r_squared: float, prevalence: float) -> SampleSize:
+    """`r_squared` is the Cox-Snell R² that the model is expected to reach."""
+    most = most_r_squared(prevalence)
+    if not 0 < r_squared <= most or r_squared >= SHRINKAGE:
+        raise InputError(
+            f"At a prevalence of {prevalence:.1%}, a Cox-Snell R² lies above 0 and at most at "
+            f"{most:.3f}, so {r_squared:.3f} is impossible."
+        )
+
+    def keeping(shrinkage: float) -> int:
+        return math.ceil(n_parameters / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage)))
+
+    sizes = (
+        keeping(SHRINKAGE),
+        keeping(r_squared / (r_squared + MOST_OPTIMISM * most)),
+        math.ceil((1.96 / RISK_MARGIN) ** 2 * prevalence * (1 - prevalence)),
+    )
+    return SampleSize(*sizes, max(sizes), max(sizes) * prevalence / n_parameters)
+
+
+def most_r_squared(prevalence: float) -> float:
+    return 1 - (prevalence**prevalence * (1 - prevalence) ** (1 - prevalence)) ** 2
+
+
+def r_squared_for(auroc: float, prevalence: float) -> float:
+    """The Cox-Snell R² of a score that is normal in both classes, with this AUROC."""
+    apart = math.sqrt(2) * ndtri(min(auroc, 0.9999))
+    nodes, weights = np.polynomial.hermite_e.hermegauss(80)
+    odds = math.log(prevalence / (1 - prevalence))
+    case_loss, control_loss = (
+        np.average(np.logaddexp(0, apart * (nodes - apart / 2) + shift), weights=weights)
+        for shift in (-odds, odds)
+    )
+    log_loss = prevalence * case_loss + (1 - prevalence) * control_loss
+    return float(1 - (1 - most_r_squared(prevalence)) * math.exp(2 * log_loss))

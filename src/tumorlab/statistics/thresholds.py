@@ -1,0 +1,35 @@
+"""What each cut-off would do. A row is positive when its risk is at or above the cut-off."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumorlab.runtime.arrays import Floats, Mask
+
+
+def positive_rates(risks: Floats, is_case: Mask, cutoffs: ArrayLike) -> tuple[Floats, Floats]:
+    """The shares of cases, and of controls, called positive. `risks` are repeats by rows."""
+    found, alarms = (
+        1 - np.searchsorted(np.sort(part, axis=None), cutoffs) / part.size
+        for part in (risks[:, is_case], risks[:, ~is_case])
+    )
+    return found, alarms
+
+
+def net_benefit(found: ArrayLike, alarms: ArrayLike, prevalence: float, cutoffs: Floats) -> Floats:
+    """True positives per patient, less false ones at the odds of the cut-off, which is below 1."""
+    odds = cutoffs / (1 - cutoffs)
+    return prevalence * np.asarray(found) - (1 - prevalence) * np.asarray(alarms) * odds
+
+
+def precision(found: Floats, alarms: Floats, prevalence: float) -> Floats:
+    """The positive predictive value; NaN where nobody is called positive."""
+    called = prevalence * found + (1 - prevalence) * alarms
+    return np.divide(prevalence * found, called, np.full(len(called), np.nan), where=called > 0)
+
+
+def whole_numbers(shares: Floats, total: int) -> np.ndarray:
+    """Shares of `total`, rounded so that they still add up to it."""
+    exact = np.ravel(shares) / np.sum(shares) * total
+    counts = np.floor(exact).astype(np.int64)
+    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+    return counts.reshape(np.shape(shares))

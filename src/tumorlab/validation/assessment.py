@@ -1,0 +1,164 @@
+"""What a set of answers shows beyond the headline: curves, calibration, counts and cut-offs."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.text import spelled
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.scoring.decision import REFER
+from tumorlab.statistics import calibration
+from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.calibration import Risks
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.metrics import measure
+from tumorlab.statistics.ranking import Ranking
+from tumorlab.statistics.thresholds import net_benefit, positive_rates, precision, whole_numbers
+from tumorlab.validation.results import RATES, Results, estimates, listed, mean_roc
+
+ROUND_CUTOFFS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+BY_CLASS = ("auroc", "sensitivity", "specificity", "ppv", "npv", "missed")
+ROWS_PER_CALIBRATION_POINT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """With a `prevalence`, the classes are weighted to it, as they would come in that clinic."""
+
+    cohort: Cohort
+    answers: Answers
+    seed: int
+    prevalence: float | None
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.answers.y, minlength=self.answers.n_classes)
+
+    @cached_property
+    def shares(self) -> Floats:
+        if self.prevalence is None:
+            return self.sizes / self.sizes.sum()
+        return np.array([1 - self.prevalence, self.prevalence])
+
+    @property
+    def judged_classes(self) -> list[int]:
+        """A holdout may hold one class alone, which has no curve."""
+        return self.answers.reported_classes if np.count_nonzero(self.sizes) > 1 else []
+
+    def risks(self, k: int) -> Risks:
+        a, n_repeats = self.answers, len(self.answers.probabilities)
+        weights = self.shares[a.y] * len(a.y) / self.sizes[a.y] / n_repeats
+        is_case, groups, weights = (np.tile(x, n_repeats) for x in (a.y == k, a.groups, weights))
+        return Risks(a.probabilities[:, :, k].ravel(), is_case, groups, weights)
+
+    def results(self) -> Results:
+        a = self.answers
+        predicted = self._counts(a.predicted)[:, :-1]
+        decided = self._counts(np.where(a.decided == REFER, a.n_classes, a.decided))
+        spread = self.shares[a.reported_classes]
+        found = {
+            "confusion": {"predicted": predicted.tolist(), "decided": decided.tolist()},
+            "per_1000": {
+                "predicted": self._per_1000(predicted),
+                "decided": self._per_1000(decided),
+            },
+            "brier_of_prevalence": float(np.mean(spread * (1 - spread))),
+            "by_class": [self._of_class(k) for k in self.judged_classes],
+        }
+        return found | ({"cutoffs": self._cutoffs()} if self.judged_classes == [1] else {})
+
+    def _counts(self, said: Ints) -> Floats:
+        """True class by answer, averaged over the repeats. The last answer is "refer"."""
+        n = self.answers.n_classes
+        cells = np.bincount((self.answers.y * (n + 1) + said).ravel(), minlength=n * (n + 1))
+        return cells.reshape(n, n + 1) / len(said)
+
+    def _per_1000(self, counts: Floats) -> list[list[int]]:
+        sizes = whole_numbers(self.shares, 1000)
+        return [
+            whole_numbers(row, size).tolist() if size else [0] * len(row)
+            for row, size in zip(counts, sizes, strict=True)
+        ]
+
+    def _of_class(self, k: int) -> Results:
+        a, share = self.answers, float(self.shares[k])
+        risks, is_case = a.probabilities[:, :, k], a.y == k
+        curves = [Ranking(p, is_case, a.groups).curve() for p in risks]
+        precisions = [precision(true[1:], false[1:], share) for false, true in curves]
+        at_recall = [
+            p[np.searchsorted(true[1:], RATES[1:] - 1e-12)]
+            for p, (_, true) in zip(precisions, curves, strict=True)
+        ]
+        areas = [np.diff(true) @ p for p, (_, true) in zip(precisions, curves, strict=True)]
+        # Past the highest risks, the model treats nobody.
+        cutoffs = np.linspace(
+            0, np.clip(1.1 * np.quantile(risks, 0.999), 2 * min(share, 0.495), 0.99), 100
+        )
+        found, alarms = positive_rates(risks, is_case, cutoffs)
+        entry = {
+            "label": spelled(self.cohort.classes[k]),
+            "prevalence": share,
+            "average_precision": float(np.mean(areas)),
+            "calibration": self._calibration(k),
+            "curves": {
+                "roc": mean_roc(a, k),
+                "precision": listed(np.mean(at_recall, axis=0)),
+                "cutoffs": listed(cutoffs),
+                "sensitivity": listed(found),
+                "specificity": listed(1 - alarms),
+                "net_benefit": listed(net_benefit(found, alarms, share, cutoffs)),
+                "net_benefit_of_all": listed(net_benefit(1, 1, share, cutoffs)),
+            },
+        }
+        if a.n_classes > 2:
+            entry["metrics"] = estimates(measure(a.against_rest(k), self.seed), BY_CLASS)
+        return entry
+
+    def _calibration(self, k: int) -> Results:
+        risks = self.risks(k)
+        curve = calibration.smooth_curve(risks, self.seed)
+        measures = {
+            "intercept": calibration.intercept(risks),
+            "slope": calibration.line(risks)[1],
+            "observed_over_expected": calibration.observed_over_expected(risks),
+        } | curve.errors
+        n_points = int(np.clip(len(self.answers.y) // ROWS_PER_CALIBRATION_POINT, 1, 10))
+        groups = np.array_split(np.argsort(risks.risks, kind="stable"), n_points)
+        edges = np.linspace(0, min(1, max(1.2 * curve.risks[-1], 1e-6)), 41)
+        heights = np.histogram(risks.risks.clip(0, edges[-1]), edges, weights=risks.weights)[0]
+        return {name: asdict(estimate) for name, estimate in measures.items()} | {
+            "n_knots": curve.n_knots,
+            "curve": {n: listed(getattr(curve, n)) for n in ("risks", "observed", "low", "high")},
+            "points": [
+                listed([np.average(x[rows], weights=risks.weights[rows]) for rows in groups])
+                for x in (risks.risks, risks.is_case)
+            ],
+            "histogram": {"edges": listed(edges), "shares": listed(heights / heights.sum())},
+        }
+
+    def _cutoffs(self) -> list[Results]:
+        """Round cut-offs, so that none is chosen for how well it does here."""
+        a, share = self.answers, float(self.shares[1])
+        risks, is_case = a.probabilities[:, :, 1], a.y == 1
+        cutoffs = np.array([c for c in ROUND_CUTOFFS if c >= min(share / 10, 0.05)])
+        found, alarms = positive_rates(risks, is_case, cutoffs)
+        ppv, npv = precision(found, alarms, share), precision(1 - alarms, 1 - found, 1 - share)
+        benefit = net_benefit(found, alarms, share, cutoffs)
+        rows = []
+        for i in np.flatnonzero((found + alarms > 0) & (found + alarms < 2)):
+            called = risks >= cutoffs[i]
+            rows.append(
+                {
+                    "cutoff": cutoffs[i],
+                    "sensitivity": asdict(Estimate.of_hits(called[:, is_case], a.groups[is_case])),
+                    "specificity": asdict(
+                        Estimate.of_hits(~called[:, ~is_case], a.groups[~is_case])
+                    ),
+                    "ppv": ppv[i],
+                    "npv": npv[i],
+                    "net_benefit": benefit[i],
+                }
+            )
+        return rows

@@ -1,0 +1,90 @@
+"""Setting aside a later period or another centre, which is never fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tumorlab.errors import InputError, counted, listing, near_match
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
+from tumorlab.io.table import Table
+from tumorlab.io.text import is_one_of, key_of
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.scoring.base import marked
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """`cohort` is coded as the development cohort is. `n_overlapping` rows are in neither."""
+
+    entries: tuple[str, ...]
+    cohort: Cohort
+    n_overlapping: int
+
+
+def holdout_values(table: Table, entries: Sequence[str]) -> dict[str, list[str]]:
+    """The values of each column that `COL=VALUE` entries name. Either side may hold an "="."""
+    values: dict[str, list[str]] = {}
+    for entry in entries:
+        cuts = [i for i, mark in enumerate(entry) if mark == "="]
+        if not cuts:
+            raise InputError(f"--holdout takes COL=VALUE, such as centre=Leeds, not {entry!r}.")
+        cut = next((i for i in cuts if table.find(entry[:i])), cuts[0])
+        values.setdefault(table.require(entry[:cut], "--holdout"), []).append(entry[cut + 1 :])
+    return values
+
+
+def set_aside(table: Table, cohort: Cohort, entries: Sequence[str]) -> tuple[Cohort, Holdout]:
+    """The development cohort, and the holdout. A patient with a row in the holdout, or a copy of
+    one, is not fitted on at all.
+    """
+    named = holdout_values(table, entries)
+    if cohort.target in named:
+        raise InputError(f"{cohort.target!r} is the outcome, so --holdout cannot name it.")
+    is_held = np.any([_rows_with(table, cohort, c, v) for c in named for v in named[c]], axis=0)
+    is_free = ~marked(cohort.groups[is_held], cohort.groups.max() + 1)[cohort.groups]
+    if not is_free.any():
+        raise InputError(
+            f"Every patient of {table.source} has a row in the holdout, which leaves none to fit "
+            "the model on. Choose another --holdout."
+        )
+    findings, n_overlapping = list(cohort.findings), int((~is_held & ~is_free).sum())
+    if n_overlapping:
+        message = (
+            f"{counted(n_overlapping, 'row')} outside the holdout were left out, since the same "
+            "patient, or a copy of the row, is in the holdout."
+        )
+        findings.append(Finding("holdout_overlap", tuple(named), "excluded", message))
+    cohort = replace(_as_known_from(cohort, is_free), findings=tuple(findings))
+    return cohort.only(is_free), Holdout(tuple(entries), cohort.only(is_held), n_overlapping)
+
+
+def _rows_with(table: Table, cohort: Cohort, name: str, value: str) -> Mask:
+    distinct, key = table.distinct(name), key_of(value.strip())
+    keys = [key, key_of(table.value_labels.get(name, {}).get(key, key))]
+    is_held = distinct.per_row(is_one_of(distinct.keys, keys), False)[cohort.rows]
+    if not is_held.any():
+        held = distinct.text[:2000].to_pylist()
+        raise InputError(
+            f"--holdout names {value!r}{near_match(value, held)}, which no analysed row of "
+            f"{table.source} has in column {name!r}. It holds {listing(held, 10)}."
+        )
+    return is_held
+
+
+def _as_known_from(cohort: Cohort, rows: Mask) -> Cohort:
+    """Forget the columns and categories that only other rows have, as `predict` would."""
+    used = np.flatnonzero(~np.isnan(np.fmax.reduce(cohort.X[rows])))
+    X: Floats = cohort.X.take(used, axis=1)
+    predictors = [cohort.predictors[j] for j in used]
+    for j, kind in enumerate(predictors):
+        if kind.levels:
+            codes = np.nan_to_num(X[:, j], nan=-1).astype(np.int64)
+            seen = np.setdiff1d(codes[rows], [-1])
+            recoded = np.full(len(kind.levels) + 1, np.nan)
+            recoded[seen] = np.arange(len(seen))
+            levels = tuple(kind.levels[k] for k in seen)
+            aliases = {code: level for code, level in kind.aliases.items() if level in levels}
+            X[:, j], predictors[j] = recoded[codes], replace(kind, levels=levels, aliases=aliases)
+    return replace(cohort, X=X, predictors=tuple(predictors))

@@ -1,0 +1,96 @@
+"""How much worse a model does on unseen patients when a predictor is shuffled among them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.parallel import parallel_map
+from tumorlab.scoring.base import marked
+from tumorlab.scoring.decision import BLOCK_CELLS
+from tumorlab.statistics.intervals import Estimate
+
+# Each predictor costs one more scoring, so a wide table's are screened first.
+MOST_UNITS = 60
+MOST_ROWS_SHUFFLED = 400
+MOST_SCREENED_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Losses:
+    """The rise in log loss of some rows, for each unit. A row stands for `weights` rows."""
+
+    groups: Ints
+    weights: Floats
+    rises: dict[str, Floats]
+
+
+def some_of_each_class(y: Ints, most: int, seed: int) -> Ints:
+    """Up to `most` random rows, with an equal allowance for each class."""
+    generator, classes = np.random.default_rng(seed), np.unique(y)
+    allowance = max(most // len(classes), 20)
+    drawn = [generator.permutation(np.flatnonzero(y == k))[:allowance] for k in classes]
+    return np.sort(np.concatenate(drawn))
+
+
+def worth_trying(units: Mapping[str, Ints], used: Ints, sample: Sample) -> dict[str, Ints]:
+    """The units that a model uses. Of too many, those whose class means differ most in `sample`."""
+    is_used = marked(used, sample.X.shape[1])
+    kept = {name: columns for name, columns in units.items() if is_used[columns].any()}
+    if len(kept) <= MOST_UNITS:
+        return kept
+    part = sample.rows(some_of_each_class(sample.y, MOST_SCREENED_CELLS // len(is_used), 0))
+    is_known, classes = ~np.isnan(part.X), part.one_hot()
+    values = np.where(is_known, part.X, 0)
+    centred = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
+    between = ((classes.T @ centred) ** 2 / np.maximum(classes.T @ is_known, 1)).sum(axis=0)
+    # The order of category codes means nothing, so categories and blocks are always tried.
+    strength = np.where(part.n_levels > 2, 1, between / ((centred**2).sum(axis=0) + 1e-300))
+    ranked = sorted(kept, key=lambda name: -2 if len(kept[name]) > 1 else -strength[kept[name][0]])
+    return {name: kept[name] for name in ranked[:MOST_UNITS]}
+
+
+def permutation_losses(
+    probabilities: Callable[[Floats], Floats],
+    sample: Sample,
+    held: Ints,
+    units: Mapping[str, Ints],
+    seed: int,
+    most_rows: int = MOST_ROWS_SHUFFLED,
+) -> Losses:
+    """Rows of `held` take each unit's values, in turn, from another random row of `held`."""
+    rows = held[some_of_each_class(sample.y[held], most_rows, seed)]
+    X, y = sample.X[rows], sample.y[rows]
+    donors = sample.X[np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)]
+    variants = [np.empty(0, np.int64), *units.values()]
+    n_together = max(1, BLOCK_CELLS // X.size)
+
+    def losses_with(first: int) -> Floats:
+        batch = variants[first : first + n_together]
+        varied = np.repeat(X[None], len(batch), axis=0)
+        for copy, columns in zip(varied, batch, strict=True):
+            copy[:, columns] = donors[:, columns]
+        p = probabilities(varied.reshape(-1, X.shape[1])).reshape(len(batch), len(y), -1)
+        return -np.log(np.maximum(p[:, np.arange(len(y)), y], 1e-12))
+
+    losses = np.concatenate(parallel_map(losses_with, range(0, len(variants), n_together)))
+    weights = np.bincount(sample.y[held])[y] / np.bincount(y)[y]
+    return Losses(
+        sample.groups[rows], weights, dict(zip(units, losses[1:] - losses[0], strict=True))
+    )
+
+
+def importance_of(losses: Sequence[Losses]) -> dict[str, Estimate]:
+    """The mean rise for each unit, largest first. It counts as zero where a fold did not try it."""
+    groups = np.unique(np.concatenate([each.groups for each in losses]), return_inverse=True)[1]
+    weights = np.concatenate([each.weights for each in losses])
+    weights /= weights.sum()
+    found = {}
+    for name in dict.fromkeys(name for each in losses for name in each.rises):
+        rises = np.concatenate([e.rises.get(name, np.zeros(len(e.groups))) for e in losses])
+        mean = float(weights @ rises)
+        found[name] = mean, np.square(np.bincount(groups, weights * (rises - mean))).sum()
+    ranked = sorted(found, key=lambda name: -found[name][0])
+    return {name: Estimate.normal(*found[name]) for name in ranked}

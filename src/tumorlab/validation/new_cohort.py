@@ -1,0 +1,121 @@
+"""Reading another cohort's outcome and patients, in the terms of a frozen model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tumorlab.auditing.duplicates import group_duplicates
+from tumorlab.auditing.patients import find_patients
+from tumorlab.auditing.roles import Profile, find_roles
+from tumorlab.errors import InputError, counted, listing
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.columns import missing_codes, type_columns
+from tumorlab.io.findings import Finding
+from tumorlab.io.options import DataOptions
+from tumorlab.io.outcome import Outcome, read_outcome
+from tumorlab.io.table import Table
+from tumorlab.io.text import key_of, spelled
+from tumorlab.model.model import Model
+from tumorlab.model.scores import Scores
+
+
+def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
+    """The cohort's labels as the model's classes. A label is never matched by guesswork."""
+    name = table.require(chosen.target, "--target")
+    codes = missing_codes(table, chosen)
+    keys = set(table.distinct(name).keys.to_pylist())
+    known = [label for label in model.classes if key_of(label) in keys]
+    positive, is_binary = chosen.positive, len(model.classes) == 2
+    if is_binary and positive is None and model.classes[1] in known:
+        positive = model.classes[1]
+    if len(known) < 2 and (not is_binary or positive is None):
+        remedy = "Say which label means it with --positive" if is_binary else "Use the same labels"
+        wanted = listing(map(spelled, model.classes[1:] if is_binary else model.classes))
+        raise InputError(
+            f"The model predicts {wanted}, but column {name!r} of {table.source} holds "
+            f"{listing(table.distinct(name).text[:200].to_pylist())}. {remedy}."
+        )
+    # Classes that the model was not taught are left out, unless it pooled them too.
+    is_narrowed = not chosen.classes and chosen.positive is None and len(known) > 1
+    classes = known if is_narrowed else chosen.classes
+    read = read_outcome(
+        table,
+        replace(
+            chosen,
+            positive=positive if is_binary or len(classes) != 2 else classes[0],
+            classes=classes,
+        ),
+        codes,
+    )
+    findings = [f for f in read.findings if not (is_narrowed and f.kind == "other_classes")]
+    if len(findings) < len(read.findings):
+        message = (
+            f"Rows whose {name!r} is none of the model's classes, "
+            f"{listing(map(spelled, model.classes))}, were left out."
+        )
+        findings.append(Finding("other_classes", (name,), "excluded", message))
+    if is_binary:
+        if key_of(read.classes[1]) != key_of(model.classes[1]):
+            message = (
+                f"{spelled(read.classes[1])!r} stands for the model's "
+                f"{spelled(model.classes[1])!r}, as --positive asks."
+            )
+            findings.append(Finding("relabelled", (name,), "reported", message))
+        return Outcome(name, model.classes, read.y, tuple(findings))
+    place = {key_of(label): k for k, label in enumerate(model.classes)}
+    if strange := [spelled(label) for label in read.classes if key_of(label) not in place]:
+        raise InputError(f"--classes names {listing(strange)}, which the model does not predict.")
+    recoded = np.array([*(place[key_of(label)] for label in read.classes), -1])
+    return Outcome(name, model.classes, recoded[read.y], tuple(findings))
+
+
+def with_missing_codes(model: Model, table: Table, chosen: DataOptions) -> Model:
+    if not chosen.missing:
+        return model
+    codes = missing_codes(table, chosen)
+    predictors = tuple(
+        replace(
+            kind, missing=(*kind.missing, *codes[None], *codes.get(table.find(kind.name) or "", ()))
+        )
+        for kind in model.predictors
+    )
+    return replace(model, predictors=predictors)
+
+
+def cohort_for(
+    model: Model, table: Table, outcome: Outcome, scores: Scores, chosen: DataOptions
+) -> Cohort:
+    rows = np.flatnonzero(outcome.y >= 0)
+    X, y = scores.inputs.X[rows], outcome.y[rows]
+    columns = type_columns(table, [name for name in table.cells if name != outcome.name], chosen)
+    profiles = {name: Profile(table, column) for name, column in columns.items()}
+    patients = find_patients(
+        table, profiles, find_roles(table, profiles), outcome.y, chosen.patient
+    )
+    present = np.unique(y, return_inverse=True)[1]
+    groups, duplicates = group_duplicates(X, present, patients.codes)
+    findings = [*table.findings, *outcome.findings, *patients.findings, *duplicates]
+    if n_flagged := sum(bool(scores.inputs.flags[row]) for row in rows):
+        message = (
+            f"{counted(n_flagged, 'row')} had a value that was missing, unreadable, outside the "
+            "training range or of an unseen category. All were scored; predict lists the values."
+        )
+        findings.append(Finding("flagged_rows", (), "reported", message))
+    return Cohort(
+        source=table.source,
+        target=outcome.name,
+        classes=model.classes,
+        predictors=model.predictors,
+        features=tuple(model.features),
+        identifiers=tuple(scores.inputs.identifiers),
+        patient_column=patients.column,
+        X=X,
+        y=y,
+        rows=rows,
+        patients=patients.codes,
+        patient_names=patients.names,
+        groups=groups,
+        findings=tuple(findings),
+        n_rows_read=len(table),
+        imaging=model.imaging,
+    )

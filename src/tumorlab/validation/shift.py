@@ -1,0 +1,101 @@
+"""How another cohort differs from the one that a model was fitted on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tumorlab.io.schema import ColumnType
+from tumorlab.model.model import Model
+from tumorlab.model.summary import Summary, units_of
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.validation.importance import worth_trying
+from tumorlab.validation.overlap import rows_in_common, sketch_of
+from tumorlab.validation.results import Results
+
+ENOUGH_ROWS_FOR_A_MEDIAN = 20_000
+# No two cohorts agree this closely, in standard deviations, in every column and in their counts.
+SAME_MEANS = 0.005
+
+
+def summarise(sample: Sample, predictors: Sequence[ColumnType], used: Ints) -> Summary:
+    """`used` are the columns that the model's score depends on."""
+    means, deviations, missing = _moments(sample.X)
+    ordered = np.sort(sample.X[spread_evenly(len(sample), ENOUGH_ROWS_FOR_A_MEDIAN)], axis=0)
+    n_known = (~np.isnan(ordered)).sum(axis=0)
+    medians = ordered[[(n_known - 1) // 2, n_known // 2], np.arange(len(means))].mean(axis=0)
+    is_block = np.array([bool(kind.block) for kind in predictors])
+    typical = np.where(is_block | np.isnan(medians), means, medians)
+    shares = {j: _shares(sample.X[:, j], kind) for j, kind in enumerate(predictors) if kind.levels}
+    typical[list(shares)] = [each.argmax() for each in shares.values()]
+    tried = worth_trying(units_of(predictors), used, sample)
+    return Summary(
+        typical,
+        means,
+        deviations,
+        missing,
+        np.concatenate([np.empty(0), *shares.values()]),
+        sample.class_counts(),
+        np.array([columns[0] for columns in tried.values()], np.int64),
+        *sketch_of(sample.X, predictors),
+    )
+
+
+def _moments(X: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each column's mean, standard deviation and share of gaps."""
+    is_known = ~np.isnan(X)
+    n_known = np.maximum(is_known.sum(axis=0), 1)
+    means = X.sum(axis=0, where=is_known) / n_known
+    deviations = np.sqrt(np.square(X - means).sum(axis=0, where=is_known) / n_known)
+    return means, deviations, 1 - is_known.mean(axis=0)
+
+
+def _shares(codes: Floats, kind: ColumnType) -> Floats:
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64), minlength=len(kind.levels))
+    return counts / max(counts.sum(), 1)
+
+
+def _standardised(difference: Floats, variance: Floats, other_variance: Floats) -> Floats:
+    spread = np.sqrt((variance + other_variance) / 2)
+    return (difference / np.maximum(spread, 1e-9 * np.abs(difference) + 1e-300)).clip(-99, 99)
+
+
+def shift_results(model: Model, X: Floats, y: Ints) -> Results:
+    """`X` holds the model's predictors. Those that moved farthest are listed first."""
+    then, predictors = model.summary, model.predictors
+    means, deviations, missing = _moments(X)
+    moved = _standardised(means - then.means, deviations**2, then.deviations**2)
+    shares_then = then.shares_by_predictor(predictors)
+    columns: list[Results] = []
+    for name, members in units_of(predictors).items():
+        j, kind = members[0], predictors[members[0]]
+        entry: Results = {"difference": float(moved[j])}
+        if missing[members].min() == 1:
+            entry = {"difference": None}
+        elif kind.block:
+            entry = {"difference": float(np.sqrt(np.mean(moved[members] ** 2)))}
+        elif kind.levels:
+            old, new = shares_then[j], _shares(X[:, j], kind)
+            by_level = _standardised(new - old, new * (1 - new), old * (1 - old))
+            # A rare category is not named.
+            is_common = old * then.class_counts.sum() * (1 - then.missing_shares[j]) > 4.5
+            k = (np.abs(by_level) + 1000 * is_common).argmax()
+            level = kind.levels[k] if is_common[k] else "(a rare value)"
+            entry = {"difference": by_level[k], "level": level, "shares": [old[k], new[k]]}
+        else:
+            is_outside = (X[:, j] < kind.low) | (X[:, j] > kind.high)
+            entry |= {
+                "means": [then.means[j], means[j]],
+                "deviations": [then.deviations[j], deviations[j]],
+                "outside_range": is_outside.mean(),
+            }
+        gaps = [each[members].max() for each in (then.missing_shares, missing)]
+        columns.append({"name": name, "missing": gaps} | entry)
+    columns.sort(key=lambda c: -np.inf if c["difference"] is None else -abs(c["difference"]))
+    counts = np.bincount(y, minlength=len(model.classes))
+    is_same = (counts == then.class_counts).all() and np.abs(moved).max() < SAME_MEANS
+    return {
+        "columns": columns,
+        "rows_by_class": [then.class_counts.tolist(), counts.tolist()],
+        "n_rows_in_common": len(X) if is_same else rows_in_common(X, predictors, then),
+    }

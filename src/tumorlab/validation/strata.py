@@ -1,0 +1,95 @@
+"""Results by subgroup and by site, and beside an existing score."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from tumorlab.resampling.splits import groups_by_class
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.progress import Progress
+from tumorlab.scoring.base import marked
+from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.calibration import observed_over_expected
+from tumorlab.statistics.metrics import measure
+from tumorlab.statistics.ranking import auroc
+from tumorlab.validation.assessment import Assessment
+from tumorlab.validation.nested import FEWEST_PATIENTS, run_trials
+from tumorlab.validation.results import Results, estimates, head_count, mean_roc
+from tumorlab.validation.sides import FEWEST_SHOWN, Sides, Strata
+from tumorlab.validation.trial import Plan, Split
+
+BY_STRATUM = ("auroc", "sensitivity", "specificity", "accuracy", "referred")
+
+
+def side_results(whole: Assessment, sides: Sides) -> Results:
+    found: Results = {
+        "subgroups": [_by_stratum(whole, strata) for strata in sides.subgroups],
+        "compared": [_compared(whole, name, scores) for name, scores in sides.scores.items()],
+    }
+    return found | ({"sites": _by_stratum(whole, sides.site)} if sides.site else {})
+
+
+def _by_stratum(whole: Assessment, strata: Strata) -> Results:
+    levels = [
+        {"label": label} | _of_rows(whole, strata.codes == code)
+        for code, label in enumerate(strata.labels)
+    ]
+    return {"column": strata.column, "levels": levels}
+
+
+def _of_rows(whole: Assessment, rows: Mask, *, is_scored: bool = True) -> Results:
+    counts, answers = head_count(whole.cohort, rows), whole.answers
+    if counts["n_patients"] < FEWEST_SHOWN or not is_scored:
+        return counts | {"metrics": None}
+    metrics = estimates(measure(answers.only(rows), whole.seed), BY_STRATUM)
+    if answers.n_classes == 2:
+        risks = whole.risks(1).only(np.tile(rows, len(answers.probabilities)))
+        metrics["observed_over_expected"] = asdict(observed_over_expected(risks))
+    return counts | {"metrics": metrics}
+
+
+def leave_sites_out(whole: Assessment, sites: Strata, plan: Plan, progress: Progress) -> Results:
+    """Score each site by a model fitted without it, and without its patients' rows elsewhere.
+
+    A site has no result where the others hold too few patients of some class.
+    """
+    sample, splits = plan.sample, {}
+    for code in range(len(sites.labels)):
+        is_held = sites.codes == code
+        is_free = ~marked(sample.groups[is_held], sample.groups.max() + 1)[sample.groups]
+        y, groups = sample.y[is_free], sample.groups[is_free]
+        if (
+            len(np.unique(y)) == sample.n_classes
+            and groups_by_class(y, groups).min() >= FEWEST_PATIENTS
+        ):
+            splits[code] = Split(is_free, is_held, whole.seed + code + 1)
+    answers = Answers.blank(1, sample.n_classes, sample.y, sample.groups)
+    trials = run_trials(plan, list(splits.values()), progress, "Leaving each site out")
+    for split, trial in zip(splits.values(), trials, strict=True):
+        answers.enter(0, split.is_held, trial.verdicts[0], trial.cutoffs[0])
+    left_out = Assessment(whole.cohort, answers, whole.seed, whole.prevalence)
+    levels = [
+        {"label": label} | _of_rows(left_out, sites.codes == code, is_scored=code in splits)
+        for code, label in enumerate(sites.labels)
+    ]
+    pooled = _of_rows(left_out, np.isin(sites.codes, list(splits))) if len(splits) > 1 else None
+    return {"levels": levels, "pooled": pooled}
+
+
+def _compared(whole: Assessment, name: str, scores: Floats) -> Results:
+    """On the rows that have the score. It is read in whichever direction flatters it."""
+    rows = ~np.isnan(scores)
+    own = whole.answers.only(rows)
+    is_reversed = auroc(scores[rows], own.y == 1) < 0.5
+    ranks = np.unique(-scores[rows] if is_reversed else scores[rows], return_inverse=True)[1]
+    other = Answers.blank(1, 2, own.y, own.groups)
+    other.probabilities[0, :, 1] = (ranks + 1) / (ranks.max() + 2)
+    ours, theirs = measure(own, whole.seed), measure(other, whole.seed)
+    return head_count(whole.cohort, rows) | {
+        "column": name,
+        "is_reversed": is_reversed,
+        "model": asdict(ours.estimate("auroc")),
+        "score": asdict(theirs.estimate("auroc")),
+        "difference": asdict(ours.minus(theirs, "auroc")),
+        "curves": {"model": mean_roc(own, 1), "score": mean_roc(other, 1)},
+    }

@@ -1,0 +1,70 @@
+"""One fit of the whole procedure, and its answers for the rows that it did not see.
+
+A trial depends on its arguments alone and changes nothing, so it can run anywhere.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tumorlab.methods.declaration import Method
+from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.methods.settings import FitSettings
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Ints, Mask
+from tumorlab.scoring.decision import Verdicts
+from tumorlab.validation.importance import Losses, permutation_losses, worth_trying
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the trials of a study share. Every model classifies the `probes`, seen or not.
+
+    `units` are the predictors whose importance to the first method is wanted.
+    """
+
+    methods: Sequence[Method]
+    sample: Sample
+    settings: FitSettings
+    probes: Ints | None = None
+    units: Mapping[str, Ints] | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    """With no row `is_held`, the trial fits the model to save."""
+
+    is_training: Mask
+    is_held: Mask
+    seed: int
+    wants_importance: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each list has an entry for each method. `model` is set where no row was held out."""
+
+    probed: list[Ints]
+    verdicts: list[Verdicts]
+    cutoffs: list[float | None]
+    used: list[Ints]
+    losses: Losses | None = None
+    model: FittedMethod | None = None
+
+
+def run_trial(plan: Plan, split: Split) -> Trial:
+    sample, held = plan.sample, np.flatnonzero(split.is_held)
+    training = sample.rows(split.is_training) if len(held) else sample
+    fitted = fit_methods(plan.methods, training, plan.settings, split.seed)
+    probes = [] if plan.probes is None else [plan.probes]
+    probed = [one.judge(sample.X[rows]).predicted for one in fitted for rows in probes]
+    cutoffs = [one.rule.cutoff for one in fitted]
+    used = [one.columns_behind_score() for one in fitted]
+    if not len(held):
+        return Trial(probed, [], cutoffs, used, model=fitted[0])
+    losses = None
+    if split.wants_importance and plan.units:
+        units = worth_trying(plan.units, used[0], training)
+        losses = permutation_losses(fitted[0].probabilities, sample, held, units, split.seed)
+    return Trial(probed, [one.judge(sample.X[held]) for one in fitted], cutoffs, used, losses)

@@ -1,0 +1,105 @@
+"""Validating a frozen model on another cohort."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tumorlab.auditing.results import cohort_results
+from tumorlab.errors import InputError
+from tumorlab.io.output import check_output_folder
+from tumorlab.io.read import is_path
+from tumorlab.model.file import FILE_NAME, load, model_path
+from tumorlab.model.model import Model
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.runtime.progress import Progress, silent
+from tumorlab.scoring.decision import Verdicts
+from tumorlab.statistics.bootstrap import resamples_for
+from tumorlab.validation.assessment import Assessment
+from tumorlab.validation.baseline import baseline
+from tumorlab.validation.external import external_results, frozen_answers
+from tumorlab.validation.new_cohort import cohort_for, outcome_for, with_missing_codes
+from tumorlab.validation.results import Results
+from tumorlab.validation.sides import read_sides
+from tumorlab.workflows.options import StudyOptions
+from tumorlab.workflows.provenance import argument, command_for, model_results, versions
+from tumorlab.workflows.run import REPORT_ENTRIES, Evaluation, Run
+from tumorlab.workflows.scored import Scored, labels_of
+
+
+def evaluate(
+    model: str | PathLike[str] | Model | Run,
+    data: Any,
+    *,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    model_shown_as: str | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score a labelled cohort with a model, its file or its run, and fit nothing.
+
+    The keywords are the options of `tumorlab evaluate`. The outcome's column and labels are those
+    of the training data, unless `target` and `positive` say otherwise.
+    """
+    chosen = StudyOptions(**options)
+    if chosen.drop or chosen.keep:
+        raise InputError(
+            "A frozen model's columns are settled, so evaluate has no --drop or --keep."
+        )
+    if out is not None:
+        _check_folder(Path(out), [model_path(model) if is_path(model) else None, data], overwrite)  # type: ignore[arg-type]
+    frozen = model.model if isinstance(model, Run) else model
+    with using_cores(chosen.jobs):
+        evaluation = _evaluated(
+            frozen if isinstance(frozen, Model) else load(frozen), data, chosen, progress
+        )
+    words = [argument(model_shown_as or model, "MODEL"), argument(chosen.shown_as or data, "DATA")]
+    evaluation.results["command"] = command_for(["evaluate", *words], chosen)
+    if out is not None:
+        evaluation.save(out, overwrite=overwrite)
+    return evaluation
+
+
+def _check_folder(out: Path, inputs: list[Any], overwrite: bool) -> None:
+    if (out / FILE_NAME).exists() and (out / "results.json").exists():
+        raise InputError(f"{out} holds a model and its own results. Choose another --out.")
+    check_output_folder(out, REPORT_ENTRIES, inputs, overwrite=overwrite)
+
+
+def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress) -> Evaluation:
+    if len(model.classes) > 2 and (chosen.prevalence is not None or chosen.positive is not None):
+        raise InputError(
+            f"--prevalence and --positive need two classes, and the model has {len(model.classes)}."
+        )
+    table = model.read(data, chosen, [chosen.target or model.target])
+    chosen = replace(chosen, target=chosen.target or model.target)
+    outcome = outcome_for(model, table, chosen)
+    scores = with_missing_codes(model, table, chosen).score_table(table, chosen, progress)
+    cohort = cohort_for(model, table, outcome, scores, chosen)
+    sides, v, rows = read_sides(table, cohort, chosen), scores.verdicts, cohort.rows
+    verdicts = Verdicts(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
+    whole = Assessment(
+        cohort, frozen_answers(model, cohort, verdicts), chosen.seed, chosen.prevalence
+    )
+    results: Results = cohort_results(cohort) | {
+        "saved_method": model.method,
+        "development": model.validation,
+        "model": model_results(model),
+        "settings": {"seed": chosen.seed, "prevalence": chosen.prevalence},
+        "resamples": resamples_for(int(cohort.groups.max()) + 1),
+        "versions": versions(),
+        "baseline": baseline(cohort, sides.site, []),
+    }
+    results |= external_results(model, cohort.X, whole, sides)
+    if n_common := results["shift"]["n_rows_in_common"]:
+        message = (
+            f"This cohort looks like the model's training data: about {n_common:,} of its "
+            f"{len(rows):,} rows are in both. The results are too good, and are no external "
+            "validation. Evaluate on patients whom the model has not seen."
+        )
+        finding = {"kind": "training_data", "columns": [], "action": "reported", "message": message}
+        results["findings"].insert(0, finding)
+    return Evaluation(
+        model, results, Scored(cohort, whole.answers, labels=labels_of(table, cohort))
+    )

@@ -1,0 +1,121 @@
+"""From an audited cohort to a validated model."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from tumorlab.auditing.results import cohort_results
+from tumorlab.errors import InputError, counted, listing
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.text import spelled
+from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.model.model import Model
+from tumorlab.model.summary import units_of
+from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.splits import groups_by_class
+from tumorlab.runtime.progress import Progress
+from tumorlab.validation.nested import FEWEST_PATIENTS, validate_and_fit
+from tumorlab.validation.results import Results, validation_results
+from tumorlab.validation.shift import summarise
+from tumorlab.workflows.options import TrainOptions
+from tumorlab.workflows.provenance import model_results, versions
+from tumorlab.workflows.run import Run
+from tumorlab.workflows.scored import Scored
+
+
+def train_cohort(
+    cohort: Cohort, chosen: TrainOptions, progress: Progress, *, wants_importance: bool = False
+) -> Run:
+    """Validate and fit. The results hold the methods' metrics, and not the rest of the report."""
+    check_trainable(cohort, is_split=bool(chosen.holdout))
+    methods, settings = chosen.methods(), chosen.fit_settings()
+    sample = Sample.of_cohort(cohort)
+    settings.check(methods, sample)
+    saved = methods[0].name
+    results: Results = cohort_results(cohort) | {"saved_method": saved}
+    if chosen.no_validation:
+        validation, [fitted] = None, fit_methods(methods, sample, settings, chosen.seed)
+        results["methods"], scored = {saved: {}}, None
+    else:
+        units = units_of(cohort.predictors) if wants_importance else None
+        validation, fitted = validate_and_fit(
+            methods, sample, settings, chosen.seed, progress, units
+        )
+        results["validation"], results["methods"] = validation_results(
+            cohort, validation, chosen.seed, chosen.prevalence
+        )
+        results["validation"]["inner_folds"] = settings.effort.inner_folds
+        scored = Scored(cohort, validation.answers[saved], validation.folds)
+    model = _build_model(cohort, sample, fitted, results, chosen.prevalence)
+    needed = set(model.features)
+    results["features"] = [name for name in cohort.features if name in needed]
+    results["model"] = model_results(model) | {"choices": fitted.choices}
+    results["settings"] = {
+        "seed": chosen.seed,
+        "effort": settings.effort.name,
+        "set": dict(settings.fixed),
+        "max_features": settings.max_features,
+        "drop": list(chosen.drop),
+        "holdout": list(chosen.holdout),
+    } | asdict(settings.goals)
+    for method in methods:
+        results["methods"][method.name]["summary"] = method.summary
+    results["versions"] = model.versions
+    return Run(model, results, cohort, validation, scored)
+
+
+def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
+    if not cohort.predictors:
+        reasons = [f.message for f in cohort.findings if f.action == "dropped"]
+        raise InputError(
+            " ".join([f"{cohort.source} has no column left to predict from.", *reasons[:5]])
+        )
+    counts = groups_by_class(cohort.y, cohort.groups)
+    counts = np.pad(counts, (0, len(cohort.classes) - len(counts)))
+    short = [
+        f"{spelled(label)!r} has {counted(n, 'patient')}"
+        for label, n in zip(cohort.classes, counts, strict=True)
+        if n < FEWEST_PATIENTS
+    ]
+    if short:
+        alike = " (copies count once)" if cohort.groups.max() < cohort.patients.max() else ""
+        raise InputError(
+            f"Too few patients in column {cohort.target!r} of {cohort.source}"
+            f"{', outside the holdout' * is_split}: class "
+            f"{listing(short, quote=False)}{alike}, and each class needs at least "
+            f"{FEWEST_PATIENTS}. Add patients, correct a mistyped label, or choose classes with "
+            "--classes."
+        )
+
+
+def _build_model(
+    cohort: Cohort, sample: Sample, fitted: FittedMethod, results: Results, prevalence: float | None
+) -> Model:
+    lows, highs = np.fmin.reduce(cohort.X), np.fmax.reduce(cohort.X)
+    predictors = tuple(
+        kind
+        if (kind := cohort.predictors[j]).levels or kind.block
+        else replace(kind, low=float(lows[j]), high=float(highs[j]))
+        for j in fitted.columns
+    )
+    shares = np.bincount(cohort.y) / len(cohort.y)
+    method = results["saved_method"]
+    used = np.searchsorted(fitted.columns, fitted.columns_behind_score())
+    return Model(
+        method=method,
+        target=cohort.target,
+        classes=cohort.classes,
+        predictors=predictors,
+        identifiers=cohort.identifiers,
+        prevalence=tuple(shares.tolist()) if prevalence is None else (1 - prevalence, prevalence),
+        rule=fitted.rule,
+        scorer=fitted.scorer,
+        versions=dict(versions()),
+        validation={
+            "n_rows": results["n_rows"],
+            "n_patients": results["n_patients"],
+            "metrics": results["methods"][method].get("metrics"),
+        },
+        summary=summarise(sample.columns(fitted.columns), predictors, used),
+        imaging=cohort.imaging,
+    )
