@@ -24,5 +24,5 @@ bench: .venv/.installed-dev
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev,deep,cluster]" torch==2.13.0
 	touch $@

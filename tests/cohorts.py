@@ -5,7 +5,10 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 from tumorlab.io.options import DataOptions
+from tumorlab.methods.catalogue import METHODS
 from tumorlab.workflows.audit import read_cohort
+
+TABLE_METHODS = [name for name, method in METHODS.items() if "pixels" not in method.blocks]
 
 
 def clinic(n=160, seed=0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cohorts import blobs, clinic, wdbc
+from cohorts import TABLE_METHODS, blobs, clinic, wdbc
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
@@ -11,9 +11,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import tumorlab
 from tumorlab import estimators
 from tumorlab.methods import MethodClassifier
-from tumorlab.methods.catalogue import METHODS
 
-ESTIMATORS = [getattr(estimators, name)() for name in estimators.__all__]
+# One takes only square pictures, and the other takes estimators. Each has tests of its own.
+PLAIN = [name for name in estimators.__all__ if name not in ("ImageNetwork", "DempsterShafer")]
+ESTIMATORS = [getattr(estimators, name)() for name in PLAIN]
 NAMED = [MethodClassifier(name, effort="quick") for name in ("auto", "spdtrs-pnn")]
 
 
@@ -23,7 +24,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", TABLE_METHODS)
 def test_a_method_learns_and_its_saved_model_scores_the_same(method, n_classes, tmp_path):
     frame, new = clinic(150), clinic(200, seed=1)
     if n_classes == 3:
@@ -40,7 +41,7 @@ def test_a_method_learns_and_its_saved_model_scores_the_same(method, n_classes, 
         assert alone.p_malignant.item() == pytest.approx(scores.p_malignant[row], abs=1e-9)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", TABLE_METHODS)
 def test_a_method_copes_with_constant_and_nearly_empty_columns(method):
     y = np.arange(14) % 2
     X = np.column_stack(

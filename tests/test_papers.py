@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cohorts import clinic, wdbc
+from cohorts import TABLE_METHODS, clinic, wdbc
 from sklearn.preprocessing import scale
 
 import tumorlab
 from tumorlab.estimators import PNN, KeyFeatures
-from tumorlab.methods.catalogue import METHODS
 from tumorlab.workflows.reproduce.pclda import within_whiskers
 
 REDUCT = np.array([21, 27, 22, 29, 20, 25, 2, 18, 5, 8, 11, 6]) - 1
@@ -35,8 +34,8 @@ def test_the_outlier_rule_would_remove_over_half_of_wdbcs_cancers():
 
 
 def test_every_named_method_separates_wdbc_in_one_run():
-    methods = tumorlab.demo(method=list(METHODS), effort="quick").results["methods"]
-    assert len(methods) == len(METHODS) >= 30
+    methods = tumorlab.demo(method=TABLE_METHODS, effort="quick").results["methods"]
+    assert len(methods) == len(TABLE_METHODS) >= 30
     assert {name for name, m in methods.items() if m["metrics"]["auroc"]["value"] <= 0.95} == set()
 
 

@@ -277,3 +277,10 @@ def test_an_ods_cell_repeated_billions_of_times_is_refused(tmp_path):
             new.writestr(entry, old.read(entry).replace(b"</table:table>", row.encode()))
     with pytest.raises(InputError, match=r"big\.ods"):
         cohort_of(tmp_path / "big.ods")
+
+
+@pytest.mark.parametrize("name", ["年龄 _{", "Größe", "µ}{~"])
+def test_valid_utf_8_is_never_taken_for_windows_1252(tmp_path, name):
+    frame = clinic(300).rename(columns={"age": name, "size": "<script>size</script> $a$"})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert name in tumorlab.audit(tmp_path / "t.csv", target="diagnosis")["features"]

@@ -8,18 +8,33 @@ from tumorlab.errors import InputError
 if TYPE_CHECKING:
     from tumorlab.model.file import load
     from tumorlab.workflows.audit import audit
+    from tumorlab.workflows.cluster import cluster
     from tumorlab.workflows.demo import demo
     from tumorlab.workflows.evaluate import evaluate
+    from tumorlab.workflows.features import features
     from tumorlab.workflows.predict import predict
     from tumorlab.workflows.reproduce import reproduce
     from tumorlab.workflows.train import train
 
 __version__ = "0.1.0.dev0"
-__all__ = ["InputError", "audit", "demo", "evaluate", "load", "predict", "reproduce", "train"]
+__all__ = [
+    "InputError",
+    "audit",
+    "cluster",
+    "demo",
+    "evaluate",
+    "features",
+    "load",
+    "predict",
+    "reproduce",
+    "train",
+]
 
 # Imported on first use, so that `import tumorlab` and `--help` load nothing heavy.
 _HOMES = {
     "audit": "workflows.audit",
+    "cluster": "workflows.cluster",
+    "features": "workflows.features",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "load": "model.file",

@@ -1,6 +1,8 @@
 """From a table as read to the cohort that may be analysed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,25 +15,67 @@ from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import as_predictor, missing_codes, stack_columns, type_columns
 from tumorlab.io.findings import Finding
+from tumorlab.io.images.cases import imaging_of
 from tumorlab.io.options import DataOptions
-from tumorlab.io.outcome import read_outcome
+from tumorlab.io.outcome import Outcome, read_outcome
 from tumorlab.io.schema import ColumnType, Values
 from tumorlab.io.table import Table
 from tumorlab.io.text import name_key, spelled
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import groups_by_class
+from tumorlab.runtime.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from tumorlab.auditing.images import ImageStudy
+
+FEWEST_COLUMNS_OF_A_COPY = 5
 
 
-def build_cohort(table: Table, options: DataOptions) -> Cohort:
+def build_cohort(
+    table: Table, options: DataOptions, blocks: Sequence[str] = (), progress: Progress = silent
+) -> Cohort:
+    """Where the rows have images, the named `blocks` of features are measured."""
+    options = replace(options, target=options.target or table.target)
     outcome = read_outcome(table, options, missing_codes(table, options))
+    imaging = imaging_of(table, options)
+    if imaging is None:
+        if options.encoder or options.patient_pattern:
+            raise InputError("--encoder and --patient-pattern are for images: see --image.")
+        cohort = _audit_columns(table, outcome, options)
+    else:
+        from tumorlab.auditing.images import ImageStudy, outlined_alike, with_images
+
+        used, outcome = outlined_alike(table, imaging, outcome, options)
+        study = ImageStudy.of(table, used, np.flatnonzero(outcome.y >= 0), options)
+        cohort = _audit_columns(table, outcome, options, study, imaging.columns)
+        cohort = with_images(cohort, study, blocks, options, progress)
+    by_class = groups_by_class(cohort.y, cohort.patients)
+    rarest = spelled(cohort.classes[by_class.argmin()])
+    n_columns = sum(not predictor.block for predictor in cohort.predictors)
+    notes = few_events_note(by_class.min(), rarest, n_columns)
+    return replace(cohort, findings=(*cohort.findings, *notes))
+
+
+def _audit_columns(
+    table: Table,
+    outcome: Outcome,
+    options: DataOptions,
+    images: "ImageStudy | None" = None,
+    image_columns: Sequence[str] = (),
+) -> Cohort:
     rows = np.flatnonzero(outcome.y >= 0)
     y = outcome.y[rows]
-    dropped, kept = _chosen_columns(table, options, outcome.name)
-    columns = type_columns(table, [name for name in table.cells if name != outcome.name], options)
+    dropped, kept = chosen_columns(table, options, outcome.name)
+    dropped |= set(image_columns)
+    # A file's name may start with its patient's, so that column is looked at.
+    unread = {outcome.name, *image_columns[1:]}
+    columns = type_columns(table, [name for name in table.cells if name not in unread], options)
     profiles = {name: Profile(table, column) for name, column in columns.items()}
     roles = find_roles(table, profiles)
     # A dropped column still says who the patient is.
     patients = find_patients(table, profiles, roles, outcome.y, options.patient)
+    if images:
+        patients = images.patients(table, patients, y, options)
     if patients.column:
         roles[patients.column] = roles.get(patients.column, "identifier")
     findings = [*table.findings, *outcome.findings, *patients.findings]
@@ -56,13 +100,10 @@ def build_cohort(table: Table, options: DataOptions) -> Cohort:
         findings += leaks
     sample, predictors = _only(sample, predictors, is_used)
     groups = patients.codes
-    if predictors:
+    # Beside images, a few columns that match are no sign of a copy.
+    if len(predictors) >= (FEWEST_COLUMNS_OF_A_COPY if images else 1):
         groups, duplicates = group_duplicates(sample.X, y, patients.codes)
         findings += duplicates
-    by_class = groups_by_class(y, patients.codes)
-    findings += few_events_note(
-        by_class.min(), spelled(outcome.classes[by_class.argmin()]), len(predictors)
-    )
     used = {kind.name for kind in predictors}
     return Cohort(
         source=table.source,
@@ -87,7 +128,9 @@ def build_cohort(table: Table, options: DataOptions) -> Cohort:
     )
 
 
-def _chosen_columns(table: Table, options: DataOptions, target: str) -> tuple[set[str], set[str]]:
+def chosen_columns(
+    table: Table, options: DataOptions, target: str | None
+) -> tuple[set[str], set[str]]:
     dropped = {table.require(name, "--drop") for name in options.drop}
     kept = {table.require(name, "--keep") for name in options.keep}
     if dropped & kept:

@@ -18,7 +18,7 @@ def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Fin
     With a few coarse columns, strangers match by chance, and joining them all would leave nothing
     to split. Then only the rows too unusual to match by chance are joined.
     """
-    hashes = _hash_rows(np.ascontiguousarray(X))
+    hashes = hash_rows(np.ascontiguousarray(X))
     n_repeats = np.count_nonzero(np.diff(np.sort(hashes)) == 0)
     if n_repeats == 0:
         return patients, []
@@ -26,11 +26,11 @@ def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Fin
     is_shared = np.bincount(patterns)[patterns] > 1
     groups = _join(patients, patterns, is_shared)
     message = f"The predictors of {counted(n_repeats, 'row')} repeat those of another exactly. "
-    if _leaves_enough(groups, patients, y):
+    if leaves_enough(groups, patients, y):
         message += "Copies stay in one fold. Delete them from the file if they are errors."
     else:
         groups = _join(patients, patterns, is_shared & _is_unusual(X, patterns))
-        if not _leaves_enough(groups, patients, y):
+        if not leaves_enough(groups, patients, y):
             groups = _join(patients, patterns, is_shared & _is_unusual(X, patterns, most_copies=10))
         message += (
             "Many are common combinations that different patients share, so only the unusual "
@@ -49,7 +49,7 @@ def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Fin
 
 
 @kernel
-def _hash_rows(X: Floats) -> np.ndarray:
+def hash_rows(X: Floats) -> np.ndarray:
     """64 bits for each row: among a million rows, a false match has odds of one in 37 million."""
     hashes = np.empty(len(X), np.uint64)
     for i in range(len(X)):
@@ -63,15 +63,20 @@ def _hash_rows(X: Floats) -> np.ndarray:
     return hashes
 
 
-def _join(patients: Ints, patterns: Ints, rows: Mask) -> Ints:
-    n_patients = patients.max() + 1
-    size = n_patients + patterns.max() + 1
-    links = np.ones(rows.sum(), bool), (patients[rows], n_patients + patterns[rows])
+def join_linked(groups: Ints, rows: Ints, partners: Ints) -> Ints:
+    """Merge the group of each of the `rows` with that of its partner."""
+    size = groups.max() + 1
+    links = np.ones(len(rows), bool), (groups[rows], groups[partners])
     components = connected_components(coo_array(links, shape=(size, size)), directed=False)[1]
-    return in_order_of_appearance(components[patients])
+    return in_order_of_appearance(components[groups])
 
 
-def _leaves_enough(groups: Ints, patients: Ints, y: Ints) -> bool:
+def _join(patients: Ints, patterns: Ints, rows: Mask) -> Ints:
+    firsts = np.unique(patterns, return_index=True)[1]
+    return join_linked(patients, np.flatnonzero(rows), firsts[patterns[rows]])
+
+
+def leaves_enough(groups: Ints, patients: Ints, y: Ints) -> bool:
     largest = max(0.1 * len(y), 3 * np.bincount(patients).max())
     needed = np.minimum(groups_by_class(y, patients) / 10, 50)
     return np.bincount(groups).max() <= largest and all(groups_by_class(y, groups) >= needed)

@@ -43,6 +43,7 @@ FOLLOW_UP = re.compile(
     r"death|died|dead|deceased|alive|mortality|vital status|censor\w*|exit|"
     r"last (contact|seen|visit|known)|(time|days|weeks|months|years) (to|until)|"
     r"recurrence|recurred|relapsed?|progression|post ?(op|operative|treatment|surgery)|"
+    r"verification|(verified|confirmed) by|basis of diagnosis|reference standard|"
     r"after (diagnosis|surgery|treatment|biopsy))\b"
 )
 BEFOREHAND = _set(

@@ -37,7 +37,7 @@ def find_patients(
 ) -> Patients:
     """`y` has an entry for every row of the table, negative where the row is not analysed."""
     rows = np.flatnonzero(y >= 0)
-    if asked is not None and str(asked).lower() == "none" and not table.find(str(asked)):
+    if is_none(asked, table) or (table.imaging and asked is None):
         return _each_row_alone(rows)
     if asked is not None:
         given = table.require(asked, "--patient")
@@ -61,6 +61,11 @@ def find_patients(
         )
         return _each_row_alone(rows, Finding("no_patient_column", (), "reported", message))
     return _by_column(table, name, _identities(table, profiles[name].column), rows, "Column")
+
+
+def is_none(asked: object, table: Table) -> bool:
+    """Whether the user says that every row is a different patient."""
+    return asked is not None and str(asked).lower() == "none" and not table.find(str(asked))
 
 
 def _each_row_alone(rows: Ints, *findings: Finding) -> Patients:

@@ -1,13 +1,23 @@
 """The audit's part of `results.json`."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
 from tumorlab.io.text import spelled
 from tumorlab.resampling.splits import groups_by_class
+
+
+def finding_record(finding: Finding) -> dict[str, Any]:
+    """Without the files' names, which may be patients'."""
+    return {
+        "kind": finding.kind,
+        "columns": list(finding.columns),
+        "action": finding.action,
+        "message": finding.message,
+    }
 
 
 def cohort_results(cohort: Cohort) -> dict[str, Any]:
@@ -17,7 +27,7 @@ def cohort_results(cohort: Cohort) -> dict[str, Any]:
         "n_patients": cohort.n_patients,
         "positive": cohort.positive,
         "features": list(cohort.features),
-        "findings": [asdict(f) | {"columns": list(f.columns)} for f in cohort.findings],
+        "findings": [finding_record(finding) for finding in cohort.findings],
         "target": cohort.target,
         "patient_column": cohort.patient_column,
         "n_rows_read": cohort.n_rows_read,

@@ -1,5 +1,6 @@
 """Columns that describe the record and not the patient: identifiers, sites, dates, follow-up."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from tumorlab.auditing import names
 from tumorlab.io.columns import Column
+from tumorlab.io.images.kinds import SUFFIXES
 from tumorlab.io.limits import MOST_CATEGORIES
 from tumorlab.io.table import Table
 from tumorlab.io.text import matches
@@ -23,6 +25,7 @@ REASONS = {
     "follow_up": "is known only after follow-up, not when a prediction is needed",
 }
 SITE_LEVEL = rf"^(?:{'|'.join(sorted(names.SITE))})[ _#-]?(?:\d+|[a-z])$|\b(?:hospital|clinic)\b"
+FILE_NAME = rf".({'|'.join(map(re.escape, SUFFIXES))})$"
 # Among this many columns of large counts, one that looks like a serial number is a count too.
 MOST_SERIAL_COLUMNS = 12
 
@@ -84,7 +87,9 @@ def _role(table: Table, profile: Profile) -> str | None:
         return "date"
     if _is_site(profile):
         return "site"
-    if _is_named_identifier(profile):
+    if _is_named_identifier(profile) or (
+        profile.is_text and matches(profile.texts, FILE_NAME).mean() > 0.5
+    ):
         return "identifier"
     if names.names_follow_up(name) or names.names_follow_up(table.descriptions.get(name, "")):
         # A gene may be called SURV or OS9; among thousands of measurements, such a name is one.

@@ -2,9 +2,11 @@
 
 from tumorlab.estimators.bases import KernelFeatures, Splines
 from tumorlab.estimators.boosting import GradientBoosting
+from tumorlab.estimators.dempster import DempsterShafer
 from tumorlab.estimators.embeddings import SNE, SPE
 from tumorlab.estimators.forest import RandomForest
 from tumorlab.estimators.gaps import TreePreparer
+from tumorlab.estimators.image_network import ImageNetwork
 from tumorlab.estimators.key_features import KeyFeatures
 from tumorlab.estimators.knn import KNN
 from tumorlab.estimators.lasso import ElasticNet
@@ -18,8 +20,10 @@ from tumorlab.estimators.pnn import PNN
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.projections import PCLDA, LinearDiscriminants, PrincipalComponents
 from tumorlab.estimators.relevance import Relevance, Screen
+from tumorlab.estimators.ridge import Ridge
 from tumorlab.estimators.spdtrs import SPDTRS
 from tumorlab.estimators.svm import SVM
+from tumorlab.estimators.udlm import UDLM, UDLMClassifier
 from tumorlab.estimators.unskew import Unskewer
 
 __all__ = [
@@ -33,10 +37,13 @@ __all__ = [
     "SPDTRS",
     "SPE",
     "SVM",
+    "UDLM",
     "BackPropagation",
     "ConvolutionalNetwork",
+    "DempsterShafer",
     "ElasticNet",
     "GradientBoosting",
+    "ImageNetwork",
     "KernelFeatures",
     "KeyFeatures",
     "LinearDiscriminants",
@@ -46,8 +53,10 @@ __all__ = [
     "PrincipalComponents",
     "RandomForest",
     "Relevance",
+    "Ridge",
     "Screen",
     "Splines",
     "TreePreparer",
+    "UDLMClassifier",
     "Unskewer",
 ]

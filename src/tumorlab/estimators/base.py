@@ -25,6 +25,7 @@ from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map, using_cores
 from tumorlab.scoring.base import Scorer, softmax
+from tumorlab.scoring.columns import Select
 
 Seed = int | np.random.RandomState | None
 
@@ -60,7 +61,8 @@ class Learner(BaseEstimator):
 
     def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
         """The sample that the next step of a pipeline learns from."""
-        return sample.with_numbers(scorer(sample.X))
+        blocks = sample.blocks_of(scorer.sources) if isinstance(scorer, Select) else None
+        return sample.with_numbers(scorer(sample.X), blocks)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None

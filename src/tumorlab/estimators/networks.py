@@ -18,32 +18,42 @@ Layer = Affine | Activation
 
 
 class BackPropagation(Classifier):
-    """A perceptron with one hidden layer of sigmoid units.
+    """A perceptron with hidden layers of sigmoid units.
 
     Parameters
     ----------
     n_hidden : int, default=10
+        Units in each hidden layer.
+    n_layers : int, default=1
     weight_decay : float, default=0.3
         The ridge penalty, against the log loss summed over the rows.
     random_state : int, default=0
     """
 
-    allowed = {"n_hidden": Between(1, 4096, whole=True), "weight_decay": POSITIVE}
+    allowed = {
+        "n_hidden": Between(1, 4096, whole=True),
+        "n_layers": Between(1, 8, whole=True),
+        "weight_decay": POSITIVE,
+    }
 
     def __init__(
-        self, *, n_hidden: int = 10, weight_decay: float = 0.3, random_state: Seed = 0
+        self,
+        *,
+        n_hidden: int = 10,
+        n_layers: int = 1,
+        weight_decay: float = 0.3,
+        random_state: Seed = 0,
     ) -> None:
         self.n_hidden = n_hidden
+        self.n_layers = n_layers
         self.weight_decay = weight_decay
         self.random_state = random_state
 
     def learn(self, sample: Sample) -> Chain:
         generator = np.random.default_rng(seed_from(self.random_state))
-        layers: list[Layer] = [
-            Affine(*_initial(generator, sample.X.shape[1], self.n_hidden)),
-            Activation("sigmoid"),
-            Affine(*_initial(generator, self.n_hidden, sample.n_classes)),
-        ]
+        layers: list[Layer] = [Affine(*_initial(generator, sample.X.shape[1], self.n_hidden))]
+        for width in [self.n_hidden] * (self.n_layers - 1) + [sample.n_classes]:
+            layers += [Activation("sigmoid"), Affine(*_initial(generator, self.n_hidden, width))]
         n_steps = int(np.clip(len(sample) // 4, 150, 4000))
         return _train(layers, sample, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
 

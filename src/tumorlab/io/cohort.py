@@ -1,10 +1,12 @@
 """The patients that a study analyses."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from tumorlab.io.findings import Finding
+from tumorlab.io.images.cases import Case
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
@@ -18,7 +20,8 @@ class Cohort:
 
     `rows` are positions in the table as read. `groups` joins the patients who share a duplicate
     row, and is what folds and intervals keep whole. `predictors` are sorted by name, so that the
-    order of a file's columns changes nothing; `features` names them in the file's order.
+    order of a file's columns changes nothing; `features` names them in the file's order. What
+    was measured from the images, the `cases`, comes after the columns.
     """
 
     source: str
@@ -37,6 +40,7 @@ class Cohort:
     findings: tuple[Finding, ...]
     n_rows_read: int
     imaging: Imaging | None = None
+    cases: tuple[Case, ...] = ()
 
     @property
     def positive(self) -> Label | None:
@@ -63,4 +67,5 @@ class Cohort:
             patients=patients,
             patient_names=self.patient_names.filter(rows),
             groups=groups,
+            cases=tuple(compress(self.cases, rows)),
         )

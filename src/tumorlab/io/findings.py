@@ -8,9 +8,13 @@ Action = Literal["dropped", "grouped", "excluded", "set_missing", "reported"]
 
 @dataclass(frozen=True)
 class Finding:
-    """Findings go into the report, so a message never quotes a patient's cell."""
+    """Findings go into the report, so a message never quotes a patient's cell.
+
+    The `files` concerned are for `tumorlab audit` alone, since a file's name may be a patient's.
+    """
 
     kind: str
     columns: tuple[str, ...]
     action: Action
     message: str
+    files: tuple[str, ...] = ()

@@ -9,6 +9,8 @@ MOST_UNPACKED_WORKBOOK_BYTES = 2**30
 MOST_WORKBOOK_CELLS = 50_000_000
 MOST_CATEGORIES = 1000
 MOST_CLASSES = 50
+MOST_PIXELS = 64_000_000
+MOST_IMAGES = 200_000
 
 
 def check_limit(source: str, size: int, limit: int, unit: str, remedy: str) -> None:

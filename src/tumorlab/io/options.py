@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tumorlab.errors import InputError
@@ -24,11 +25,20 @@ class FileOptions:
     mask: str | None = None
     region: Any = ()
     encoder: Any = None
+    # No image or mask is read from outside this folder, and their features are cached in it.
+    within: Any = None
 
     def __post_init__(self) -> None:
         self.columns = tuple(map(str, as_list(self.columns, split=True)))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        self.region = tuple(map(str, as_list(self.region, split=True)))
+        if len(self.region) not in (0, 3):
+            raise InputError("--region takes three names: those of x, y and the radius.")
+        if self.mask and self.region:
+            raise InputError("--mask and --region both outline the lesion. Give one of them.")
+        self.encoder = None if self.encoder is None else str(self.encoder)
+        self.within = None if self.within is None else Path(self.within)
 
 
 @dataclass(kw_only=True)

@@ -111,6 +111,14 @@ def write_csv(path: Path, columns: Mapping[str, Any]) -> None:
     pyarrow.csv.write_csv(pa.table(cells, names=names), str(path))
 
 
+def write_table(out: str | os.PathLike[str] | None, columns: Mapping[str, Any]) -> pa.Table:
+    """The columns as a table, which is also written to `out` if that is given."""
+    if out is not None:
+        with whole_file(Path(out)) as scratch:
+            write_csv(scratch, columns)
+    return pa.table(columns)
+
+
 def _as_inert_text(text: pa.Array) -> pa.Array:
     is_formula = matches(text, FORMULA)
     return (

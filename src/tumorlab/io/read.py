@@ -7,6 +7,7 @@ from typing import Any
 
 from tumorlab.errors import InputError, near_match
 from tumorlab.io.formats.typed import read_frame, read_parquet
+from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.limits import MOST_FILE_BYTES, check_limit
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
@@ -35,7 +36,27 @@ def read_table(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> T
     table = _read_file(existing_file(data), options, wanted) if is_path(data) else read_frame(data)
     if not len(table):
         raise InputError(f"{table.source} has no rows of data.")
+    table.folder = Path(data).expanduser().parent if is_path(data) else None
     return table
+
+
+def read_table_or_images(
+    data: Any, options: FileOptions, wanted: Sequence[str] = (), *, by_lesion: bool = False
+) -> Table:
+    """A folder of images, or one image, is a table of files."""
+    path = Path(data).expanduser() if is_path(data) else None
+    if path is None or not (path.is_dir() or is_picture(existing_file(path))):
+        return read_table(data, options, wanted)
+    from tumorlab.io.images.folder import read_folder, read_single_image
+
+    if path.is_file():
+        return read_single_image(path, options.mask, options.region)
+    if options.image or options.mask or options.region:
+        raise InputError(
+            f"{path} is a folder, and --image, --mask and --region name a table's columns. Give "
+            "the table in its place."
+        )
+    return read_folder(path, by_lesion=by_lesion)
 
 
 def _read_file(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import pyarrow as pa
 
 from tumorlab.errors import InputError, listing, near_match
 from tumorlab.io.findings import Finding
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.text import Cells, Distinct, keys_of, name_key
 from tumorlab.runtime.arrays import Ints
 
@@ -20,7 +22,8 @@ class Table:
 
     `row_numbers` are those that the user sees on opening the source. `value_labels` and
     `descriptions` come from statistics packages, and `categorical` names the columns that the
-    source declares as such.
+    source declares as such. Relative paths in the cells start at `folder`. A folder of images
+    knows its own `target` and `imaging` columns.
     """
 
     source: str
@@ -32,6 +35,9 @@ class Table:
     categorical: frozenset[str] = frozenset()
     is_typed: bool = False
     has_header: bool = True
+    folder: Path | None = None
+    target: str | None = None
+    imaging: Imaging | None = None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -63,6 +69,8 @@ class Table:
         return Distinct(text, keys_of(text), distinct.codes)
 
     def name_rows(self, rows: Ints) -> str:
+        if self.imaging:
+            return "the folder's files " + listing(self.row_numbers[rows], quote=False)
         return f"row{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
 
     @cached_property

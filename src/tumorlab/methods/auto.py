@@ -1,5 +1,8 @@
 """The default method: a blend of well-regularised models that err in different ways."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from tumorlab.estimators import (
     ElasticNet,
     GradientBoosting,
@@ -7,21 +10,25 @@ from tumorlab.estimators import (
     Logistic,
     RandomForest,
     Relevance,
+    Ridge,
     Screen,
     Splines,
     TreePreparer,
     Unskewer,
 )
+from tumorlab.estimators.blocks import Balance, Blocks
 from tumorlab.estimators.thinning import Thinning
 from tumorlab.methods.classifiers import LARGE, PREPARE
-from tumorlab.methods.combining import blend
-from tumorlab.methods.declaration import Method, Recipe, Step, Task, step
+from tumorlab.methods.combining import blend, blend_sources
+from tumorlab.methods.declaration import PLAIN_BLOCKS, Method, Recipe, Step, Task, step
 
 # Past this many columns, only the linear members see them all.
 WIDE = 200
 # Smooth models have learnt what they can from this many rows; trees go on learning.
 ENOUGH_ROWS = 30_000
 ENOUGH_ROWS_FOR_TREES = 100_000
+# With fewer images, a search of the penalty adds more noise than it removes.
+ENOUGH_ROWS_TO_SEARCH = 1000
 MOST_LINEAR_CELLS = 20_000_000
 
 RIDGE = step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
@@ -93,8 +100,39 @@ def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
     )
 
 
+def _image_members(task: Task) -> dict[str, Recipe]:
+    """Few patients and thousands of features call for ridge models, with little to choose."""
+    is_searched = task.n_rows > ENOUGH_ROWS_TO_SEARCH or task.effort.name == "thorough"
+
+    def ridge(blocks: Iterable[str], penalty: float) -> Recipe:
+        penalties = [penalty * factor for factor in ((0.1, 0.3, 1, 3) if is_searched else (1,))]
+        chosen = step(Blocks, blocks=tuple(blocks))
+        return chosen, PREPARE, step(Balance), step(Ridge, penalty=penalties)
+
+    hand_made = [block for block in task.blocks if block not in ("", "encoder")]
+    members = {"all features": ridge(task.blocks, 0.3)}
+    if "encoder" in task.blocks:
+        members["encoder"] = ridge(["encoder"], 1.0)
+    if 0 < len(hand_made) < len(task.blocks):
+        members["hand-made features"] = ridge(hand_made, 0.3)
+    if "" in task.blocks:
+        own = _members(replace(task, n_columns=task.blocks[""]))
+        for name in ("sparse linear", "extra trees"):
+            members[f"columns, {name}"] = (step(Blocks), *own[name])
+    return members
+
+
+BLOCKS = (*PLAIN_BLOCKS, "encoder")
+FOR_IMAGES = Method(
+    "auto", "A blend of ridge models on image features", _image_members, blend_sources, BLOCKS
+)
 METHODS = (
     Method(
-        "auto", "A blend of linear, spline, kernel and tree models (the default)", _members, blend
+        "auto",
+        "A blend of linear, spline, kernel and tree models (the default)",
+        _members,
+        blend,
+        BLOCKS,
+        FOR_IMAGES,
     ),
 )

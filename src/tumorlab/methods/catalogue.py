@@ -1,11 +1,13 @@
 """Every method that has a name. To add one, declare it in a module's METHODS."""
 
 from tumorlab.errors import InputError, near_match
-from tumorlab.methods import auto, classifiers, papers
+from tumorlab.methods import auto, classifiers, images, papers
 from tumorlab.methods.declaration import Method
 
 METHODS = {
-    method.name: method for module in (auto, classifiers, papers) for method in module.METHODS
+    method.name: method
+    for module in (auto, classifiers, papers, images)
+    for method in module.METHODS
 }
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tumorlab.resampling.calibration import fit_blend
+from tumorlab.resampling.reliability import fit_reliabilities
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import Scorer, softmax
 from tumorlab.scoring.compose import Blend, Mixture
+from tumorlab.scoring.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,15 @@ def blend(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     return _blended(scores, fit_blend(scores, y, groups, share_spread=0.22, slope_spread=0.12))
 
 
+def blend_sources(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+    """A blend of members that read different things, and so may add up to more than their mean.
+
+    Image studies have few patients, whose held-out mean alone would move every risk by chance.
+    """
+    spreads = {"share_spread": 0.22, "slope_spread": 0.2, "level_spread": 0.3}
+    return _blended(scores, fit_blend(scores, y, groups, start=None, **spreads))
+
+
 def fuse(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     """The fusion paper's weighted mean of probabilities, calibrated before and after.
 
@@ -55,7 +66,22 @@ def fuse(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     whole = calibrate([Mixture((), weights).combine([m.held_out for m in members])], y, groups)
 
     def assemble(fitted: tuple[Scorer, ...]) -> Scorer:
-        parts = tuple(m.assemble((one,)) for m, one in zip(members, fitted, strict=True))
-        return whole.assemble((Mixture(parts, weights),))
+        return whole.assemble((Mixture(_each_calibrated(members, fitted), weights),))
 
     return Combination(weights, whole.held_out, assemble)
+
+
+def dempster(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+    """Dempster's rule on the calibrated members, each discounted by its held-out reliability."""
+    members = [calibrate([member], y, groups) for member in scores]
+    calibrated = [member.held_out for member in members]
+    rule = Evidence((), fit_reliabilities(list(map(softmax, calibrated)), y, groups))
+
+    def assemble(fitted: tuple[Scorer, ...]) -> Scorer:
+        return replace(rule, parts=_each_calibrated(members, fitted))
+
+    return Combination(rule.weights, rule.combine(calibrated), assemble)
+
+
+def _each_calibrated(members: list[Combination], fitted: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+    return tuple(member.assemble((one,)) for member, one in zip(members, fitted, strict=True))

@@ -1,13 +1,17 @@
 """How a method is declared: steps, and the values to search for each."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
+
+import numpy as np
 
 from tumorlab.estimators.base import Learner
 from tumorlab.methods.combining import Combiner, calibrate
 from tumorlab.resampling.effort import Effort
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -66,20 +70,46 @@ class Task:
     n_columns: int
     has_gaps: bool
     effort: Effort
+    # How many columns each block has.
+    blocks: Mapping[str, int] = field(default_factory=dict)
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any = None) -> Any:
         return {"quick": quick, "normal": normal, "thorough": thorough or normal}[self.effort.name]
 
 
+# The table's own columns, and the hand-made features of its images.
+PLAIN_BLOCKS = ("", "texture", "intensity", "shape")
+
+
 @dataclass(frozen=True)
 class Method:
-    """Each member's best pipeline is found on inner folds, and `combine` joins their scores."""
+    """Each member's best pipeline is found on inner folds, and `combine` joins their scores.
+
+    Given images, a method has its `blocks` of features measured, and reads no others. One that
+    takes a table's columns also reads an encoder's, if the run has them.
+    """
 
     name: str
     summary: str
     members: Callable[[Task], Mapping[str, Recipe]]
     combine: Combiner = calibrate
+    blocks: tuple[str, ...] = PLAIN_BLOCKS
+    # What takes its place where the sample has images.
+    for_images: "Method | None" = None
+
+    def reads(self, block: str) -> bool:
+        return block in self.blocks or (block == "encoder" and "" in self.blocks)
+
+    def columns_of(self, sample: Sample) -> Ints:
+        if sample.blocks is None:
+            return np.arange(sample.X.shape[1])
+        return np.flatnonzero([self.reads(block) for block in sample.blocks.tolist()])
 
 
-def single(name: str, summary: str, recipe: Callable[[Task], Recipe]) -> Method:
-    return Method(name, summary, lambda task: {name: recipe(task)})
+def single(
+    name: str,
+    summary: str,
+    recipe: Callable[[Task], Recipe],
+    blocks: tuple[str, ...] = PLAIN_BLOCKS,
+) -> Method:
+    return Method(name, summary, lambda task: {name: recipe(task)}, blocks=blocks)

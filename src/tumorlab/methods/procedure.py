@@ -5,7 +5,7 @@ blend, the calibration, the cut-off and the referral floors are all fitted on th
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,24 @@ class FittedMethod:
 
 
 def fit_methods(
+    methods: Sequence[Method], sample: Sample, settings: FitSettings, seed: int
+) -> list[FittedMethod]:
+    """The methods that read the same columns are fitted together. All get the same inner folds."""
+    by_columns: dict[tuple[int, ...], list[Method]] = {}
+    for method in methods:
+        by_columns.setdefault(tuple(method.columns_of(sample).tolist()), []).append(
+            settings.adapted(method, sample)
+        )
+    fitted = {}
+    for read, alike in by_columns.items():
+        columns = np.array(read)
+        together = _fit_together(alike, sample.columns(columns), settings, seed)
+        for method, one in zip(alike, together, strict=True):
+            fitted[method.name] = replace(one, columns=columns[one.columns])
+    return [fitted[method.name] for method in methods]
+
+
+def _fit_together(
     methods: Sequence[Method], sample: Sample, settings: FitSettings, seed: int
 ) -> list[FittedMethod]:
     recipes = [settings.recipes(method, sample) for method in methods]

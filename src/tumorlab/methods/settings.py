@@ -1,6 +1,7 @@
 """The user's choices about fitting, checked before any work starts."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,15 +20,31 @@ class FitSettings:
     max_features: int | None = None
     goals: DecisionGoals = field(default_factory=DecisionGoals)
 
+    def adapted(self, method: Method, sample: Sample) -> Method:
+        """A panel is a few columns, whatever their blocks."""
+        is_plain = sample.blocks is None or self.max_features is not None
+        return method if is_plain else method.for_images or method
+
     def recipes(self, method: Method, sample: Sample) -> dict[str, Recipe]:
-        n_columns = min(sample.X.shape[1], self.max_features or sample.X.shape[1])
-        members = method.members(Task(len(sample), n_columns, sample.has_gaps, self.effort))
+        read = method.columns_of(sample)
+        n_columns = min(len(read), self.max_features or len(read))
+        blocks = Counter(sample.block_names()[read].tolist())
+        task = Task(len(sample), n_columns, sample.has_gaps, self.effort, blocks)
+        members = self.adapted(method, sample).members(task)
         return {
             name: tuple(step.fixing(self.fixed) for step in recipe)
             for name, recipe in members.items()
         }
 
     def check(self, methods: Sequence[Method], sample: Sample) -> None:
+        for method in methods:
+            if "pixels" in method.blocks and (sample.blocks is None or self.max_features):
+                raise InputError(
+                    f"{method.name} reads whole pictures: it needs a folder of images or --image, "
+                    "and takes no --max-features. For a table, use --method auto."
+                )
+            if not len(method.columns_of(sample)):
+                raise InputError(f"The images do not differ in anything that {method.name} reads.")
         steps = [
             step
             for method in methods
@@ -35,7 +52,8 @@ class FitSettings:
             for step in recipe
         ]
         known = sorted(
-            {n for step in steps for n in step.learner.parameter_names()} - {"random_state"}
+            {n for step in steps for n in step.learner.parameter_names()}
+            - {"random_state", "blocks"}
         )
         for name in self.fixed:
             if name not in known:

@@ -11,7 +11,7 @@ from tumorlab.errors import InputError, counted, listing, near_match
 from tumorlab.io.columns import decimal_of, stack_columns
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import FileOptions
-from tumorlab.io.read import read_table
+from tumorlab.io.read import read_table, read_table_or_images
 from tumorlab.io.schema import ColumnType, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
@@ -29,7 +29,13 @@ class Inputs:
 def read_new_cases(
     data: Any, options: FileOptions, wanted: Sequence[str], imaging: Imaging | None
 ) -> Table:
-    return read_table(data, options, wanted)
+    if imaging is None:
+        if options.image or options.mask or options.region or options.encoder:
+            raise InputError("This model takes no images, only a table's columns.")
+        return read_table(data, options, wanted)
+    named = [name for name in (options.image, options.mask, *options.region) if name]
+    wanted = [name for name in wanted if not named or name not in imaging.columns] + named
+    return read_table_or_images(data, options, wanted, by_lesion=imaging.outline == "region")
 
 
 def read_inputs(
@@ -40,21 +46,34 @@ def read_inputs(
     imaging: Imaging | None,
     progress: Progress,
 ) -> Inputs:
-    names = _match_columns(table, [predictor.name for predictor in predictors])
+    own = [predictor for predictor in predictors if not predictor.block]
+    names = _match_columns(table, [predictor.name for predictor in own])
     decimal = decimal_of(table, options)
     columns, flags = [], [""] * len(table)
-    for name, predictor in zip(names, predictors, strict=True):
+
+    def add_flag(row: int, flag: str) -> None:
+        flags[row] += f"{'; ' if flags[row] else ''}{flag}"
+
+    for name, predictor in zip(names, own, strict=True):
         values = read_values(table, name, predictor, decimal)
         columns.append(values.numbers)
         for row, flag in _flags(table, name, predictor, values):
-            flags[row] += f"{'; ' if flags[row] else ''}{predictor.name}: {flag}"
+            add_flag(row, f"{predictor.name}: {flag}")
+    X = stack_columns(columns, np.arange(len(table)))
     known, used = set(map(table.find, identifiers)), set(names)
     kept = {
         name: cells
         for name, cells in table.cells.items()
         if name in known or (name not in used and names_identifier(name))
     }
-    return Inputs(stack_columns(columns, np.arange(len(table))), flags, kept)
+    if imaging:
+        from tumorlab.model.image_inputs import read_image_inputs
+
+        images = read_image_inputs(table, predictors, imaging, options, progress)
+        for row, flag in images.flags:
+            add_flag(row, flag)
+        X, kept = np.hstack([X, images.X]), kept | {"file": table.cells[images.column]}
+    return Inputs(X, flags, kept)
 
 
 def _match_columns(table: Table, wanted: list[str]) -> list[str]:
@@ -66,6 +85,7 @@ def _match_columns(table: Table, wanted: list[str]) -> list[str]:
         spare = [name for name in table.cells if name not in exact]
         named = [f"{name!r}{near_match(name, spare[:2000])}" for name in absent[:30]]
         hint = "" if table.has_header else " The file has no header; --columns gives it names."
+        hint += " Give a table that holds them, and names the images." if table.imaging else ""
         raise InputError(
             f"{table.source} lacks {counted(len(absent), 'column')} that the model needs: "
             f"{listing(named + absent[30:], 30, quote=False)}.{hint}"

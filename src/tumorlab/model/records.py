@@ -45,6 +45,8 @@ def from_record(expected: Any, record: Any, load_array: Callable[[str], np.ndarr
         array = load_array(record)
         require(array.dtype.kind == np.dtype(ARRAY_TYPES[expected]).kind, "array type")
         return np.ascontiguousarray(array, ARRAY_TYPES[expected])
+    if get_origin(expected) is UnionType and is_dataclass(get_args(expected)[0]):
+        return None if record is None else from_record(get_args(expected)[0], record, load_array)
     if expected is Scorer:
         record = dict(record)
         expected = KINDS[record.pop("kind")]

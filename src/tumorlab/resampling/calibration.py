@@ -1,5 +1,7 @@
 """Weights and intercepts that turn held-out scores into calibrated probabilities."""
 
+import math
+
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
@@ -28,13 +30,14 @@ def fit_blend(
     start: Floats | None = None,
     share_spread: float = 1.0,
     slope_spread: float = 2.0,
+    level_spread: float = math.inf,
 ) -> Blend:
     """A `Blend` without its members: a weight for each one's held-out scores, and a bias.
 
     Normal priors keep few events from overfitting it. The weights are held near the proportions
     of `start` (equal by default) with standard deviation `share_spread`, and their sum, which is
-    the calibration slope, near that of `start` with `slope_spread`. The bias is left free, so
-    that the mean risk is right.
+    the calibration slope, near that of `start` with `slope_spread`. A finite `level_spread` also
+    holds a row with no evidence near the classes' shares; otherwise the bias is free.
     """
     n_members, n_classes = len(scores), scores[0].shape[1]
     start = np.full(n_members, 1 / n_members) if start is None else start
@@ -47,6 +50,11 @@ def fit_blend(
     precision = np.eye(len(design)) * 1e-6
     precision[:n_members, :n_members] += off_share.T @ off_share / share_spread**2
     precision[:n_members, :n_members] += 1 / slope_spread**2
+    log_odds = np.log(np.bincount(y, minlength=n_classes) + 0.5)
+    levels = np.column_stack(
+        [np.outer(log_odds[1:] - log_odds[0], start > 0), np.eye(n_classes - 1)]
+    )
+    precision += levels.T @ levels / level_spread**2
     prior = np.concatenate([start, np.zeros(n_classes - 1)])
     lowest = np.concatenate([np.full(n_members, LEAST_WEIGHT), np.full(n_classes - 1, -np.inf)])
     fitted = _newton(design, y, float(row_weights(groups).mean()), prior, precision, lowest)

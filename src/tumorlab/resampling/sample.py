@@ -13,7 +13,8 @@ from tumorlab.runtime.arrays import Floats, Ints
 class Sample:
     """Predictors with their classes, and the groups of rows that must stay in one fold.
 
-    `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers.
+    `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers. Where
+    there are images, `blocks` names the block of each column; it is "" for the table's own.
     """
 
     X: Floats
@@ -21,6 +22,7 @@ class Sample:
     groups: Ints
     n_classes: int
     n_levels: Ints
+    blocks: np.ndarray | None = None
 
     @classmethod
     def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> "Sample":
@@ -29,7 +31,10 @@ class Sample:
 
     @classmethod
     def of_cohort(cls, cohort: Cohort) -> "Sample":
-        return cls(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels)
+        blocks = (
+            np.array([column.block for column in cohort.predictors]) if cohort.imaging else None
+        )
+        return cls(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels, blocks)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -44,10 +49,17 @@ class Sample:
     def columns(self, columns: np.ndarray) -> "Sample":
         if np.array_equal(columns, np.arange(self.X.shape[1])):
             return self
-        return replace(self, X=self.X.take(columns, axis=1), n_levels=self.n_levels[columns])
+        X, blocks = self.X.take(columns, axis=1), self.blocks_of(columns)
+        return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks)
 
-    def with_numbers(self, X: Floats) -> "Sample":
-        return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64))
+    def block_names(self) -> np.ndarray:
+        return np.full(self.X.shape[1], "") if self.blocks is None else self.blocks
+
+    def blocks_of(self, columns: np.ndarray) -> np.ndarray | None:
+        return None if self.blocks is None else self.blocks[columns]
+
+    def with_numbers(self, X: Floats, blocks: np.ndarray | None = None) -> "Sample":
+        return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64), blocks=blocks)
 
     def class_counts(self) -> Ints:
         return np.bincount(self.y, minlength=self.n_classes)

@@ -5,6 +5,7 @@ from tumorlab.scoring import (  # noqa: F401
     columns,
     compose,
     density,
+    evidence,
     linear,
     machine,
     neighbours,

@@ -8,6 +8,8 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
+# Further figures for each row, by name: one column, or one for each class.
+Details = dict[str, Floats]
 KINDS: dict[str, type["Scorer"]] = {}
 
 
@@ -34,6 +36,10 @@ class Scorer(ABC):
     @abstractmethod
     def check(self, n_inputs: int) -> int:
         """Verify every shape and index, and return the number of outputs."""
+
+    def detailed(self, X: Floats) -> tuple[Floats, Details]:
+        """The outputs, with whatever else a user should see of how they came about."""
+        return self(X), {}
 
     def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
         """Mark the inputs that the marked outputs depend on."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.scoring.base import Scorer, log_softmax, require, softmax
+from tumorlab.scoring.base import Details, Scorer, log_softmax, require, softmax
 
 
 def evidence(scores: Floats, floor: float) -> Floats:
@@ -30,6 +30,13 @@ class Chain(Composite, kind="chain"):
         for part in self.parts:
             X = part(X)
         return X
+
+    def detailed(self, X: Floats) -> tuple[Floats, Details]:
+        details: Details = {}
+        for part in self.parts:
+            X, own = part.detailed(X)
+            details |= own
+        return X, details
 
     def check(self, n_inputs: int) -> int:
         return self._widths(n_inputs)[-1]

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer, softmax
+from tumorlab.runtime.parallel import parallel_map
+from tumorlab.scoring.base import Details, Scorer, softmax
 
 REFER = -1
+# Past this, most of the sources' joint mass is contradictory.
+MOST_CONFLICT = 0.5
 BLOCK_CELLS = 2**18
 
 
@@ -50,12 +52,26 @@ class Verdicts:
     probabilities: Floats
     predicted: Ints
     decided: Ints
-    details: dict[str, Floats]
+    details: Details
 
 
 def judge(scorer: Scorer, rule: DecisionRule, X: Floats, classes: Sequence[str] = ()) -> Verdicts:
-    """`classes` name the details. A row with no usable value at all is always referred."""
-    block = max(256, BLOCK_CELLS // X.shape[1])
-    probabilities = by_blocks(lambda rows: to_probabilities(scorer(X[rows])), len(X), block)
-    decided = np.where(np.isnan(X).all(axis=1), REFER, rule.decide(probabilities))
-    return Verdicts(probabilities, rule.predict(probabilities), decided, {})
+    """`classes` name the details. A row is also referred if it has no usable value at all, or if
+    its sources of evidence are in high conflict.
+    """
+    size = max(64, BLOCK_CELLS // X.shape[1])
+
+    def score(start: int) -> Details:
+        scores, details = scorer.detailed(X[start : start + size])
+        return {"p": to_probabilities(scores)} | details
+
+    blocks = parallel_map(score, range(0, len(X), size))
+    details = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    probabilities = details.pop("p")
+    is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MOST_CONFLICT)
+    decided = np.where(is_unclear, REFER, rule.decide(probabilities))
+    columns: Details = {}
+    for name, values in details.items():
+        names = [name] if values.ndim == 1 else [f"{name}_{label}" for label in classes]
+        columns |= dict(zip(names, np.atleast_2d(values.round(12).T), strict=False))
+    return Verdicts(probabilities, rule.predict(probabilities), decided, columns)

@@ -38,3 +38,27 @@ class Convolution(Affine, kind="convolution"):
     def check(self, n_inputs: int) -> int:
         require(0 < len(self.weights) <= n_inputs, "kernel width")
         return super().check(len(self.weights)) * (n_inputs - len(self.weights) + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class ConvolutionBlock(Affine, kind="convolution block"):
+    """A 3x3 convolution, ReLU and 2x2 max pooling, of square pictures stored pixel by pixel."""
+
+    side: int
+
+    def __call__(self, X: Floats) -> Floats:
+        half, weights = self.side // 2, self.weights.astype(np.float32)
+        out = np.empty((len(X), half, half, len(self.bias)), np.float32)
+        padded = np.zeros((self.side + 2, self.side + 2, len(weights) // 9), np.float32)
+        windows = sliding_window_view(padded, (3, 3), axis=(0, 1)).transpose(0, 1, 3, 4, 2)
+        # The four pixels of each pool come first.
+        windows = windows.reshape(half, 2, half, 2, 3, 3, -1).transpose(1, 3, 0, 2, 4, 5, 6)
+        for row, pooled in zip(X, out, strict=True):
+            padded[1:-1, 1:-1] = row.reshape(self.side, self.side, -1)
+            (windows.reshape(-1, len(weights)) @ weights).reshape(4, *pooled.shape).max(0, pooled)
+        out += self.bias.astype(np.float32)
+        return np.maximum(out, 0, out=out).reshape(len(X), -1)
+
+    def check(self, n_inputs: int) -> int:
+        require(self.side > 0 and self.side % 2 == 0 and n_inputs % self.side**2 == 0, "picture")
+        return super().check(9 * n_inputs // self.side**2) * (self.side // 2) ** 2

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tumorlab.auditing.duplicates import _hash_rows as hash_rows
+from tumorlab.auditing.duplicates import hash_rows
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.summary import Summary
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly

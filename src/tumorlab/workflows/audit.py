@@ -11,8 +11,9 @@ from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.options import DataOptions
 from tumorlab.io.output import check_output_file, whole_file, write_json
-from tumorlab.io.read import read_table
+from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
+from tumorlab.runtime.extras import require_extra
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 
@@ -28,7 +29,7 @@ def audit(
     progress: Progress = silent,
     **options: Any,
 ) -> dict[str, Any]:
-    """Read a file or data frame, and say what `train` would use, leave out and group.
+    """Read a file, frame or folder of images, and say what `train` would use, leave out and group.
 
     The keywords are the options of `tumorlab audit`, such as `target="diagnosis"`. Returns a
     dictionary with `n_rows`, `n_patients`, `positive`, `features` and `findings`.
@@ -37,7 +38,10 @@ def audit(
     if out is not None:
         check_output_file(Path(out), [data], overwrite=overwrite)
     with using_cores():
-        results = cohort_results(read_cohort(data, settings, progress))
+        cohort = read_cohort(data, settings, progress)
+    results = cohort_results(cohort)
+    for finding, record in zip(cohort.findings, results["findings"], strict=True):
+        record |= {"files": list(finding.files)} if finding.files else {}
     if out is not None:
         with whole_file(Path(out)) as scratch:
             write_json(scratch, results)
@@ -46,9 +50,18 @@ def audit(
 
 def read_cases(data: Any, options: DataOptions) -> Table:
     """A table with a row for each case, which holds its outcome."""
-    if options.target is None:
+    # Only lesions have regions, so those are used when nothing else is analysed.
+    by_lesion = {str(label).casefold() for label in options.classes} == {"benign", "malignant"}
+    wanted = [name for name in (options.target, options.image) if name]
+    table = read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+    if table.imaging and not table.target:
+        raise InputError(
+            f"Nothing gives the classes of the images in {table.source}. Put each class in a "
+            "sub-folder of its own, or give a table that lists them, with --image and --target."
+        )
+    if not (options.target or table.target):
         raise InputError("Name the column that holds the outcome with --target.")
-    return read_table(data, options, [options.target])
+    return table
 
 
 def cohort_of(
@@ -58,7 +71,12 @@ def cohort_of(
     methods: Sequence["Method"] = (),
 ) -> Cohort:
     """Audit the cases. Their images, if any, are measured as far as `methods` need."""
-    return build_cohort(table, options)
+    blocks = {block for method in methods for block in method.blocks if block}
+    if options.encoder and any(method.reads("encoder") for method in methods):
+        blocks.add("encoder")
+    if "pixels" in blocks and (table.imaging or options.image):
+        require_extra("deep", "The convolutional network")
+    return build_cohort(table, options, sorted(blocks), progress)
 
 
 def read_cohort(data: Any, options: DataOptions, progress: Progress = silent) -> Cohort:

@@ -59,7 +59,7 @@ def train_cohort(
         "holdout": list(chosen.holdout),
     } | asdict(settings.goals)
     for method in methods:
-        results["methods"][method.name]["summary"] = method.summary
+        results["methods"][method.name]["summary"] = settings.adapted(method, sample).summary
     results["versions"] = model.versions
     return Run(model, results, cohort, validation, scored)
 

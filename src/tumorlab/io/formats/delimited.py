@@ -32,9 +32,11 @@ def decode(path: Path, encoding: str | None) -> str:
             return path.read_bytes().decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{path.name} cannot be read as {encoding!r}: {error}.") from error
-    match = charset_normalizer.from_path(
+    matches = charset_normalizer.from_path(
         path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
+    )
+    # Valid UTF-8 is no accident, however odd its text looks.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(
             f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. "

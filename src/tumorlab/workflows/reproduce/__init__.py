@@ -14,7 +14,7 @@ from tumorlab.runtime.progress import Progress, silent
 from tumorlab.workflows.reproduce.comparison import Reproduction
 from tumorlab.workflows.reproduce.study import Study
 
-PAPERS = {"spdtrs-pnn": "spdtrs_pnn", "fusion": "fusion", "pclda": "pclda"}
+PAPERS = ("spdtrs-pnn", "fusion", "pclda", "bcicm", "ml-dstnet")
 ENTRIES = ("report.html", "results.json", "figures", "tables")
 
 
@@ -34,7 +34,7 @@ def reproduce(
     if paper.lower() not in PAPERS:
         raise InputError(f"There is no paper {paper!r}. Choose from {listing(PAPERS)}.")
     check_output_folder(Path(out), ENTRIES, [data], overwrite=overwrite)
-    module = import_module(f"{__name__}.{PAPERS[paper.lower()]}")
+    module = import_module(f"{__name__}.{paper.lower().replace('-', '_')}")
     with using_cores(jobs):
         study = Study.of(data, module.SOURCE, options, progress)
         with whole_folder(Path(out), ENTRIES) as folder:

@@ -23,7 +23,7 @@ from tumorlab.workflows.reproduce.screening import FULL_SIZE, simulate_screening
 from tumorlab.workflows.reproduce.study import Source, Study, confusion_of, measures_of
 
 SOURCE = Source(
-    lambda effort: simulate_screening(3000 if effort == "quick" else FULL_SIZE),
+    lambda effort, folder: simulate_screening(3000 if effort == "quick" else FULL_SIZE),
     "a simulated screening table, which holds no real patient and says nothing about PLCO",
     target="pros_result",
     patient="plco_id",

@@ -16,7 +16,7 @@ from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sen
 from tumorlab.workflows.reproduce.study import Source, Study, accuracy, confusion_of, measures_of
 from tumorlab.workflows.run import Run
 
-SOURCE = Source(lambda effort: wdbc(), "scikit-learn's copy of WDBC", "diagnosis")
+SOURCE = Source(lambda effort, folder: wdbc(), "scikit-learn's copy of WDBC", "diagnosis")
 XI, SPREAD = 0.25, 0.75
 # 250 of 357 benign rows, and 150 of 212 malignant ones.
 TRAINING_SHARES = (250 / 357, 150 / 212)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, roc_curve
 
 from tumorlab.auditing.cohort import build_cohort
 from tumorlab.auditing.leaks import REASONS
@@ -14,10 +16,12 @@ from tumorlab.io.cohort import Cohort
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING, spelled
+from tumorlab.report.plots import FALSE_POSITIVE_RATES
 from tumorlab.resampling.sample import Sample
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.metrics import confusion_measures
+from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import Run
 from tumorlab.workflows.train import check_trainable, train_cohort
@@ -25,12 +29,17 @@ from tumorlab.workflows.train import check_trainable, train_cohort
 
 @dataclass(frozen=True)
 class Source:
-    """A paper's data: what stands in for it, and the names its columns have where published."""
+    """A paper's data: what stands in for it, and the names its columns have where published.
 
-    stand_in: Callable[[str], Any]
+    `stand_in` is given the effort and an empty folder. An image paper names the `methods` whose
+    features it needs.
+    """
+
+    stand_in: Callable[[str, Path], Any]
     stand_in_label: str
-    target: str
+    target: str = "class"
     patient: str | None = None
+    methods: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,11 +60,38 @@ class Study:
     def of(cls, data: Any, source: Source, options: dict[str, Any], progress: Progress) -> "Study":
         options = {name: value for name, value in options.items() if value is not None}
         checked = TrainOptions(**dict(options, target=options.get("target", source.target)))
-        effort = checked.fit_settings().effort.name
-        table = read_table(
-            source.stand_in(effort) if data is None else data, checked, [checked.target]
+        options = dict(options, effort=checked.fit_settings().effort.name, seed=checked.seed)
+        with TemporaryDirectory() as scratch:
+            given = source.stand_in(options["effort"], Path(scratch)) if data is None else data
+            if source.methods:
+                study = cls._of_images(given, source, options, progress)
+            else:
+                table = read_table(given, checked, [checked.target])
+                study = cls._of_table(table, source, options, progress)
+        return replace(study, label=source.stand_in_label) if data is None else study
+
+    @classmethod
+    def _of_images(
+        cls, data: Any, source: Source, options: dict[str, Any], progress: Progress
+    ) -> "Study":
+        chosen = TrainOptions(**options, method=source.methods)
+        table = read_cases(data, chosen)
+        if not (table.imaging or chosen.image):
+            raise InputError("This paper is about images. Give a folder of them, or --image.")
+        whole = cohort_of(table, chosen, progress, chosen.methods())
+        measured = [j for j, column in enumerate(whole.predictors) if column.block]
+        predictors = tuple(whole.predictors[j] for j in measured)
+        cohort = replace(whole, predictors=predictors, X=whole.X.take(measured, axis=1))
+        check_trainable(cohort)
+        sample = replace(Sample.of_cohort(cohort), groups=np.arange(len(cohort.y)))
+        return cls(
+            table.source, cohort, sample, [p.name for p in predictors], [], options, progress
         )
-        options = dict(options, effort=effort, seed=checked.seed)
+
+    @classmethod
+    def _of_table(
+        cls, table: Table, source: Source, options: dict[str, Any], progress: Progress
+    ) -> "Study":
         if "target" not in options:
             options["target"] = table.find(source.target) or _only_two_valued_column(table, source)
         if source.patient and table.find(source.patient):
@@ -78,9 +114,14 @@ class Study:
             unaudited.X, cohort.y, np.arange(len(cohort.y)), len(cohort.classes), unaudited.n_levels
         )
         in_file_order = sample.columns(np.array([position[name] for name in unaudited.features]))
-        label = source.stand_in_label if data is None else table.source
         return cls(
-            label, cohort, in_file_order, list(unaudited.features), leaking, options, progress
+            table.source,
+            cohort,
+            in_file_order,
+            list(unaudited.features),
+            leaking,
+            options,
+            progress,
         )
 
     @property
@@ -120,6 +161,14 @@ class Study:
         is_drawn = draws[self.cohort.patients] < n_rows / len(self.cohort.y)
         return replace(self, cohort=self.cohort.only(is_drawn))
 
+    def only(self, rows: Mask) -> "Study":
+        return replace(self, cohort=self.cohort.only(rows), sample=self.sample.rows(rows))
+
+    def as_table(self) -> "Study":
+        """With the images' features as plain columns, which every method reads."""
+        plain = tuple(replace(column, block="") for column in self.cohort.predictors)
+        return replace(self, cohort=replace(self.cohort, predictors=plain, imaging=None, cases=()))
+
     def validate(self, *methods: str, **options: Any) -> Run:
         """The same methods through `train`: audited, and nested."""
         return train_cohort(
@@ -147,6 +196,11 @@ def measures_of(confusions: list[Floats]) -> dict[str, Floats]:
         return confusion_measures(
             np.array(confusions), range(1 if n_classes == 2 else 0, n_classes)
         )
+
+
+def roc_of(y: Ints, scores: Floats) -> Floats:
+    """Class 1 against class 0, at the rates that `draw_roc` takes."""
+    return np.interp(FALSE_POSITIVE_RATES, *roc_curve(y, scores[:, 1] - scores[:, 0])[:2])
 
 
 def accuracy(score: Callable[[Floats], Floats], sample: Sample) -> float:

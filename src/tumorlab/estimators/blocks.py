@@ -1,0 +1,39 @@
+"""Steps that treat the blocks of an image's features, and the table's columns, as units."""
+
+import numpy as np
+
+from tumorlab.estimators.base import Selector, Transformer
+from tumorlab.resampling.sample import Sample
+from tumorlab.scoring.columns import Rescale, Select
+
+# The encoder, the table and the three hand-made blocks together each have an equal say.
+SHARES = {"encoder": 3.0, "": 3.0}
+
+
+class Blocks(Selector):
+    """Keep the columns of the named blocks; "" names the table's own columns."""
+
+    supervised = False
+    allows_gaps = True
+
+    def __init__(self, *, blocks: tuple[str, ...] = ("",)) -> None:
+        self.blocks = blocks
+
+    def learn(self, sample: Sample) -> Select:
+        self.selected_ = np.flatnonzero(np.isin(sample.block_names(), self.blocks))
+        return Select(self.selected_)
+
+
+class Balance(Transformer):
+    """Scale standardised columns so that a block's say does not grow with its width."""
+
+    supervised = False
+
+    def learn(self, sample: Sample) -> Rescale:
+        names, codes, widths = np.unique(
+            sample.block_names(), return_inverse=True, return_counts=True
+        )
+        shares = np.array([SHARES.get(name, 1.0) for name in names])
+        # A block of one or two columns says less than one of dozens.
+        variances = shares / shares.sum() / (widths + 3)
+        return Rescale(np.arange(len(codes)), np.sqrt(variances[codes]))

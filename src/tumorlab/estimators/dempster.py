@@ -1,0 +1,67 @@
+"""Dempster's rule over any scikit-learn classifiers."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from tumorlab.resampling.reliability import fit_reliabilities
+from tumorlab.resampling.splits import assign_folds
+from tumorlab.runtime.arrays import Floats
+from tumorlab.scoring.evidence import Beliefs, pooled
+
+
+class DempsterShafer(ClassifierMixin, BaseEstimator):
+    """Join classifiers by Dempster's rule, each discounted by its out-of-fold reliability.
+
+    Parameters
+    ----------
+    estimators : list of classifiers with `predict_proba`
+        Each is given X as it is, so a pipeline may pick its own columns.
+    n_folds : int, default=5
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    reliabilities_ : array of shape (n_estimators,)
+    """
+
+    def __init__(
+        self, estimators: Sequence[Any], *, n_folds: int = 5, random_state: int = 0
+    ) -> None:
+        self.estimators = estimators
+        self.n_folds = n_folds
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each row's patient."""
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        patients = np.unique(range(len(codes)) if groups is None else groups, return_inverse=True)[
+            1
+        ]
+        folds = PredefinedSplit(assign_folds(codes, patients, self.n_folds, self.random_state))
+        held_out, self.estimators_ = [], []
+        for member in self.estimators:
+            given = {"groups": patients} if has_fit_parameter(member, "groups") else {}
+            held_out.append(
+                cross_val_predict(member, X, codes, cv=folds, method="predict_proba", params=given)
+            )
+            self.estimators_.append(clone(member).fit(X, codes, **given))
+        self.reliabilities_ = fit_reliabilities(held_out, codes, patients)
+        return self
+
+    def beliefs(self, X: ArrayLike) -> Beliefs:
+        """Each row's `belief`, `plausibility`, `ignorance` and `conflict`."""
+        check_is_fitted(self)
+        return pooled([member.predict_proba(X) for member in self.estimators_], self.reliabilities_)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self.beliefs(X).probabilities
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

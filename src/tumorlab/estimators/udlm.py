@@ -1,0 +1,119 @@
+"""The unsupervised dynamic learning mechanism (UDLM) of the BCICM paper."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from sklearn.base import ClusterMixin
+
+from tumorlab.estimators.base import Classifier, Learner, Seed, seed_from
+from tumorlab.estimators.parameters import COUNT, Allowed, Between
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Ints
+from tumorlab.scoring.linear import Affine
+from tumorlab.scoring.neighbours import Prototypes
+from tumorlab.solvers.swarm import starting_particles, swarm_centres
+
+# More rows would hardly move the centres.
+MOST_SEEN_ROWS = 10_000
+SWARM: dict[str, Allowed] = {"n_pairs": Between(1, 10_000, whole=True), "n_generations": COUNT}
+
+
+class UDLM(ClusterMixin, Learner):
+    """Clustering by a swarm, which minimises the summed unsquared distances to the centres.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+    n_pairs : int, default=20
+        The swarm has twice as many particles, each a set of centres.
+    n_generations : int, default=300
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters, n_features)
+        From the largest cluster to the smallest.
+    labels_ : array of shape (n_samples,)
+    """
+
+    supervised = False
+    allowed = SWARM | {"n_clusters": Between(1, 1000, whole=True)}
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        n_pairs: int = 20,
+        n_generations: int = 300,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_pairs = n_pairs
+        self.n_generations = n_generations
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Affine:
+        """The scorer is highest for the nearest centre."""
+        generator = np.random.default_rng(seed_from(self.random_state))
+        seen = sample.X[generator.permutation(len(sample))[:MOST_SEEN_ROWS]]
+        starts = starting_particles(seen, self.n_clusters, 2 * self.n_pairs, generator)
+        centres = swarm_centres(seen, starts, self.n_generations, generator)
+        nearness = Affine(centres.T, -(centres**2).sum(axis=1) / 2)
+        labels = nearness(sample.X).argmax(axis=1)
+        order = np.argsort(-np.bincount(labels, minlength=self.n_clusters), kind="stable")
+        self.cluster_centers_, self.labels_ = centres[order], np.argsort(order)[labels]
+        return Affine(nearness.weights[:, order], nearness.bias[order])
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """Each row's nearest cluster."""
+        return self._apply(X).argmax(axis=1)
+
+
+class UDLMClassifier(Classifier):
+    """UDLM's clusters, found without the labels and then named by them.
+
+    Each class takes at least one cluster. The score is the relative distance to each class's
+    nearest centre.
+
+    Parameters
+    ----------
+    clusters_per_class : int, default=1
+    n_pairs : int, default=20
+    n_generations : int, default=300
+    random_state : int, default=0
+    """
+
+    allowed = SWARM | {"clusters_per_class": Between(1, 20, whole=True)}
+
+    def __init__(
+        self,
+        *,
+        clusters_per_class: int = 1,
+        n_pairs: int = 20,
+        n_generations: int = 300,
+        random_state: Seed = 0,
+    ) -> None:
+        self.clusters_per_class = clusters_per_class
+        self.n_pairs = n_pairs
+        self.n_generations = n_generations
+        self.random_state = random_state
+
+    def learn(self, sample: Sample) -> Prototypes:
+        n_clusters = self.clusters_per_class * sample.n_classes
+        swarm = UDLM(
+            n_clusters,
+            n_pairs=self.n_pairs,
+            n_generations=self.n_generations,
+            random_state=self.random_state,
+        )
+        swarm.learn(sample)
+        shares = (
+            np.eye(n_clusters)[swarm.labels_].T @ sample.one_hot() / sample.class_counts().clip(1)
+        )
+        names = shares.argmax(axis=1)
+        clusters, classes = linear_sum_assignment(
+            shares - shares.max(axis=1, keepdims=True), maximize=True
+        )
+        names[clusters] = classes
+        order = np.argsort(names, kind="stable")
+        return Prototypes(swarm.cluster_centers_[order], np.append(0, np.bincount(names).cumsum()))

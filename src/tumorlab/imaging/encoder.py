@@ -1,0 +1,147 @@
+"""A frozen pretrained network's description of a scene.
+
+Early layers see texture and late ones see form, so four depths are each averaged over the picture.
+A lesion is seen close up, as it is and mirrored, and is also averaged over its outline alone. A
+whole picture is seen at two scales.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from inspect import signature
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from tumorlab.errors import InputError
+from tumorlab.imaging.encoder_files import EncoderFiles
+from tumorlab.imaging.planes import Plane, resized, usual_range
+from tumorlab.imaging.scene import Scene
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.device import torch_device
+
+SIDE = 224
+CLOSE_UP = 1.25
+# A whole picture keeps its proportions, with the area of a square of these sides.
+WHOLE_SIDES = (168, 336)
+MOST_STRETCH = 4.0
+N_DEPTHS = 4
+IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
+_loading = Lock()
+
+
+def encode(files: EncoderFiles, scene: Scene, hidden: Sequence[Mask] = ()) -> Floats:
+    """One row for the scene, and one more for each `hidden` part left out of the averages."""
+    with _loading:
+        network = _load(files)
+    pools = [np.ones(scene.pixels.shape[:2], bool)]
+    pools += [] if scene.outline is None else [scene.outline]
+    weights = pools + [pool & ~part for part in hidden for pool in pools]
+    is_close_up = scene.outline is not None
+    picture = _for_network(_framed(scene, scene.pixels) if is_close_up else scene.pixels)
+    weights = [_framed(scene, each) if is_close_up else each for each in weights]
+    described = [
+        np.hstack([_average(grid[:, ::step], weights) for grid in network.grids(view[:, ::step])])
+        for view, step in _views(picture, is_close_up)
+    ]
+    return np.mean(described, axis=0, dtype=np.float64).reshape(1 + len(hidden), -1)
+
+
+def _framed(scene: Scene, values: np.ndarray) -> np.ndarray:
+    """The close-up, with the picture's edge drawn out where the square passes it."""
+    top, left, side = scene.square(CLOSE_UP)
+    rows, columns = np.arange(top, top + side), np.arange(left, left + side)
+    return values.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+
+
+def _for_network(pixels: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """With its black and white. Grey is stretched at both ends; colour keeps its hues."""
+    low, high = usual_range(pixels)
+    return pixels, low if pixels.ndim == 2 else 0.0, high
+
+
+def _views(
+    picture: tuple[np.ndarray, float, float], is_close_up: bool
+) -> Iterator[tuple[Plane, int]]:
+    """Each view as colours from 0 to 1, with -1 if it is to be mirrored."""
+    pixels, black, white = picture
+    tall = np.clip(pixels.shape[0] / pixels.shape[1], 1 / MOST_STRETCH, MOST_STRETCH) ** 0.5
+    for side, step in zip((SIDE, SIDE) if is_close_up else WHOLE_SIDES, (-1, 1), strict=True):
+        height, width = (14 * round(side * factor / 14) for factor in (tall, 1 / tall))
+        view = (np.atleast_3d(resized(pixels, height, width)) - np.float32(black)) / max(
+            white - black, 1
+        )
+        yield np.broadcast_to(view.clip(0, 1), (height, width, 3)), step
+
+
+def _average(grid: Plane, weights: list[Mask]) -> Plane:
+    covers = (resized(w.view(np.uint8) * np.uint8(255), *grid.shape[:2]) for w in weights)
+    shares = np.array([cover.ravel() for cover in covers], np.float32) + np.float32(1e-3)
+    return shares / shares.sum(axis=1, keepdims=True) @ grid.reshape(-1, grid.shape[2])
+
+
+@dataclass(frozen=True)
+class _Network:
+    model: Any
+    mean: Plane
+    deviation: Plane
+
+    def grids(self, view: Plane) -> list[Plane]:
+        """At each depth, rows by columns by channels, standardised along the channels."""
+        import torch
+
+        colours = torch.from_numpy((view - self.mean) / self.deviation).permute(2, 0, 1)[None]
+        any_size = {"interpolate_pos_encoding"} & set(signature(self.model.forward).parameters)
+        with torch.inference_mode():
+            layers = self.model(
+                colours.to(torch_device()),
+                output_hidden_states=True,
+                **dict.fromkeys(any_size, True),
+            ).hidden_states
+            grids = []
+            for depth in range(1, N_DEPTHS + 1):
+                layer = layers[round(depth * (len(layers) - 1) / N_DEPTHS)][0]
+                if layer.ndim == 2:
+                    rows, columns = (
+                        side // self.model.config.patch_size for side in view.shape[:2]
+                    )
+                    # The tokens before these stand for no place.
+                    layer = layer[-rows * columns :].reshape(rows, columns, -1)
+                else:
+                    layer = layer.permute(1, 2, 0)
+                grids.append(torch.layer_norm(layer, layer.shape[-1:]).cpu().numpy())
+        return grids
+
+
+@lru_cache(maxsize=1)
+def _load(files: EncoderFiles) -> _Network:
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            files.folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype="float32",
+            output_loading_info=True,
+        )
+        # Missing weights would be drawn at random, afresh in each run. No pooler is used.
+        if any("pooler" not in name for name in report["missing_keys"]):
+            raise ValueError("some of its weights are missing")
+        preparation = files.folder / "preprocessor_config.json"
+        stated = json.loads(preparation.read_bytes()) if preparation.exists() else {}
+        mean, deviation = (np.array(stated.get(k, IMAGENET[k]), np.float32) for k in IMAGENET)
+        network = _Network(
+            getattr(model, "vision_model", model).eval().to(torch_device()), mean, deviation
+        )
+        network.grids(np.zeros((56, 70, 3), np.float32))
+    except Exception as error:
+        raise InputError(
+            f"{files.name} cannot be used as an image encoder ({str(error)[:200]}). Name a vision "
+            "transformer or a convolutional network with --encoder, or leave the option out."
+        ) from error
+    return network

@@ -1,0 +1,87 @@
+"""Brightness and colour, and how a lesion stands out from the tissue around it."""
+
+import cv2
+import numpy as np
+
+from tumorlab.imaging.planes import sample_of
+from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.texture import COLOUR_AXES
+
+PERCENTILES = (5, 25, 50, 75, 95)
+# Below any step between 16-bit levels; keeps ratios finite in a flat region.
+TINY = 1e-6
+
+
+def intensity(scene: Scene) -> dict[str, float]:
+    features: dict[str, float] = {}
+    for axis in ("grey", *COLOUR_AXES):
+        plane = scene.planes.get(axis)
+        values = (
+            np.zeros(1)
+            if plane is None
+            else plane
+            if scene.outline is None
+            else plane[scene.inside]
+        )
+        features |= {f"{axis}_{name}": value for name, value in _summary(values).items()}
+    return features if scene.outline is None else features | _contrasts(scene) | _edge(scene)
+
+
+def _summary(values: np.ndarray) -> dict[str, float]:
+    ordered = sample_of(values).astype(np.float64)
+    mean, deviation = ordered.mean(), ordered.std()
+    standard = (ordered - mean) / deviation if deviation > TINY else ordered * 0
+    squares = standard * standard
+    return {
+        "mean": mean,
+        "deviation": deviation,
+        "skew": (squares * standard).mean(),
+        "log_kurtosis": np.log1p((squares * squares).mean()),
+    } | {f"p{p}": ordered[(len(ordered) - 1) * p // 100] for p in PERCENTILES}
+
+
+def _contrasts(scene: Scene) -> dict[str, float]:
+    """Zones against the lesion's own mean, in units of the view's standard deviation."""
+    grey = scene.planes["grey"]
+    own, unit = grey[scene.inside].mean(), grey.std() + TINY
+    rows, columns = np.nonzero(scene.inside)
+    down = np.arange(grey.shape[0])[:, None] - rows.mean()
+    across = np.abs(np.arange(grey.shape[1]) - columns.mean())
+    zones = {
+        "core": scene.inside & ~scene.margin,
+        "rim": scene.margin & ~scene.inside,
+        "around": scene.around,
+        "above": scene.around & (-down > across),
+        "below": scene.around & (down > across),
+        "beside": scene.around & (np.abs(down) <= across),
+    }
+    features = {"relative_deviation": grey[scene.inside].std() / unit}
+    for name, zone in zones.items():
+        values = grey[zone] if zone.any() else own
+        features[f"{name}_contrast"] = (values.mean() - own) / unit
+        features[f"{name}_deviation"] = values.std() / unit
+    return features
+
+
+def _edge(scene: Scene) -> dict[str, float]:
+    """How sharp the margin is, and how far its slopes run across it. Spicules run along it."""
+    grey = scene.planes["grey"]
+    features: dict[str, float] = {}
+    outward = _slopes(scene.distance, 2.0)
+    for scale, blur in (("fine", 1.0), ("broad", scene.band_width / 2)):
+        slopes = _slopes(grey, blur) * blur / (grey.std() + TINY)
+        steepness = np.hypot(*slopes)
+        crossing = (slopes * outward).sum(axis=0)
+        for name, zone in (("margin", scene.margin), ("around", scene.around)):
+            total, n_pixels = steepness[zone].sum() + TINY, max(np.count_nonzero(zone), 1)
+            features |= {
+                f"{name}_steepness_{scale}": total / n_pixels,
+                f"{name}_outward_{scale}": crossing[zone].sum() / total,
+                f"{name}_crossing_{scale}": np.abs(crossing[zone]).sum() / total,
+            }
+    return features
+
+
+def _slopes(plane: np.ndarray, blur: float) -> np.ndarray:
+    smooth = cv2.GaussianBlur(plane, (0, 0), blur)
+    return np.stack([cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)])

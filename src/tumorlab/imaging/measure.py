@@ -1,0 +1,121 @@
+"""Measuring many cases: each decoded once, on all cores, and remembered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+
+import numpy as np
+
+from tumorlab.errors import InputError, counted
+from tumorlab.imaging.blocks import column_names, measure_block
+from tumorlab.imaging.cache import CaseCache
+from tumorlab.imaging.encoder import encode
+from tumorlab.imaging.encoder_files import EncoderFiles
+from tumorlab.imaging.glance import Glances, glance
+from tumorlab.imaging.scene import Scene
+from tumorlab.io.images.cases import Case
+from tumorlab.io.images.decode import read_header
+from tumorlab.io.images.header import Header
+from tumorlab.io.imaging import Outline
+from tumorlab.io.schema import ColumnType
+from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.parallel import parallel_map, using_cores
+from tumorlab.runtime.progress import Progress
+
+MOST_NAMED_FAULTS = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to measure. Where there is an `outline`, a case that lacks one is taken whole."""
+
+    blocks: tuple[str, ...]
+    outline: Outline
+    encoder: EncoderFiles | None = None
+
+    def scene(self, case: Case) -> Scene:
+        scene = Scene.of(case)
+        return replace(scene, outline=scene.whole_mask) if self.outline else scene
+
+    def measure(self, block: str, scene: Scene) -> Floats:
+        if block == "glance":
+            return glance(scene)
+        if block == "encoder" and self.encoder:
+            return encode(self.encoder, scene)[0]
+        return measure_block(block, scene, self.outline)
+
+    def settings(self, block: str) -> tuple[object, ...]:
+        return (
+            block,
+            self.outline,
+            self.encoder.digest if self.encoder and block == "encoder" else "",
+        )
+
+    def columns(self, widths: Sequence[int]) -> list[ColumnType]:
+        return [
+            ColumnType(name, "number", block=block)
+            for block, width in zip(self.blocks, widths, strict=True)
+            for name in column_names(block, width, self.outline)
+        ]
+
+
+@dataclass(frozen=True)
+class Measured:
+    columns: list[ColumnType]
+    X: Floats
+    glances: Glances
+
+
+def read_headers(cases: Sequence[Case]) -> list[Header]:
+    """Refuse at once, and not an hour into measuring, the files that cannot be used."""
+    headers, faults = {}, []
+    for path in dict.fromkeys(path for case in cases for path in (case.image, *case.masks)):
+        try:
+            headers[path] = read_header(path)
+        except InputError as fault:
+            faults.append(str(fault))
+    if faults:
+        n_more = len(faults) - MOST_NAMED_FAULTS
+        more = [f"{counted(n_more, 'more file')} cannot be used either."] if n_more > 0 else []
+        raise InputError("\n".join(faults[:MOST_NAMED_FAULTS] + more))
+    return [headers[case.image] for case in cases]
+
+
+def measure_cases(cases: Sequence[Case], recipe: Recipe, progress: Progress) -> Measured:
+    done = count(1)
+
+    def measure_case(case: Case) -> list[Floats]:
+        scene = cache(lambda: recipe.scene(case))
+        values = cached_blocks(
+            case, recipe, ("glance", *recipe.blocks), lambda block: recipe.measure(block, scene())
+        )
+        progress("Measuring images", next(done), len(cases))
+        return values
+
+    with using_cores():
+        by_case = parallel_map(measure_case, cases)
+    widths = [len(values) for values in by_case[0][1:]]
+    X = np.empty((len(cases), sum(widths)))
+    for row, values in zip(X, by_case, strict=True):
+        row[:] = np.concatenate([[], *values[1:]])
+        del values[1:]
+    return Measured(recipe.columns(widths), X, Glances.of(np.array([v[0] for v in by_case])))
+
+
+def cached_blocks(
+    case: Case,
+    recipe: Recipe,
+    blocks: Sequence[str],
+    measure: Callable[[str], Floats],
+    variant: str = "",
+) -> list[Floats]:
+    store, by_block = CaseCache(case), []
+    for block in blocks:
+        settings = (*recipe.settings(block), variant)
+        values = store.get(settings)
+        if values is None:
+            values = measure(block)
+            store.put(settings, values)
+        by_block.append(values)
+    return by_block

@@ -1,0 +1,59 @@
+"""A scene's texture, at several scales."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tumorlab.imaging.glcm import FEATURES, glcm_features
+from tumorlab.imaging.patterns import binary_patterns, coarseness
+from tumorlab.imaging.planes import Plane, quantise, scaled, usual_range
+from tumorlab.imaging.scene import Scene
+from tumorlab.runtime.arrays import Mask
+
+N_LEVELS = 32
+SHRINKINGS = (1, 2, 4)
+COLOUR_AXES = ("redgreen", "blueyellow")
+# Energy, contrast, inverse difference moment and correlation; the paper's Table 1 has entropy.
+BCICM_FEATURES = ("energy", "contrast", "inv_diff_mom", "corr", "joint_entr")
+# Brightness is stretched to each picture's own range, but the strength of a colour is evidence.
+COLOUR_RANGE = (-0.4, 0.4)
+NO_COLOUR = np.zeros((2, 2), np.float32)
+
+
+def texture(scene: Scene) -> dict[str, float]:
+    zones = {"": scene.inside} | ({} if scene.outline is None else {"margin_": scene.margin})
+    features: dict[str, float] = {}
+    for zone, mask in zones.items():
+        for scale, fine, inside, coarse in _scales(scene.planes["grey"], mask):
+            own = dict(zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True))
+            own |= {f"pattern{k}": share for k, share in enumerate(binary_patterns(fine, inside))}
+            own["coarseness"] = coarseness(fine, inside)
+            features |= {f"{zone}{name}_{scale}": value for name, value in own.items()}
+    for axis in COLOUR_AXES:
+        plane = scene.planes.get(axis)
+        plane, mask = (NO_COLOUR, NO_COLOUR == 0) if plane is None else (plane, scene.inside)
+        for scale, *_, coarse in _scales(plane, mask, COLOUR_RANGE):
+            values = glcm_features(coarse, N_LEVELS)
+            features |= {f"{axis}_{n}_{scale}": v for n, v in zip(FEATURES, values, strict=True)}
+    return features
+
+
+def bcicm_texture(scene: Scene) -> dict[str, float]:
+    features: dict[str, float] = {}
+    for scale, fine, inside, coarse in _scales(scene.planes["grey"], scene.inside):
+        own = dict(zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True))
+        features |= {f"{name}_{scale}": own[name] for name in BCICM_FEATURES}
+        features[f"coarseness_{scale}"] = coarseness(fine, inside)
+    return features
+
+
+def _scales(
+    plane: Plane, mask: Mask, fixed: tuple[float, float] | None = None
+) -> Iterator[tuple[str, np.ndarray, Mask, np.ndarray]]:
+    """Each scale's name, its 255 levels, its mask, and its 32 levels with 0 outside the mask."""
+    low, high = fixed or usual_range(plane)
+    for shrinking in SHRINKINGS:
+        if shrinking > 1:
+            plane, mask = scaled(plane, 0.5), scaled(mask, 0.5)
+        fine, coarse = (quantise(plane, low, high, n) for n in (255, N_LEVELS))
+        yield f"x{shrinking}", fine, mask, coarse * mask

@@ -1,0 +1,124 @@
+"""A folder of images, or a single one, as a table of files and their classes."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.errors import InputError, counted, listing
+from tumorlab.io.findings import Finding
+from tumorlab.io.images import mias
+from tumorlab.io.images.kinds import is_picture
+from tumorlab.io.images.masks import find_masks
+from tumorlab.io.imaging import Imaging
+from tumorlab.io.limits import MOST_IMAGES, check_limit
+from tumorlab.io.outcome import NEGATIVE_WORD, POSITIVE_WORD
+from tumorlab.io.table import Table
+
+FILE, CLASS = "file", "class"
+SPLITS = frozenset(["train", "training", "test", "testing", "val", "valid", "validation"])
+SHORT_CLASSES = ({"0", "1"}, {"b", "m"})
+
+
+def read_single_image(path: Path, mask: str | None, region: tuple[str, ...]) -> Table:
+    """With no table to hold them, `mask` is a file and `region` is three numbers."""
+    cells = {FILE: path.name} | dict(zip(mias.REGION, region, strict=False))
+    cells |= {"mask": str(Path(mask).expanduser().absolute())} if mask else {}
+    imaging = Imaging(FILE, "mask" if mask else None, mias.REGION if region else ())
+    columns = {name: pa.array([cell]) for name, cell in cells.items()}
+    return Table(path.name, columns, np.array([1]), folder=path.parent, imaging=imaging)
+
+
+def read_folder(folder: Path, *, by_lesion: bool = False) -> Table:
+    """`by_lesion` asks for a row for each lesion, where the folder says where they are."""
+    files = _files_under(folder)
+    pictures = [file for file in files if is_picture(file)]
+    others = sorted(set(files) - set(pictures))
+    check_limit(str(folder), len(pictures), MOST_IMAGES, "images", "Use fewer.")
+    masks = find_masks(folder, pictures)
+    images = [file for file in pictures if file not in masks]
+    if not images:
+        raise InputError(f"{folder} holds no images. Name a table in it, or another folder.")
+    info = mias.find_info(others)
+    if info:
+        rows = mias.read_info(info, images, by_lesion=by_lesion)
+        others.remove(info)
+    else:
+        classes = _classes([image.relative_to(folder).parts[:-1] for image in images])
+        rows = [(image, {CLASS: name}) for image, name in zip(images, classes, strict=True)]
+    cells = {FILE: pa.array([_name_of(image, folder) for image, _ in rows])}
+    cells |= {name: pa.array([row[name] for _, row in rows]) for name in rows[0][1]}
+    has_classes = cells[CLASS].null_count < len(rows)
+    return Table(
+        folder.resolve().name,
+        cells if has_classes else {FILE: cells[FILE]},
+        np.arange(len(rows)) + 1,
+        _set_aside(folder, sorted(masks), others),
+        folder=folder,
+        target=CLASS if has_classes else None,
+        imaging=Imaging(FILE, region=mias.REGION if info and by_lesion else ()),
+    )
+
+
+def _name_of(image: Path, folder: Path) -> str:
+    name = image.relative_to(folder).as_posix()
+    if name != name.encode(errors="replace").decode() or name != name.strip():
+        raise InputError(f"The name {str(image)!r} cannot be written in a table. Rename the file.")
+    return name
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Every file but the hidden ones, and what macOS adds to a zip."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} could not be opened: {error.strerror}.")
+
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(files)
+
+
+def _classes(paths: list[tuple[str, ...]]) -> list[str | None]:
+    """The first level of folders whose names sound like outcomes, or else the first that differs.
+
+    Train and test folders are no classes: the folds are drawn afresh, by patient.
+    """
+    paths = [tuple(part for part in path if part.casefold() not in SPLITS) for path in paths]
+    levels = [
+        [path[depth] if depth < len(path) else None for path in paths]
+        for depth in range(max(map(len, paths)))
+    ]
+    varied = [level for level in levels if len({name for name in level if name}) > 1]
+    outcomes = [level for level in varied if _sound_like_outcomes(level)]
+    return next(iter(outcomes or varied or levels[-1:]), [None] * len(paths))
+
+
+def _sound_like_outcomes(level: list[str | None]) -> bool:
+    names = {name.casefold().replace("_", " ") for name in level if name}
+    telling = [name for name in names if POSITIVE_WORD.search(name) or NEGATIVE_WORD.search(name)]
+    # "case 12" is a patient.
+    is_numbered = any(character.isdigit() for name in telling for character in name[2:])
+    return names in SHORT_CLASSES or (bool(telling) and not is_numbered)
+
+
+def _set_aside(folder: Path, masks: list[Path], others: list[Path]) -> list[Finding]:
+    def finding(kind: str, message: str, files: list[Path]) -> list[Finding]:
+        names = tuple(file.relative_to(folder).as_posix() for file in files)
+        return [Finding(kind, (), "reported", message, names)] if files else []
+
+    suffixes = Counter(f.suffix.lower() if f.suffix[1:].isalpha() else "other" for f in others)
+    kinds = listing((f"{n:,} {suffix}" for suffix, n in suffixes.most_common()), quote=False)
+    return finding(
+        "masks_set_aside",
+        f"{counted(len(masks), 'mask')} lay beside the images, and are not cases. To use them, "
+        "list each image and its mask in a table, and give --image and --mask.",
+        masks,
+    ) + finding("other_files", f"Files that are not pictures were passed over: {kinds}.", others)

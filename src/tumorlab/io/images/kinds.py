@@ -1,0 +1,56 @@
+"""Telling pictures from the other files that lie beside them."""
+
+from pathlib import Path
+from typing import Literal
+
+from tumorlab.errors import InputError
+
+Kind = Literal["dicom", "tiff", "raster"]
+
+SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm"),
+    *(".pnm", ".gif", ".webp", ".jp2", ".heic", ".dcm", ".dicom", ".ima"),
+)
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".mgz")
+SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vsi", ".bif", ".czi", ".isyntax")
+VOLUME_REMEDY = (
+    "tumorlab takes flat pictures, and choosing a slice is a clinical decision: export the one "
+    "that shows the lesion."
+)
+SLIDE_REMEDY = (
+    "tumorlab takes flat pictures, and a whole slide shrunk to fit would lose its cells: export "
+    "tiles or fields of view, named after their patient."
+)
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+RASTER_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"P5\n", b"P5\r", b"P6\n", b"P6\r")
+# Old DICOM files have no preamble, and start with their first group of tags.
+BARE_DICOM_GROUPS = (b"\x02\0", b"\x08\0")
+
+
+def kind_by_content(path: Path) -> Kind | None:
+    try:
+        with path.open("rb") as file:
+            start = file.read(132)
+    except OSError as error:
+        raise InputError(f"{path} could not be opened: {error.strerror}.") from error
+    if start[128:] == b"DICM" or (start[:2] in BARE_DICOM_GROUPS and start[3:4] == b"\0"):
+        return "dicom"
+    if start.startswith(TIFF_SIGNATURES):
+        return "tiff"
+    is_bitmap = start[:2] == b"BM" and start[6:10] == bytes(4)
+    return "raster" if is_bitmap or start.startswith(RASTER_SIGNATURES) else None
+
+
+def is_picture(path: Path) -> bool:
+    """By its name or its content, so that a damaged picture is refused and not passed over."""
+    name = path.name.lower()
+    if name.endswith(SUFFIXES + VOLUME_SUFFIXES + SLIDE_SUFFIXES):
+        return True
+    return name != "dicomdir" and path.is_file() and kind_by_content(path) is not None
+
+
+def refuse_by_name(path: Path) -> None:
+    if path.name.lower().endswith(VOLUME_SUFFIXES):
+        raise InputError(f"{path} is a volume. {VOLUME_REMEDY}")
+    if path.name.lower().endswith(SLIDE_SUFFIXES):
+        raise InputError(f"{path} is a whole slide. {SLIDE_REMEDY}")

@@ -1,0 +1,48 @@
+"""PNG, JPEG, BMP, PGM and their kin."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFile, ImageOps
+
+from tumorlab.errors import InputError
+from tumorlab.io.images.header import Header
+from tumorlab.io.images.kinds import SLIDE_REMEDY
+from tumorlab.io.images.levels import Pixels, by_type, without_alpha
+from tumorlab.io.limits import MOST_PIXELS
+
+FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
+PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F")
+# Our own limit is lower, and its message says more.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
+
+
+def _open(path: Path) -> ImageFile.ImageFile:
+    try:
+        return Image.open(path, formats=FORMATS)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise InputError(
+            f"{path} is past the limit of {MOST_PIXELS:,} pixels. {SLIDE_REMEDY}"
+        ) from error
+
+
+def read_header(path: Path) -> Header:
+    with _open(path) as image:
+        # A camera's JPEG may carry a preview as a second frame.
+        n_frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        return Header(*image.size, f"{image.format} {image.mode}", n_frames)
+
+
+def read_pixels(path: Path) -> Pixels:
+    with _open(path) as image:
+        if image.format == "PNG" and str(image.tile[0].args).startswith(
+            ("RGB;16", "RGBA;16", "LA;16")
+        ):
+            # Pillow would keep only the upper 8 bits.
+            from imagecodecs import png_decode
+
+            return by_type(without_alpha(png_decode(path.read_bytes())))
+        ImageOps.exif_transpose(image, in_place=True)
+        plain = image if image.mode in PLAIN_MODES else image.convert("RGBA")
+        return by_type(without_alpha(np.asarray(plain)))

@@ -1,0 +1,60 @@
+"""TIFF, of any depth and compression."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tifffile import PHOTOMETRIC, TiffFile
+
+from tumorlab.errors import InputError
+from tumorlab.io.images.header import Header
+from tumorlab.io.images.kinds import SLIDE_REMEDY
+from tumorlab.io.images.levels import WHITE, Pixels, between, by_type, without_alpha
+
+MOST_CHANNELS = 4
+# The orientation tag's values, as the rows' step, the columns' step and whether they swap.
+ORIENTATIONS = {
+    2: (1, -1, False),
+    3: (-1, -1, False),
+    4: (-1, 1, False),
+    5: (1, 1, True),
+    6: (-1, 1, True),
+    7: (-1, -1, True),
+    8: (1, -1, True),
+}
+
+
+def read_header(path: Path) -> Header:
+    with TiffFile(path) as file:
+        page: Any = file.pages.first
+        if file.is_svs or file.is_ndpi or file.is_scn or file.is_philips:
+            raise InputError(f"{path} is a whole slide. {SLIDE_REMEDY}")
+        if page.samplesperpixel > MOST_CHANNELS:
+            raise InputError(
+                f"{path} has {page.samplesperpixel} channels. Export it as grey or as colour."
+            )
+        # A further page of another size is a thumbnail.
+        n_pages = sum(other is not None and other.shape == page.shape for other in file.pages)
+        n_frames = max(n_pages * page.imagedepth, (file.imagej_metadata or {}).get("images", 1))
+        return Header(page.imagewidth, page.imagelength, f"TIFF {page.dtype}", n_frames)
+
+
+def read_pixels(path: Path) -> Pixels:
+    with TiffFile(path) as file:
+        page: Any = file.pages.first
+        values, colours = page.asarray(maxworkers=1), page.photometric
+        if page.axes.startswith("S"):
+            values = np.moveaxis(values, 0, -1)
+        down, across, is_swapped = ORIENTATIONS.get(page.tags.valueof(274), (1, 1, False))
+        values = values[::down, ::across].swapaxes(0, is_swapped)
+        if colours == PHOTOMETRIC.PALETTE:
+            return by_type(without_alpha(page.colormap.T[values]))
+        is_jpeg_colour = colours == PHOTOMETRIC.YCBCR and page.compression in (6, 7)
+        if colours > PHOTOMETRIC.RGB and not is_jpeg_colour:
+            raise ValueError(f"its colours are {colours.name}, not grey or RGB")
+        values = without_alpha(values)
+        if page.bitspersample in (8, 16, 32, 64):
+            pixels = by_type(values)
+        else:
+            pixels = between(values, 0, 2**page.bitspersample - 1)
+        return WHITE - pixels if colours == PHOTOMETRIC.MINISWHITE else pixels

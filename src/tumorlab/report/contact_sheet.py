@@ -1,0 +1,98 @@
+"""The pictures behind some scores, with the regions that drove them. It shows patients."""
+
+import base64
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tumorlab.imaging.measure import Recipe
+from tumorlab.imaging.occlusion import GRID, shown_picture, with_parts_hidden
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.images.cases import Case
+from tumorlab.io.text import spelled
+from tumorlab.model.explain import _log_odds as log_odds
+from tumorlab.model.image_inputs import positions_in, recipe_of
+from tumorlab.model.model import Model
+from tumorlab.report.page import _templates
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.parallel import parallel_map
+from tumorlab.statistics.answers import Answers
+
+N_WRONG, N_RIGHT = 8, 4
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`effects` are what each cell adds to the log odds of the class `towards`."""
+
+    name: str
+    truth: str
+    towards: str
+    risk: float
+    is_wrong: bool
+    picture: str
+    effects: list[float]
+
+
+def write_contact_sheet(
+    path: Path, model: Model, cohort: Cohort, answers: Answers, encoder: str | None = None
+) -> None:
+    """`encoder` says where the model's encoder is, if it has moved."""
+    assert model.imaging is not None
+    recipe = recipe_of(model.predictors, model.imaging, encoder)
+    columns = {column.name: j for j, column in enumerate(cohort.predictors)}
+    X = cohort.X.take([columns[column.name] for column in model.predictors], axis=1)
+    risks = answers.probabilities.mean(axis=0)
+    is_wrong = 2 * (answers.predicted != answers.y).sum(axis=0) >= len(answers.predicted)
+
+    def frame(row: int) -> Frame:
+        case, towards = cohort.cases[row], 1 if answers.n_classes == 2 else int(risks[row].argmax())
+        return Frame(
+            case.name,
+            spelled(model.classes[answers.y[row]]),
+            spelled(model.classes[towards]),
+            float(risks[row, towards]),
+            bool(is_wrong[row]),
+            _as_data_uri(shown_picture(case)),
+            region_effects(model, recipe, case, X[row], towards).tolist(),
+        )
+
+    rows = [row for row in _chosen(risks, answers.y, is_wrong) if cohort.cases[row].image.is_file()]
+    frames = parallel_map(frame, rows) if recipe.blocks else []
+    page = _templates.get_template("contact_sheet.html").render(
+        frames=frames, grid=GRID, is_validated=bool(answers.refits)
+    )
+    path.write_text(page, "utf-8")
+
+
+def region_effects(model: Model, recipe: Recipe, case: Case, row: Floats, towards: int) -> Floats:
+    """How far the log odds of a class fall when each cell of the grid is hidden."""
+    columns, hidden = with_parts_hidden(case, recipe)
+    X = np.tile(row, (1 + len(hidden), 1))
+    is_measured = [bool(column.block) for column in model.predictors]
+    X[1:, is_measured] = hidden.take(positions_in(columns, model.predictors), axis=1)
+    odds = log_odds(model.scorer(X), np.full(len(X), towards))
+    # Any flat patch is strange to a texture model, so only the differences between cells count.
+    return np.median(odds[1:]) - odds[1:]
+
+
+def _chosen(risks: Floats, y: Ints, is_wrong: np.ndarray) -> list[int]:
+    """The surest mistakes and the surest right answers, from each class in turn."""
+    own = risks[np.arange(len(y)), y]
+
+    def first(rows: Ints, sureness: Floats, n: int) -> list[int]:
+        rows = rows[np.argsort(-sureness[rows], kind="stable")]
+        turns = np.eye(risks.shape[1])[y[rows]].cumsum(axis=0)[np.arange(len(rows)), y[rows]]
+        return rows[np.argsort(turns, kind="stable")[:n]].tolist()
+
+    wrong = first(np.flatnonzero(is_wrong), -own, N_WRONG)
+    return wrong + first(np.flatnonzero(~is_wrong), own, N_RIGHT)
+
+
+def _as_data_uri(pixels: np.ndarray) -> str:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -1,0 +1,20 @@
+"""Optional dependencies."""
+
+from importlib.util import find_spec
+
+from tumorlab.errors import InputError
+
+MODULES = {"deep": ("torch", "transformers"), "cluster": ("distributed",)}
+
+
+def has_extra(extra: str) -> bool:
+    return all(find_spec(module) for module in MODULES[extra])
+
+
+def how_to_install(extra: str) -> str:
+    return f"pip install 'tumorlab[{extra}]'"
+
+
+def require_extra(extra: str, user: str) -> None:
+    if not has_extra(extra):
+        raise InputError(f"{user} needs the `{extra}` extra. Get it with: {how_to_install(extra)}")

@@ -1,0 +1,88 @@
+"""UDLM's swarm: the centres with the least summed distance from each row to its nearest."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.compiled import vector_kernel
+from tumorlab.scoring.distances import Distances
+
+ROWS_PER_TILE = 256
+MOST_SEEDS = 256
+
+
+def starting_particles(
+    X: Floats, n_centres: int, n_particles: int, generator: np.random.Generator
+) -> Floats:
+    """Centres near rows that lie apart, as in k-means++: with many columns, a random point in
+    the table's box is far from every row.
+    """
+    seeds = X[generator.permutation(len(X))[:MOST_SEEDS]]
+    gaps = np.maximum(Distances(seeds)(seeds), 0)
+    chosen, chances = [], np.full((n_particles, len(seeds)), gaps.max())
+    for _ in range(n_centres):
+        chosen.append((chances / generator.exponential(size=chances.shape)).argmax(axis=1))
+        chances = np.minimum(chances, gaps[chosen[-1]])
+    return generator.normal(seeds[np.transpose(chosen)], 0.1 * X.std(axis=0))
+
+
+def swarm_centres(
+    X: Floats, starts: Floats, n_generations: int, generator: np.random.Generator
+) -> Floats:
+    origin = X.mean(axis=0)
+    columns = np.ascontiguousarray((X - origin).T, np.float32)
+    particles = np.ascontiguousarray(starts - origin)
+    costs = summed_distances(columns, particles)
+    for _ in range(n_generations):
+        order, noise = (
+            generator.permutation(len(costs)),
+            generator.standard_normal(particles.shape),
+        )
+        _evolve(columns, particles, costs, order, noise)
+    return particles[costs.argmin()] + origin
+
+
+@vector_kernel
+def _evolve(
+    columns: NDArray[np.float32], particles: Floats, costs: Floats, order: np.ndarray, draws: Floats
+) -> None:
+    """Each pair's worse particle learns from the better, and that from the best of all."""
+    best = costs.argmin()
+    for place in range(len(order)):
+        own, other = order[place], order[place ^ 1]
+        is_worse = costs[own] > costs[other] or (costs[own] == costs[other] and place % 2 == 1)
+        pupil, teacher = particles[own].ravel(), particles[other if is_worse else best].ravel()
+        draw = draws[own].ravel()
+        for j in range(len(draw)):
+            draw[j] = (pupil[j] + teacher[j]) / 2 + abs(pupil[j] - teacher[j]) * draw[j]
+    drawn_costs = summed_distances(columns, draws)
+    for own in range(len(costs)):
+        if drawn_costs[own] < costs[own]:
+            costs[own] = drawn_costs[own]
+            pupil, draw = particles[own].ravel(), draws[own].ravel()
+            for j in range(len(draw)):
+                pupil[j] = draw[j]
+
+
+@vector_kernel
+def summed_distances(columns: NDArray[np.float32], particles: Floats) -> Floats:
+    """A tile of rows stays in the cache while every particle visits it."""
+    costs = np.zeros(len(particles))
+    squares, least = np.empty(ROWS_PER_TILE, np.float32), np.empty(ROWS_PER_TILE, np.float32)
+    for start in range(0, columns.shape[1], ROWS_PER_TILE):
+        n_rows = min(ROWS_PER_TILE, columns.shape[1] - start)
+        for p in range(len(particles)):
+            least[:] = 1e38
+            for centre in particles[p]:
+                squares[:] = 0
+                for j in range(len(centre)):
+                    values, place = columns[j, start : start + n_rows], np.float32(centre[j])
+                    for i in range(n_rows):
+                        squares[i] += (values[i] - place) * (values[i] - place)
+                for i in range(n_rows):
+                    least[i] = min(least[i], squares[i])
+            total = 0.0
+            for i in range(n_rows):
+                total += np.sqrt(least[i])
+            costs[p] += total
+    return costs

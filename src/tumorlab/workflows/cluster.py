@@ -1,0 +1,102 @@
+"""Grouping unlabelled images or rows with the UDLM swarm."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.auditing.cohort import chosen_columns
+from tumorlab.auditing.roles import Profile, find_roles
+from tumorlab.errors import InputError, counted
+from tumorlab.estimators import UDLM, Preparer
+from tumorlab.io.columns import as_predictor, stack_columns, type_columns
+from tumorlab.io.images.cases import cases_of, imaging_of
+from tumorlab.io.imaging import Imaging
+from tumorlab.io.options import DataOptions
+from tumorlab.io.output import check_output_file, write_table
+from tumorlab.io.read import read_table_or_images
+from tumorlab.io.table import Table
+from tumorlab.io.text import Cells
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.runtime.progress import Progress, silent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The numbers to cluster, their counts of categories, and the columns that name each row.
+Described = tuple[Floats, Ints, dict[str, Cells]]
+
+
+def cluster(data: Any, **options: Any) -> "pd.DataFrame":
+    """Group a folder of images by their texture, or a table's rows by their columns.
+
+    The keywords are the options of `tumorlab cluster`. Cluster 1 is the largest, and `distance` is
+    to its centre, in standard deviations. Nothing is written without `out`.
+    """
+    return cluster_table(data, **options).to_pandas()
+
+
+def cluster_table(
+    data: Any,
+    *,
+    clusters: int = 2,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    seed: int = 0,
+    jobs: int | None = None,
+    **options: Any,
+) -> pa.Table:
+    chosen, swarm = DataOptions(**options), UDLM(clusters, random_state=seed)
+    if out is not None:
+        check_output_file(Path(out), [data], overwrite=overwrite)
+    table = read_table_or_images(data, chosen, [chosen.image] if chosen.image else [])
+    if clusters not in swarm.allowed["n_clusters"] or not 2 <= clusters <= len(table):
+        raise InputError(
+            f"--clusters must be from 2 to 1,000, and {table.source} has only "
+            f"{counted(len(table), 'row')} to share among {clusters!r}."
+        )
+    imaging = imaging_of(table, chosen)
+    with using_cores(jobs):
+        X, n_levels, names = (
+            _by_texture(table, imaging, chosen, progress) if imaging else _by_columns(table, chosen)
+        )
+        rows = Sample(X, np.zeros(len(X), np.int64), np.arange(len(X)), 1, n_levels)
+        scaled = rows.with_numbers(Preparer(mark_gaps=False).learn(rows)(X))
+        swarm.learn(scaled)
+    distances = np.linalg.norm(scaled.X - swarm.cluster_centers_[swarm.labels_], axis=1)
+    return write_table(out, names | {"cluster": swarm.labels_ + 1, "distance": distances})
+
+
+def _by_texture(
+    table: Table, imaging: Imaging, options: DataOptions, progress: Progress
+) -> Described:
+    from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+
+    cases = cases_of(table, imaging, np.arange(len(table)), options)
+    read_headers(cases)
+    X = measure_cases(cases, Recipe(("basic texture",), imaging.outline), progress).X
+    return X, np.zeros(X.shape[1], np.int64), {"file": table.cells[imaging.image]}
+
+
+def _by_columns(table: Table, options: DataOptions) -> Described:
+    """Identifiers, sites, dates and free text are left out, as the audit leaves them."""
+    target = options.target and table.require(options.target, "--target")
+    dropped, kept = chosen_columns(table, options, target)
+    columns = type_columns(table, [name for name in table.cells if name != target], options)
+    roles = find_roles(table, {name: Profile(table, column) for name, column in columns.items()})
+    rows = np.arange(len(table))
+    used = sorted(n for n in columns if n not in dropped and (n in kept or n not in roles))
+    if not used:
+        raise InputError(f"{table.source} has no column to cluster by. For images, give --image.")
+    typed = [as_predictor(table, columns[name], rows) for name in used]
+    shown = [n for n in table.cells if n == target or roles.get(n) in ("identifier", "row_counter")]
+    return (
+        stack_columns([values.numbers for _, values in typed], rows),
+        np.array([len(kind.levels) for kind, _ in typed], np.int64),
+        {name: table.cells[name] for name in shown} or {"row": pa.array(rows + 1)},
+    )

@@ -1,0 +1,282 @@
+"""One picture gives the same pixels however it was saved, and a bad file is named."""
+
+import struct
+import zlib
+
+import imagecodecs
+import numpy as np
+import pandas as pd
+import pydicom
+import pytest
+import tifffile
+from pictures import disc, picture, save, save_dicom
+from PIL import Image
+
+import tumorlab
+from tumorlab import InputError
+from tumorlab.io.images.decode import read_pixels
+
+GREY = picture()
+WIDE = GREY.astype(np.uint16) * 257
+COLOUR = np.dstack([picture(seed) for seed in range(3)])
+ALPHA = picture(9)
+WINDOW = {"WindowCenter": 128, "WindowWidth": 256}
+
+
+def turned_with_a_tag(path):
+    tags = Image.Exif()
+    tags[274] = 6
+    save(path, np.rot90(GREY), exif=tags)
+
+
+def without_preamble(path):
+    file = pydicom.dcmread(save_dicom(path, GREY))
+    del file.file_meta
+    file.preamble = None
+    file.save_as(path, implicit_vr=True)
+
+
+SAVERS = {
+    "a.PNG": lambda path: save(path, GREY),
+    "a.bmp": lambda path: save(path, GREY),
+    "a.pgm": lambda path: save(path, GREY),
+    "wide.pgm": lambda path: path.write_bytes(b"P5 80 64 65535\n" + WIDE.astype(">u2").tobytes()),
+    "ten-bit.pgm": lambda path: path.write_bytes(
+        b"P5 80 64 1020\n" + (GREY.astype(int) * 4).astype(">u2").tobytes()
+    ),
+    "wide.png": lambda path: save(path, WIDE),
+    "unscaled.png": lambda path: save(path, GREY.astype(np.uint16)),
+    "la.png": lambda path: save(path, np.dstack([GREY, ALPHA])),
+    "rgb.png": lambda path: save(path, np.dstack([GREY] * 3)),
+    "rgba.png": lambda path: save(path, np.dstack([GREY] * 3 + [ALPHA])),
+    "wide-la.png": lambda path: path.write_bytes(
+        imagecodecs.png_encode(np.dstack([WIDE, WIDE // 2]))
+    ),
+    "palette.png": lambda path: Image.fromarray(GREY).convert("P").save(path),
+    "no-suffix": lambda path: save(path, GREY, format="PNG"),
+    "misnamed.jpg": lambda path: save(path, GREY, format="PNG"),
+    "turned.png": turned_with_a_tag,
+    "turned.tif": lambda path: tifffile.imwrite(path, np.rot90(GREY), extratags=[(274, 3, 1, 6)]),
+    "lzw.tif": lambda path: tifffile.imwrite(path, WIDE, compression="lzw", byteorder=">"),
+    "float.tiff": lambda path: tifffile.imwrite(path, (GREY / 255).astype(np.float32)),
+    "double.tiff": lambda path: tifffile.imwrite(path, GREY / 255),
+    "float-255.tiff": lambda path: tifffile.imwrite(path, GREY.astype(np.float32)),
+    "white-is-zero.tif": lambda path: tifffile.imwrite(path, ~WIDE, photometric="miniswhite"),
+    "a.dcm": lambda path: save_dicom(path, GREY),
+    "1.2.840.5": lambda path: save_dicom(path, WIDE),
+    "bare": without_preamble,
+    "rle.dcm": lambda path: save_dicom(path, GREY, compression=pydicom.uid.RLELossless),
+    "j2k.dcm": lambda path: save_dicom(path, WIDE, compression=pydicom.uid.JPEG2000Lossless),
+    "rgb.dcm": lambda path: save_dicom(path, np.dstack([GREY] * 3), "RGB"),
+    "inverted.dcm": lambda path: save_dicom(path, ~WIDE, "MONOCHROME1"),
+    "rescaled.dcm": lambda path: save_dicom(
+        path, GREY.astype(np.int16) * 2 - 600, RescaleSlope=0.5, RescaleIntercept=300, **WINDOW
+    ),
+    "inverted-rescaled.dcm": lambda path: save_dicom(
+        path,
+        1279 - GREY.astype(np.uint16),
+        "MONOCHROME1",
+        12,
+        RescaleSlope=1,
+        RescaleIntercept=-1024,
+        PresentationLUTShape="INVERSE",
+        WindowCenter=[128, 40],
+        WindowWidth=[256, 10],
+    ),
+}
+
+
+def test_the_same_picture_gives_the_same_features_however_it_was_saved(tmp_path):
+    for name, write in SAVERS.items():
+        write(tmp_path / name)
+        np.testing.assert_array_equal(read_pixels(tmp_path / name), WIDE, name)
+    table = tumorlab.features(tmp_path)
+    assert sorted(table.file) == sorted(SAVERS)
+    assert len(table.drop(columns="file").drop_duplicates()) == 1
+
+
+def test_colour_keeps_its_order_and_its_depth(tmp_path):
+    deep = COLOUR.astype(np.uint16) * 16
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
+    tifffile.imwrite(tmp_path / "b.tif", np.moveaxis(deep, 2, 0), photometric="rgb", planarconfig=2)
+    for name in ("a.png", "b.tif"):
+        np.testing.assert_array_equal(read_pixels(tmp_path / name), deep)
+    for path in (save(tmp_path / "c.bmp", COLOUR), save_dicom(tmp_path / "d", COLOUR, "RGB")):
+        np.testing.assert_array_equal(read_pixels(path), COLOUR.astype(np.uint16) * 257)
+
+
+@pytest.mark.parametrize("shape", ["LINEAR", "LINEAR_EXACT", "SIGMOID"])
+def test_a_window_is_pydicoms(tmp_path, shape):
+    path = save_dicom(tmp_path / "a", WIDE, WindowCenter=3e4, WindowWidth=2e4, VOILUTFunction=shape)
+    expected = pydicom.pixels.apply_windowing(WIDE, pydicom.dcmread(path))
+    np.testing.assert_allclose(read_pixels(path), expected, atol=1)
+
+
+def test_texture_does_not_depend_on_how_much_of_the_range_is_used(tmp_path):
+    save(tmp_path / "eight.png", GREY)
+    save(tmp_path / "twelve.png", GREY.astype(np.uint16) * 16)
+    texture = tumorlab.features(tmp_path).filter(regex="^texture_(?!pattern)")
+    np.testing.assert_allclose(texture.iloc[0], texture.iloc[1], rtol=0.01, atol=1e-3)
+
+
+def test_extreme_and_flat_pictures_give_finite_features(tmp_path, caplog):
+    spike = np.zeros((8, 8), np.uint16)
+    spike[3, 3] = 65535
+    save(tmp_path / "spike.png", spike)
+    save(tmp_path / "flat.png", np.full((16, 16), 7, np.uint8))
+    save(tmp_path / "strip.png", picture(shape=(2, 3000)))
+    assert np.isfinite(tumorlab.features(tmp_path).drop(columns="file")).all(axis=None)
+    assert "'flat.png': the image is flat" in caplog.text
+
+
+def test_the_four_real_dicom_files_give_features(shared):
+    table = tumorlab.features(shared / "images" / "dicom")
+    assert len(table) == 4
+    assert np.isfinite(table.select_dtypes("number")).all(axis=None)
+    assert (table.texture_contrast_x1 > 0).all()
+
+
+def huge_png(path, side):
+    """Only the header says that it is large."""
+    content = bytearray(save(path, GREY).read_bytes())
+    content[16:24] = struct.pack(">II", side, side)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    path.write_bytes(content)
+
+
+def cut_short(path):
+    path.write_bytes(save(path, GREY).read_bytes()[:-400])
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "says"),
+    [
+        ("text.png", lambda path: path.write_text("hello"), "could not be read"),
+        ("empty.jpg", lambda path: path.touch(), "could not be read"),
+        ("short.png", cut_short, "could not be read"),
+        ("short.jpg", cut_short, "could not be read"),
+        ("nan.tif", lambda path: tifffile.imwrite(path, GREY * np.nan), "NaN"),
+        ("large.png", lambda path: huge_png(path, 10_000), "limit of 64,000,000"),
+        ("huge.png", lambda path: huge_png(path, 100_000), "limit of 64,000,000"),
+        ("stack.tif", lambda path: tifffile.imwrite(path, np.array([GREY] * 6)), "6 frames"),
+        ("film.dcm", lambda path: save_dicom(path, np.array([GREY] * 5)), "5 frames"),
+        ("brain.nii.gz", lambda path: path.write_bytes(b"\x1f\x8b"), "volume"),
+        ("biopsy.svs", lambda path: tifffile.imwrite(path, GREY), "whole slide"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named(tmp_path, name, write, says):
+    save(tmp_path / "good.png", GREY)
+    write(tmp_path / name)
+    with pytest.raises(InputError, match=f"{name}.*{says}"):
+        tumorlab.features(tmp_path)
+
+
+def test_masks_and_other_files_are_not_cases(tmp_path):
+    real = ["a.png", "a_tumor.png", "b (1).png", "c.png", "GT_07.png"]
+    for seed, name in enumerate(real):
+        save(tmp_path / name, picture(seed))
+    for name in ("b (1)_mask.png", "c_tumor.png", "c_other2.png", "masks/a.png", "labels/c.png"):
+        save(tmp_path / name, disc())
+    save(tmp_path / "a-seg.jpg", disc(radius=25) * np.uint8(255), quality=95)
+    for name in ("notes.txt", "._a.png", "Thumbs.db", "__MACOSX/c.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("not a picture")
+    assert sorted(tumorlab.features(tmp_path).file) == sorted(real)
+
+
+def masked(tmp_path, *masks):
+    save(tmp_path / "scan.png", GREY)
+    names = [save(tmp_path / f"m{i}.png", mask).name for i, mask in enumerate(masks)]
+    pd.DataFrame({"scan": "scan.png", "roi": names}).to_csv(tmp_path / "t.csv", index=False)
+    return tumorlab.features(tmp_path / "t.csv", image="scan", mask="roi")
+
+
+def test_any_value_but_zero_is_inside_a_mask(tmp_path, caplog):
+    inside = disc()
+    red = np.dstack([inside * np.uint8(255), *np.zeros((2, 64, 80), np.uint8)])
+    table = masked(tmp_path, inside, inside * np.uint8(1), inside * np.uint8(255), red)
+    assert len(table.drop_duplicates()) == 1
+    assert np.exp(table.shape_log_area[0]) == pytest.approx(inside.sum())
+    assert table.intensity_grey_mean[0] == pytest.approx(GREY[inside].mean() / 255)
+    assert not caplog.text
+    assert masked(tmp_path, inside + disc(radius=5) * np.uint8(1)).equals(table[:1])
+    assert "several values" in caplog.text
+
+
+def test_a_mask_of_another_size_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"m0.png is 80x63.*scan.png is 80x64"):
+        masked(tmp_path, disc()[1:])
+
+
+@pytest.mark.parametrize("pixels", [np.s_[:0], np.s_[5, 5], np.s_[::4, ::4]])
+def test_a_mask_too_small_to_measure_is_named(tmp_path, pixels):
+    mask = np.zeros((64, 80), bool)
+    mask[pixels] = True
+    with pytest.raises(InputError, match=r"m0.png is too small"):
+        masked(tmp_path, mask)
+
+
+@pytest.mark.parametrize("pixels", [np.s_[:2, :2], np.s_[9, :], np.s_[:, :], np.s_[::3, 5:9]])
+def test_an_odd_mask_gives_the_same_finite_features_as_any(tmp_path, pixels):
+    mask = np.zeros((64, 80), bool)
+    mask[pixels] = True
+    assert np.isfinite(masked(tmp_path, mask, disc()).drop(columns="file")).all(axis=None)
+
+
+def test_a_region_is_a_disc_from_the_top_left(tmp_path):
+    grey = np.full((64, 80), 10, np.uint8)
+    grey[5:26, 50:71] = 200
+    path = save(tmp_path / "a.png", grey)
+    frame = pd.DataFrame({"scan": [str(path)], "cx": [60], "cy": [15], "r": [9]})
+    table = tumorlab.features(frame, image="scan", region="cx,cy,r")
+    assert table.intensity_grey_mean[0] == pytest.approx(200 / 255)
+    with pytest.raises(InputError, match="outside"):
+        tumorlab.features(frame.assign(cy=90), image="scan", region="cx,cy,r")
+
+
+@pytest.mark.parametrize("cell", ["Scans/A.png", r"Scans\A.png", "scans/a.PNG", "Scans/A", "A.png"])
+def test_a_path_is_found_from_the_tables_folder_as_people_write_it(tmp_path, cell):
+    save(tmp_path / "Scans" / "A.png", GREY)
+    pd.DataFrame({"scan": [cell], "age": [50]}).to_csv(tmp_path / "t.csv", index=False)
+    table = tumorlab.features(tmp_path / "t.csv", image="scan")
+    assert table.file[0] == cell
+    assert table.intensity_grey_mean[0] == pytest.approx(GREY.mean() / 255)
+
+
+def test_an_absent_or_ambiguous_file_is_named(tmp_path):
+    for folder in "xy":
+        save(tmp_path / folder / "a.png", GREY)
+    for cell, says in (("b.png", "cannot be found: 'b.png'"), ("a.png", "could be")):
+        with pytest.raises(InputError, match=says):
+            tumorlab.features(pd.DataFrame({"scan": [cell]}), image="scan", within=tmp_path)
+
+
+def test_within_keeps_paths_inside_a_folder(tmp_path):
+    outside = save(tmp_path / "private.png", GREY)
+    (tmp_path / "upload").mkdir()
+    (tmp_path / "upload" / "link.png").symlink_to(outside)
+    for cell in (str(outside), "../private.png", r"..\PRIVATE", "link.png"):
+        with pytest.raises(InputError, match="outside"):
+            tumorlab.features(pd.DataFrame({"s": [cell]}), image="s", within=tmp_path / "upload")
+
+
+def test_features_are_cached_by_content_and_privately(tmp_path, monkeypatch):
+    from tumorlab.imaging import scene
+
+    monkeypatch.setenv("TUMORLAB_CACHE", str(tmp_path / "cache"))
+    decoded = []
+    monkeypatch.setattr(
+        scene, "read_pixels", lambda path: decoded.append(path) or read_pixels(path)
+    )
+    path = save(tmp_path / "in" / "a.png", GREY)
+    first = tumorlab.features(path.parent)
+    path = path.rename(path.with_name("b.png"))
+    assert tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])
+    assert len(decoded) == 1
+    entries = list((tmp_path / "cache" / "features").iterdir())
+    assert not any(entry.stat().st_mode & 0o077 for entry in [*entries, entries[0].parent])
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:90])
+    assert tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])
+    save(path, picture(5))
+    assert not tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])
