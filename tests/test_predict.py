@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import clinic
+from cohorts import blobs, clinic, numbers
 
 import tumorlab
 from tumorlab import InputError
@@ -147,3 +147,35 @@ def test_a_truncated_model_is_refused(clinic_run, tmp_path):
     (tmp_path / "m").write_bytes((tmp_path / "m").read_bytes()[:-40])
     with pytest.raises(InputError, match="damaged"):
         tumorlab.load(tmp_path / "m")
+
+
+def test_explain_names_the_column_and_what_a_typical_value_would_change(clinic_run):
+    training = clinic()
+    typical = {name: training[name].median() for name in ("age", "size", "marker")}
+    typical["margin"] = training.margin.mode()[0]
+    rows = pd.DataFrame([typical | {"size": 30, "age": 50}, typical | {"age": 50}, typical])
+    scores = clinic_run.predict(rows, explain=True)
+    odds = scores.p_malignant / scores.p_benign
+    assert scores.reason_1.tolist() == ["size", "age", ""]
+    assert scores.reason_2.tolist() == ["age", "", ""]
+    assert scores.odds_ratio_1.tolist() == pytest.approx(
+        [odds[0] / odds[1], odds[1] / odds[2], 1], rel=1e-4
+    )
+
+
+def test_explain_changes_no_score_and_does_not_depend_on_other_rows(clinic_run, command):
+    plain, explained = clinic_run.predict(NEW), clinic_run.predict(NEW, explain=True)
+    assert explained[plain.columns].equals(plain)
+    assert clinic_run.predict(NEW[7:8], explain=True).equals(explained[7:8])
+    clinic_run.model.save("m.tumorlab")
+    NEW.to_csv("new.csv", index=False)
+    assert command("predict m.tumorlab new.csv --explain --out s.csv").status == 0
+    assert pd.read_csv("s.csv").reason_1.tolist() == explained.reason_1.tolist()
+
+
+def test_explain_speaks_of_the_predicted_class_and_finds_markers_in_a_wide_table():
+    X, y = blobs(150, n_columns=300, n_classes=3, shift=2.5)
+    run = tumorlab.train(numbers(X, y), target="cancer", method="logistic", no_validation=True)
+    scores = run.predict(numbers(X, y), explain=True)
+    assert (scores.reason_1 == "x" + scores.prediction.astype(str)).mean() > 0.75
+    assert (scores.odds_ratio_1 > 1).mean() > 0.9

@@ -75,10 +75,19 @@ def _frozen(results: Results) -> Iterator[str]:
 
 def _development(results: Results, cite: Cite) -> Iterator[str]:
     saved, settings, design = results["saved_method"], results["settings"], results["validation"]
-    dropped = {c for f in results["findings"] if f["action"] == "dropped" for c in f["columns"]}
+    dropped = {
+        c: f["kind"] for f in results["findings"] if f["action"] == "dropped" for c in f["columns"]
+    }
+    by_design = [
+        *settings["drop"],
+        *(c for c in dropped if dropped[c] in ("holdout", "comparator")),
+    ]
+    if by_design:
+        yield f"We did not use {_named(by_design)} for prediction."
+    n_removed = len(set(dropped) - set(by_design))
     yield (
         "An automatic audit for identifiers, site and follow-up columns and proxies of the outcome "
-        f"removed {counted(len(dropped), 'column') if dropped else 'no column'}, which left "
+        f"removed {counted(n_removed, 'column') if n_removed else 'no column'}, which left "
         f"{counted(results['baseline']['n_predictors'], 'candidate predictor')}."
     )
     members = list(results["model"]["choices"])

@@ -84,7 +84,7 @@ def verdict(results: Results) -> str:
     pair = (
         "a case of {1[label]!r} above a case of {0[label]!r}".format(*results["classes"])
         if len(results["classes"]) == 2
-        else "a case of a class above a case of another"
+        else "a true member of a class above a non-member"
     )
     where = "In this cohort" if is_external(results) else "On patients it had not seen"
     return (
@@ -154,10 +154,12 @@ def describe_further_tests(results: Results) -> list[str]:
         aurocs = [auroc for auroc in aurocs if auroc is not None]
         if aurocs:
             low, high = f"{min(aurocs):.3f}", f"{max(aurocs):.3f}"
+            pooled = left_out["pooled"] and left_out["pooled"]["metrics"]
             sentences.append(
                 "At a site that the model was not fitted on, the AUROC is "
                 f"{low if len(aurocs) == 1 else f'from {low} to {high}'} "
-                f"({len(aurocs)} of {counted(len(left_out['levels']), 'site')} could be judged)."
+                f"({len(aurocs)} of {counted(len(left_out['levels']), 'site')} could be judged)"
+                + (f", and {with_interval(pooled['auroc'], 'auroc')} pooled." if pooled else ".")
             )
         else:
             sentences.append("No site has the patients of each class needed to test it alone.")

@@ -12,6 +12,7 @@ from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.validation.importance import worth_trying
 from tumorlab.validation.overlap import rows_in_common, sketch_of
 from tumorlab.validation.results import Results
+from tumorlab.validation.sides import FEWEST_SHOWN
 
 ENOUGH_ROWS_FOR_A_MEDIAN = 20_000
 # No two cohorts agree this closely, in standard deviations, in every column and in their counts.
@@ -66,11 +67,12 @@ def shift_results(model: Model, X: Floats, y: Ints) -> Results:
     means, deviations, missing = _moments(X)
     moved = _standardised(means - then.means, deviations**2, then.deviations**2)
     shares_then = then.shares_by_predictor(predictors)
+    n_known_then = then.class_counts.sum() * (1 - then.missing_shares)
     columns: list[Results] = []
     for name, members in units_of(predictors).items():
         j, kind = members[0], predictors[members[0]]
         entry: Results = {"difference": float(moved[j])}
-        if missing[members].min() == 1:
+        if min((1 - missing[members].min()) * len(X), n_known_then[j]) < FEWEST_SHOWN - 0.5:
             entry = {"difference": None}
         elif kind.block:
             entry = {"difference": float(np.sqrt(np.mean(moved[members] ** 2)))}
@@ -78,7 +80,7 @@ def shift_results(model: Model, X: Floats, y: Ints) -> Results:
             old, new = shares_then[j], _shares(X[:, j], kind)
             by_level = _standardised(new - old, new * (1 - new), old * (1 - old))
             # A rare category is not named.
-            is_common = old * then.class_counts.sum() * (1 - then.missing_shares[j]) > 4.5
+            is_common = old * n_known_then[j] > FEWEST_SHOWN - 0.5
             k = (np.abs(by_level) + 1000 * is_common).argmax()
             level = kind.levels[k] if is_common[k] else "(a rare value)"
             entry = {"difference": by_level[k], "level": level, "shares": [old[k], new[k]]}

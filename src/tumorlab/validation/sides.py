@@ -13,7 +13,7 @@ from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.options import DataOptions, as_list
 from tumorlab.io.table import Table
 from tumorlab.io.text import key_of, spelled
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # A category with fewer patients is not named, and its values are not summarised.
 FEWEST_SHOWN = 5
@@ -49,6 +49,10 @@ class Strata:
     labels: tuple[str, ...]
     codes: Ints
 
+    def only(self, rows: Mask) -> "Strata":
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Strata(self.column, tuple(self.labels[k] for k in present), codes)
+
 
 @dataclass(frozen=True)
 class Sides:
@@ -58,10 +62,26 @@ class Sides:
     subgroups: tuple[Strata, ...]
     scores: dict[str, Floats]
 
+    def only(self, rows: Mask) -> "Sides":
+        return Sides(
+            self.site.only(rows) if self.site else None,
+            tuple(strata.only(rows) for strata in self.subgroups),
+            {name: scores[rows] for name, scores in self.scores.items()},
+        )
 
-def read_sides(
-    table: Table, cohort: Cohort, options: SideOptions, *, is_holdout: bool = False
-) -> Sides:
+    def comparable(self, y: Ints) -> list[str]:
+        """The scores that patients of both classes have."""
+        return [n for n, s in self.scores.items() if len(np.unique(y[~np.isnan(s)])) > 1]
+
+    def check_comparable(self, cohort: Cohort) -> None:
+        if unjudged := sorted(set(self.scores) - set(self.comparable(cohort.y))):
+            raise InputError(
+                f"--compare names {listing(unjudged)}, which in {cohort.source} is not filled in "
+                "for patients of both classes, so it cannot be judged."
+            )
+
+
+def read_sides(table: Table, cohort: Cohort, options: SideOptions) -> Sides:
     """With no --subgroup, the subgroups are those of any column of sex, age or ethnicity."""
 
     def named(names: Any, option: str) -> list[str]:
@@ -86,13 +106,6 @@ def read_sides(
         column = type_columns(table, site, as_names)[site[0]]
         sites = _categories(table, cohort, column, "--site", MOST_SITES)
     scores = {name: _score(table, cohort, columns[name]) for name in compared}
-    unjudged = [n for n in scores if len(np.unique(cohort.y[~np.isnan(scores[n])])) < 2]
-    if unjudged and not is_holdout:
-        raise InputError(
-            f"--compare names {listing(unjudged)}, which in {table.source} is not filled in for "
-            "patients of both classes, so it cannot be judged."
-        )
-    scores = {name: values for name, values in scores.items() if name not in unjudged}
     return Sides(sites, tuple(s for s in subgroups if asked or len(s.labels) > 1), scores)
 
 
@@ -146,10 +159,8 @@ def _strata(column: str, labels: list[str], codes: Ints, patients: Ints) -> Stra
     labels, codes = [*labels, "(missing)", "(rare values)"], np.where(codes < 0, len(labels), codes)
     is_rare = patients_by_level(codes, patients, len(labels)) < FEWEST_SHOWN
     is_rare[-2] = False
-    present, codes = np.unique(
-        np.where(is_rare[codes], len(labels) - 1, codes), return_inverse=True
-    )
-    return Strata(column, tuple(labels[k] for k in present), codes)
+    codes = np.where(is_rare[codes], len(labels) - 1, codes)
+    return Strata(column, tuple(labels), codes).only(np.ones(len(codes), bool))
 
 
 def patients_by_level(codes: Ints, patients: Ints, n_levels: int) -> Ints:

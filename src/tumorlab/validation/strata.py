@@ -24,7 +24,9 @@ BY_STRATUM = ("auroc", "sensitivity", "specificity", "accuracy", "referred")
 def side_results(whole: Assessment, sides: Sides) -> Results:
     found: Results = {
         "subgroups": [_by_stratum(whole, strata) for strata in sides.subgroups],
-        "compared": [_compared(whole, name, scores) for name, scores in sides.scores.items()],
+        "compared": [
+            _compared(whole, n, sides.scores[n]) for n in sides.comparable(whole.cohort.y)
+        ],
     }
     return found | ({"sites": _by_stratum(whole, sides.site)} if sides.site else {})
 

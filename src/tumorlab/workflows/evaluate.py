@@ -7,8 +7,10 @@ from typing import Any
 
 from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError
+from tumorlab.io.cohort import Cohort
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.read import is_path
+from tumorlab.io.text import spelled
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
 from tumorlab.runtime.parallel import using_cores
@@ -78,11 +80,12 @@ def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress
     scores = with_missing_codes(model, table, chosen).score_table(table, chosen, progress)
     cohort = cohort_for(model, table, outcome, scores, chosen)
     sides, v, rows = read_sides(table, cohort, chosen), scores.verdicts, cohort.rows
+    sides.check_comparable(cohort)
     verdicts = Verdicts(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
     whole = Assessment(
         cohort, frozen_answers(model, cohort, verdicts), chosen.seed, chosen.prevalence
     )
-    results: Results = cohort_results(cohort) | {
+    results: Results = _cohort_results(cohort) | {
         "saved_method": model.method,
         "development": model.validation,
         "model": model_results(model),
@@ -103,3 +106,13 @@ def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress
     return Evaluation(
         model, results, Scored(cohort, whole.answers, labels=labels_of(table, cohort))
     )
+
+
+def _cohort_results(cohort: Cohort) -> Results:
+    """The audit's keys, for a cohort that may lack the model's last classes."""
+    n_present = cohort.y.max() + 1
+    results = cohort_results(replace(cohort, classes=cohort.classes[:n_present]))
+    absent = [
+        {"label": spelled(c), "n_rows": 0, "n_patients": 0} for c in cohort.classes[n_present:]
+    ]
+    return results | {"positive": cohort.positive, "classes": results["classes"] + absent}

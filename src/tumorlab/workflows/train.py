@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
@@ -66,17 +68,25 @@ def train(
 
 
 def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
-    cohort, holdout = _audited(table, chosen, progress), None
-    if chosen.holdout:
-        cohort, holdout = set_aside(table, cohort, chosen.holdout)
+    everyone = _audited(table, chosen, progress)
+    cohort, holdout = (
+        set_aside(table, everyone, chosen.holdout) if chosen.holdout else (everyone, None)
+    )
     if chosen.no_validation:
         return train_cohort(cohort, chosen, progress)
-    sides = read_sides(table, cohort, chosen)
+    # Read for everyone at once, so that the holdout has the same bands.
+    all_sides = read_sides(table, everyone, chosen)
+    sides = all_sides.only(np.isin(everyone.rows, cohort.rows)) if holdout else all_sides
+    sides.check_comparable(cohort)
     run = train_cohort(cohort, chosen, progress, wants_importance=True)
     run.results.update(_assessment(run, sides, holdout, chosen, progress))
     assert run.scored is not None
     run = replace(run, scored=replace(run.scored, labels=labels_of(table, cohort)))
-    return _with_holdout(run, table, holdout, chosen) if holdout else run
+    if holdout is None:
+        return run
+    return _with_holdout(
+        run, table, holdout, all_sides.only(np.isin(everyone.rows, holdout.cohort.rows)), chosen
+    )
 
 
 def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
@@ -125,16 +135,17 @@ def _assessment(
     } | found
 
 
-def _with_holdout(run: Run, table: Table, holdout: Holdout, chosen: TrainOptions) -> Run:
+def _with_holdout(
+    run: Run, table: Table, holdout: Holdout, sides: Sides, chosen: TrainOptions
+) -> Run:
     model, cohort = run.model, holdout.cohort
     place = {kind.name: j for j, kind in enumerate(cohort.predictors)}
     X = cohort.X.take([place[kind.name] for kind in model.predictors], axis=1)
     answers = frozen_answers(model, cohort, judge(model.scorer, model.rule, X))
     whole = Assessment(cohort, answers, chosen.seed, chosen.prevalence)
-    own_sides = read_sides(table, cohort, replace(chosen, site=None), is_holdout=True)
     run.results["holdout"] = (
         {"entries": list(holdout.entries), "n_overlapping": holdout.n_overlapping}
         | head_count(cohort)
-        | external_results(model, X, whole, own_sides)
+        | external_results(model, X, whole, sides)
     )
     return replace(run, held_out=Scored(cohort, answers, labels=labels_of(table, cohort)))

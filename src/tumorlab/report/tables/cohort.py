@@ -31,7 +31,11 @@ def _flow(results: Results, labels: list[str]) -> Table:
         if f["action"] == "excluded" and f["kind"] != "holdout_overlap"
     ]
     steps = [
-        ("Read", results["n_rows_read"], None),
+        (
+            "Read",
+            results["n_rows_read"],
+            results["n_patients"] if results["n_rows_read"] == results["n_rows"] else None,
+        ),
         ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
         * bool(n_overlapping),
@@ -56,7 +60,7 @@ def _baseline(
 ) -> Table:
     strata = described["strata"]
     rows = [
-        [f"Outcome: {label}", *(count_of(s["rows_by_class"][k], s["n_rows"]) for s in strata)]
+        [f"Rows of {label}", *(count_of(s["rows_by_class"][k], s["n_rows"]) for s in strata)]
         for k, label in list(enumerate(labels or []))[::-1]
     ]
     for each in described["predictors"]:

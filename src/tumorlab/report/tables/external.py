@@ -7,17 +7,17 @@ from tumorlab.report.wording import Results, with_interval
 def external_tables(part: Results, labels: list[str]) -> Tables:
     by_class = part["shift"]["rows_by_class"]
     rows = [
-        [f"Outcome: {labels[k]}", *(count_of(n[k], sum(n)) for n in by_class), "", "", ""]
+        [f"Rows of {labels[k]}", *(count_of(n[k], sum(n)) for n in by_class), "", "", ""]
         for k in reversed(range(len(labels)))
     ]
     rows += map(_shift_row, part["shift"]["columns"])
     header = ["Column", "Development", "Here", "Standardised difference"]
     header += ["Missing, then and here", "Outside the training range"]
+    has_blocks = any(c["name"].startswith("image: ") for c in part["shift"]["columns"])
     caption = (
-        "Mean (standard deviation), or the share of the category that moved most. For image "
-        "measurements the difference is the root mean square over the block. “Missing” includes "
-        "unreadable values and unseen categories."
-    )
+        "Mean (standard deviation), or the share of the category that moved most. “Missing” "
+        "includes unreadable values and unseen categories."
+    ) + " For image measurements, the root mean square difference." * has_blocks
     yield "shift", Table(caption, header, rows)
 
     rows = [
@@ -43,7 +43,7 @@ def _shift_row(column: Results) -> list[str]:
     return [
         name,
         *values,
-        "no values" if column["difference"] is None else f"{column['difference']:z.2f}",
+        "too few values" if column["difference"] is None else f"{column['difference']:z.2f}",
         "{:.1%}, {:.1%}".format(*column["missing"]),
         f"{column['outside_range']:.1%}" if "outside_range" in column else "",
     ]

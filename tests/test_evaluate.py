@@ -1,0 +1,185 @@
+"""A frozen model on another cohort."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import blobs, clinic, metric, numbers, visits
+from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_score
+
+import tumorlab
+from tumorlab import InputError
+from tumorlab.io.schema import ColumnType
+from tumorlab.resampling.sample import Sample
+from tumorlab.validation.overlap import rows_in_common
+from tumorlab.validation.shift import summarise
+
+NEW = clinic(400, seed=1)
+
+
+def kinds(evaluation):
+    return {finding["kind"] for finding in evaluation.results["findings"]}
+
+
+def fit(frame, target="cancer", **options):
+    return tumorlab.train(frame, target=target, method="logistic", no_validation=True, **options)
+
+
+def test_the_metrics_are_those_of_predicts_scores(clinic_run):
+    evaluation, scores = tumorlab.evaluate(clinic_run, NEW), clinic_run.predict(NEW)
+    expected = {
+        "auroc": roc_auc_score(NEW.diagnosis, scores.p_malignant),
+        "log_loss": log_loss(NEW.diagnosis, scores.p_malignant),
+        "accuracy": accuracy_score(NEW.diagnosis, scores.prediction),
+        "sensitivity": recall_score(NEW.diagnosis, scores.prediction, pos_label="malignant"),
+        "referred": (scores.decision == "refer").mean(),
+    }
+    assert {name: metric(evaluation, name)["value"] for name in expected} == pytest.approx(expected)
+    assert evaluation.predictions.p_malignant.tolist() == scores.p_malignant.tolist()
+    assert "training_data" not in kinds(evaluation)
+
+
+def test_the_command_writes_a_report_and_leaves_the_model_alone(clinic_run, command):
+    clinic_run.model.save("m.tumorlab")
+    before = Path("m.tumorlab").read_bytes()
+    NEW.assign(diagnosis=NEW.diagnosis.mask(NEW.index < 3)).to_csv("new cohort.csv", index=False)
+    assert command("evaluate m.tumorlab --out a --subgroup margin", "new cohort.csv").status == 0
+    results = json.loads(Path("a/results.json").read_text("utf-8"))
+    assert (results["n_rows"], results["n_patients"], results["positive"]) == (
+        397,
+        397,
+        "malignant",
+    )
+    assert "Shift since development" in Path("a/report.html").read_text("utf-8")
+    assert Path("m.tumorlab").read_bytes() == before
+    assert command("", *shlex.split(results["command"])[1:]).status == 0
+    assert Path("repeat/results.json").read_bytes() == Path("a/results.json").read_bytes()
+    assert "--overwrite" in command("evaluate m.tumorlab --out a", "new cohort.csv").err
+
+
+def test_a_runs_own_report_is_never_replaced(tmp_path):
+    fit(clinic(), "diagnosis", out=tmp_path)
+    with pytest.raises(InputError, match="holds a model"):
+        tumorlab.evaluate(tmp_path, NEW, out=tmp_path, overwrite=True)
+
+
+def test_the_shift_of_each_column(clinic_run):
+    moved = NEW.assign(size=NEW["size"] / 10, margin=NEW.margin.mask(NEW.index < 200, "round"))
+    columns = tumorlab.evaluate(clinic_run, moved).results["shift"]["columns"]
+    size, old, new = columns[0], clinic()["size"], moved["size"]
+    expected = (new.mean() - old.mean()) / np.sqrt((new.var(ddof=0) + old.var(ddof=0)) / 2)
+    assert (size["name"], size["difference"]) == ("size", pytest.approx(expected))
+    assert size["outside_range"] == (new < old.min()).mean()
+    assert next(c["missing"] for c in columns if c["name"] == "margin") == [0, 0.5]
+
+
+def test_recalibration_finds_a_change_of_prevalence(clinic_run):
+    rare = clinic(6000, seed=2)
+    rare = rare[(rare.diagnosis == "benign") | (rare.index % 8 == 0)]
+    results = tumorlab.evaluate(clinic_run, rare).results
+    none, intercept, _ = results["recalibration"][0]["updates"]
+    assert intercept["intercept"] == pytest.approx(np.log(1 / 8), abs=0.4)
+    assert none["observed_over_expected"]["high"] < 0.5
+    assert intercept["observed_over_expected"]["value"] == pytest.approx(1, abs=0.02)
+    assert intercept["log_loss"] < 0.7 * none["log_loss"]
+
+
+@pytest.mark.parametrize(
+    "cohort",
+    [
+        clinic(),
+        clinic().round({"marker": 0}),
+        clinic().sample(100, random_state=0),
+        pd.concat([clinic(), clinic(160, seed=3).assign(patient_id=range(500, 660))]),
+    ],
+    ids=["the same", "rounded", "a part", "with new patients"],
+)
+def test_the_training_data_is_recognised(clinic_run, cohort):
+    evaluation = tumorlab.evaluate(clinic_run, cohort)
+    assert "training_data" in kinds(evaluation)
+    assert "looks like the model's training data" in " ".join(repr(evaluation).split())
+
+
+@pytest.mark.parametrize("n_levels", [2, 5, 12, 10**6])
+def test_strangers_are_not_taken_for_it_however_coarse_the_columns(n_levels):
+    rng, predictors = np.random.default_rng(0), [ColumnType(name, "number") for name in "abc"]
+    for _ in range(50):
+        old, new = rng.integers(n_levels, size=(2, 400, 3)).astype(float)
+        summary = summarise(Sample.of(old, np.arange(400) % 2), predictors, np.arange(3))
+        assert rows_in_common(new, predictors, summary) is None
+
+
+def test_one_patient_cannot_be_recognised(clinic_run):
+    model, X = clinic_run.model, clinic_run.cohort.X
+    assert len(model.summary.sketch) == len(X) // 4
+    assert not any(rows_in_common(row[None], model.predictors, model.summary) for row in X)
+
+
+def test_other_labels_need_to_be_named(clinic_run):
+    coded = NEW.drop(columns="diagnosis").assign(dx=np.where(NEW.diagnosis == "benign", 1, 0))
+    with pytest.raises(InputError, match="no column 'diagnosis'"):
+        tumorlab.evaluate(clinic_run, coded)
+    with pytest.raises(InputError, match=r"predicts 'malignant'.*--positive"):
+        tumorlab.evaluate(clinic_run, coded, target="dx")
+    named = tumorlab.evaluate(clinic_run, coded, target="dx", positive=0)
+    assert metric(named) == metric(tumorlab.evaluate(clinic_run, NEW))
+
+
+def test_the_models_own_positive_class_is_kept():
+    X, y = blobs(400)
+    evaluation = tumorlab.evaluate(
+        fit(numbers(X[:200], y[:200]), positive=0), numbers(X[200:], y[200:])
+    )
+    assert evaluation.results["positive"] == 0
+    assert metric(evaluation)["value"] > 0.85
+
+
+@pytest.mark.parametrize(
+    ("options", "n_rows"), [({"classes": "0,1"}, 200), ({"positive": 1}, 300), ({}, 300)]
+)
+def test_classes_are_chosen_or_pooled_as_in_training(options, n_rows):
+    run = fit(numbers(*blobs(n_classes=3)), **options)
+    evaluation = tumorlab.evaluate(run, numbers(*blobs(300, n_classes=3, seed=1)))
+    assert evaluation.results["n_rows"] == n_rows
+    assert metric(evaluation)["value"] > 0.8
+
+
+def test_a_cohort_may_lack_one_of_several_classes(tmp_path):
+    run, new = fit(numbers(*blobs(n_classes=3))), numbers(*blobs(300, n_classes=3, seed=1))
+    new = new[new.cancer != 1]
+    evaluation, scores = tumorlab.evaluate(run, new, out=tmp_path), run.predict(new)
+    expected = np.mean([roc_auc_score(new.cancer == k, scores[f"p_{k}"]) for k in (0, 2)])
+    assert metric(evaluation)["value"] == pytest.approx(expected)
+    assert [c["n_rows"] for c in evaluation.results["classes"]] == [100, 0, 100]
+
+
+def test_a_cohort_may_lack_the_last_class(tmp_path):
+    new = numbers(*blobs(300, n_classes=3, seed=1)).query("cancer < 2")
+    evaluation = tumorlab.evaluate(fit(numbers(*blobs(n_classes=3))), new, out=tmp_path)
+    assert [c["n_rows"] for c in evaluation.results["classes"]] == [100, 100, 0]
+
+
+def test_patients_are_found_and_widen_the_intervals():
+    run, new = fit(visits(signal=0.5)), visits(signal=0.5, seed=1)
+    by_patient, by_row = (tumorlab.evaluate(run, new, patient=p) for p in (None, "none"))
+    assert (by_patient.results["n_patients"], by_row.results["n_patients"]) == (60, 240)
+    wide, narrow = (metric(e)["high"] - metric(e)["low"] for e in (by_patient, by_row))
+    assert wide > 1.7 * narrow
+
+
+def test_the_new_cohorts_missing_codes_are_read(clinic_run):
+    coded = tumorlab.evaluate(clinic_run, NEW.fillna({"marker": -9}), missing="marker=-9")
+    assert metric(coded) == metric(tumorlab.evaluate(clinic_run, NEW))
+
+
+def test_a_tiny_cohort_is_judged_without_showing_its_values(clinic_run, tmp_path):
+    three = NEW.groupby("diagnosis").head(2)[:3].assign(size=[31.7, 31.7, 31.7])
+    evaluation = tumorlab.evaluate(clinic_run, three, out=tmp_path)
+    assert metric(evaluation)["low"] < 0.5
+    for file in ("report.html", "results.json"):
+        text = (tmp_path / file).read_text("utf-8")
+        assert "31.7 (" not in text
+        assert " 31.7" not in text
