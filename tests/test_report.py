@@ -17,6 +17,8 @@ from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix
 
 import tumorlab
+from tumorlab.report.methods_text import methods_paragraph
+from tumorlab.report.opening import describe_1000, describe_subgroups
 from tumorlab.runtime.progress import silent
 from tumorlab.validation.baseline import baseline, size_for_development
 from tumorlab.validation.importance import importance_of
@@ -44,6 +46,7 @@ def study(tmp_path_factory):
         patient_id=[f"MRN{i}X" for i in range(7000, 7300)],
         unit=["North", "_South", "$Ea$t"] * 100,
         wave=np.arange(300) // 100,
+        size=lambda f: f["size"].mask(f.index == 9) + f.index / 1e4,
         margin=lambda f: f.margin.mask(f.index == 5, "Mrs Rare"),
         diagnosis=lambda f: f.diagnosis.mask(f.index < 2),
     )
@@ -118,8 +121,6 @@ def test_the_command_repeats_the_run(study, command):
 
 
 def test_the_methods_paragraph_says_what_was_run_and_no_more(study, clinic_run):
-    from tumorlab.report.methods_text import methods_paragraph
-
     full, references = methods_paragraph(study[0].results)
     plain, _ = methods_paragraph(clinic_run.results)
     for phrase in ("sensitivity of 90%", "held out", "left out in turn", "“knn”", "C = 0.5"):
@@ -172,6 +173,17 @@ def test_a_given_prevalence_sets_the_thousand_patients_and_the_calibration():
     assert np.sum(results["per_1000"]["predicted"], axis=1).tolist() == [980, 20]
     ratio = results["by_class"][0]["calibration"]["observed_over_expected"]
     assert ratio["low"] < 1 < ratio["high"]
+
+
+def test_a_rare_miss_is_not_rounded_to_none_and_a_failing_subgroup_is_named():
+    X, y = blobs(2000, shift=2)
+    sex = np.where(np.arange(2000) % 4, "female", "male")
+    X[sex == "male"] = blobs(500, shift=2, seed=1)[0][0]
+    X[sex == "male"] += np.random.default_rng(0).normal(0, 0.01, (500, 5))
+    results = train(numbers(X, y, sex=sex), prevalence=0.002, drop="sex").results
+    assert "misses under 1" in describe_1000(results)
+    assert "differs by 'sex'" in describe_subgroups(results)[0]
+    assert not describe_subgroups(train(numbers(*blobs(2000), sex=sex)).results)
 
 
 def test_noise_is_called_no_better_than_chance_and_too_small(tmp_path):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from tumorlab.report.figures import COLOURS, GUIDE, Gallery
 from tumorlab.report.plots import draw_roc, shortened
@@ -14,6 +15,7 @@ from tumorlab.validation.results import RATES
 MOST_CURVES = len(COLOURS)
 MOST_BARS = 15
 MOST_STRATA = 40
+TICKS = MaxNLocator(5, steps=[1, 2, 5, 10])
 WHOLE = (-0.02, 1.02)
 
 
@@ -121,13 +123,14 @@ def _calibration(gallery: Gallery, name: str, part: Results) -> None:
             edges, shares = measures[0]["histogram"].values()
             heights = top * (0.11 * np.divide(shares, max(shares)) - 0.14)
             axes.stairs(heights, edges, baseline=-0.14 * top, fill=True, color=GUIDE, linewidth=0)
-            axes.set_yticks([tick for tick in axes.get_yticks() if tick >= 0])
         _legend(
             axes,
             lines,
             ["Ideal", *(e["label"] if note else "Observed" for e in entries)],
             "upper left",
         )
+        axes.set_xticks(TICKS.tick_values(0, right))
+        axes.set_yticks(TICKS.tick_values(0, top))
         axes.set(xlabel="Predicted risk", ylabel="Observed share", box_aspect=1)
         axes.set(
             xlim=np.multiply(WHOLE, right), ylim=((-0.02 if note else -0.14) * top, 1.02 * top)

@@ -3,7 +3,14 @@
 import numpy as np
 
 from tumorlab.errors import counted, listing
-from tumorlab.report.wording import Results, findings_of, is_external, saved_metrics, with_interval
+from tumorlab.report.wording import (
+    METRIC_NAMES,
+    Results,
+    findings_of,
+    is_external,
+    saved_metrics,
+    with_interval,
+)
 
 # In standard deviations.
 LARGE_SHIFT = 0.5
@@ -30,23 +37,55 @@ def describe_accuracy(results: Results) -> list[str]:
     ]
 
 
+def per_1000(results: Results, policy: str) -> list[list[str]]:
+    """A rare error must not be rounded away."""
+    return [
+        [str(n) if n or not seen else "under 1" for n, seen in zip(*rows, strict=True)]
+        for rows in zip(results["per_1000"][policy], results["confusion"][policy], strict=True)
+    ]
+
+
 def describe_1000(results: Results) -> str:
-    unit, (controls, cases) = unit_of(results), results["per_1000"]["predicted"][:2]
-    referred = sum(row[-1] for row in results["per_1000"]["decided"])
+    counts = results["per_1000"]
+    unit, referred = unit_of(results), sum(row[-1] for row in counts["decided"])
     if len(results["classes"]) > 2:
-        right, decided_right = (np.trace(t) for t in results["per_1000"].values())
+        right, decided_right = (np.trace(table) for table in counts.values())
         return (
             f"Of 1,000 such {unit}, {right} are put in the right class and {1000 - right} in a "
             f"wrong one. If unclear cases are referred, {referred} are referred and "
             f"{1000 - referred - decided_right} are still put in a wrong class."
         )
-    cleared_or_not, found_or_not = results["per_1000"]["decided"]
+
+    def outcomes(policy: str) -> str:
+        (_, alarms, *_), (missed, found, *_) = per_1000(results, policy)
+        plural = "" if alarms in ("1", "under 1") else "s"
+        return f"finds {found}, misses {missed} and raises {alarms} false alarm{plural}"
+
     return (
-        f"Of 1,000 such {unit}, {sum(cases)} are {results['classes'][1]['label']!r}. The model "
-        f"finds {cases[1]}, misses {cases[0]} and raises {counted(controls[1], 'false alarm')}. If "
-        f"unclear cases are referred, it refers {referred}, finds {found_or_not[1]}, misses "
-        f"{found_or_not[0]} and raises {counted(cleared_or_not[1], 'false alarm')}."
+        f"Of 1,000 such {unit}, {sum(counts['predicted'][1]) or 'under 1'} are "
+        f"{results['classes'][1]['label']!r}. The model {outcomes('predicted')}. If unclear cases "
+        f"are referred, it refers {referred}, {outcomes('decided')}."
     )
+
+
+def describe_subgroups(results: Results) -> list[str]:
+    """For each column, the first measure whose intervals in two subgroups do not overlap."""
+    sentences = []
+    for strata in results["subgroups"]:
+        for name in ("sensitivity", "specificity", "auroc"):
+            known = {s["label"]: s["metrics"][name] for s in strata["levels"] if s["metrics"]}
+            known = {label: each for label, each in known.items() if each["value"] is not None}
+            if len(known) < 2:
+                continue
+            worst = min(known, key=lambda label: known[label]["high"])
+            best = max(known, key=lambda label: known[label]["low"])
+            if known[worst]["high"] < known[best]["low"]:
+                found = (f"{with_interval(known[s], name)} for {s!r}" for s in (worst, best))
+                sentences.append(
+                    f"{METRIC_NAMES[name]} differs by {strata['column']!r}: {' and '.join(found)}."
+                )
+                break
+    return sentences
 
 
 def describe_audit(results: Results) -> str:

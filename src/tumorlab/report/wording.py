@@ -28,6 +28,7 @@ PERCENTAGES = (
     *("sensitivity", "specificity", "accuracy", "ppv", "npv"),
     *("referred", "missed", "accuracy_of_decided"),
 )
+ERRORS = ("log_loss", "brier", "ici", "e50", "e90", "emax")
 TWO_PLACES = ("lr_positive", "lr_negative", "intercept", "slope", "observed_over_expected")
 
 
@@ -35,6 +36,8 @@ def with_interval(estimate: Results, metric: str, *, signed: bool = False) -> st
     if estimate["value"] is None:
         return "not defined"
     places = ".1%" if metric in PERCENTAGES else ".2f" if metric in TWO_PLACES else ".3f"
+    if metric in ERRORS and abs(estimate["value"]) < 0.05:
+        places = ".4f"
     value, low, high = (
         "∞" if estimate[part] is None else format(estimate[part], f"{'+' * signed}z{places}")
         for part in ("value", "low", "high")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tumorlab.report.opening import per_1000
 from tumorlab.report.tables.table import Table, Tables, count, number
 from tumorlab.report.wording import METRIC_NAMES, Results, with_interval
 
@@ -103,13 +104,12 @@ def _per_1000(part: Results, labels: list[str]) -> Table:
         counts = np.array(part["per_1000"][name])
         called, referred = counts[:, : len(labels)], counts[:, len(labels) :].sum(axis=1)
         if len(labels) == 2:
-            cells = called[1, 1], called[1, 0], called[0, 1], called[0, 0], referred.sum()
-            rows.append([policy, *map(str, cells)])
+            (cleared, alarms, *_), (missed, found, *_) = per_1000(part, name)
+            rows.append([policy, found, missed, alarms, cleared, str(referred.sum())])
             continue
         for k, label in enumerate(labels):
-            found = called[k, k]
-            errors = called[k].sum() - found, called[:, k].sum() - found
-            rows.append([f"{policy}: {label}", *map(str, (found, *errors, referred[k]))])
+            errors = called[k].sum() - called[k, k], called[:, k].sum() - called[k, k]
+            rows.append([f"{policy}: {label}", *map(str, (called[k, k], *errors, referred[k]))])
     header = [
         "Policy",
         "Found",

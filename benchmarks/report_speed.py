@@ -1,0 +1,102 @@
+"""What the statistics and the report cost.
+
+usage: python benchmarks/report_speed.py [share] [bootstrap] [million]
+"""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import tumorlab
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.statistics.bootstrap import bootstrap
+from tumorlab.statistics.ranking import Ranking
+
+# The 16 fits and their out-of-fold answers, with no importance, probe, statistic or file.
+FITS_ALONE = """
+from tumorlab.validation import nested
+from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.parallel import using_cores
+from tumorlab.runtime.progress import silent
+from tumorlab.workflows.audit import read_cohort
+from tumorlab.workflows.demo import wdbc
+from tumorlab.workflows.options import TrainOptions
+
+nested.MOST_PROBES = 0
+options = TrainOptions(target="diagnosis")
+with using_cores():
+    sample = Sample.of_cohort(read_cohort(wdbc(), options))
+    nested.validate_and_fit(options.methods(), sample, options.fit_settings(), 0, silent)
+"""
+WHOLE = "import sys, tumorlab; tumorlab.demo(out=sys.argv[1], overwrite=True)"
+
+
+def seconds(task, *arguments, **keywords):
+    start = time.perf_counter()
+    task(*arguments, **keywords)
+    return time.perf_counter() - start
+
+
+def share():
+    """Fresh processes in turn, so that loading Matplotlib counts."""
+    with TemporaryDirectory() as folder:
+        times = [
+            [
+                seconds(subprocess.run, [sys.executable, "-c", code, folder], check=True)
+                for code in (FITS_ALONE, WHOLE)
+            ]
+            for _ in range(3)
+        ]
+    fits, whole = np.median(times, axis=0)
+    print(
+        f"WDBC: {whole:.1f} s in all, {fits:.1f} s without statistics and report: "
+        f"{1 - fits / whole:.0%}"
+    )
+
+
+def resampling():
+    def ours(scores, is_case, patients):
+        ranking = Ranking(scores, is_case, patients)
+        return bootstrap(
+            lambda counts: {"auroc": ranking.auroc(counts)}, patients.max() + 1, 0, 2000
+        )
+
+    def loop(scores, is_case, patients):
+        n = patients.max() + 1
+        for _ in range(2000):
+            counts = np.bincount(rng.integers(n, size=n), minlength=n)
+            roc_auc_score(is_case, scores, sample_weight=counts[patients])
+
+    rng = np.random.default_rng(0)
+    for n_rows, n_patients in ((569, 569), (33_000, 2000)):
+        is_case = rng.random(n_rows) < 0.3
+        data = rng.normal(is_case), is_case, np.arange(n_rows) % n_patients
+        with using_cores(1):
+            own, peer = min(seconds(ours, *data) for _ in range(3)), seconds(loop, *data)
+        print(
+            f"2,000 bootstraps of {n_rows:,} rows, one core: {own:.3f} s, against {peer:.1f} "
+            f"s: {peer / own:.0f}x"
+        )
+
+
+def million():
+    rng = np.random.default_rng(0)
+    y = rng.random(1_000_000) < 0.1
+    frame = pd.DataFrame(rng.normal(0.4 * y[:, None], 1, (len(y), 10))).add_prefix("m")
+    frame = frame.assign(sex=rng.choice(["f", "m"], len(y)), cancer=y)
+    with TemporaryDirectory() as folder:
+        whole = seconds(tumorlab.train, frame, target="cancer", method="logistic", out=folder)
+        size = (Path(folder) / "report.html").stat().st_size
+    print(f"A million rows, logistic: {whole:.0f} s in all, and a page of {size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    jobs = {"share": share, "bootstrap": resampling, "million": million}
+    for name in sys.argv[1:] or jobs:
+        jobs[name]()
