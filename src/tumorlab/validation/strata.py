@@ -10,15 +10,14 @@ from tumorlab.runtime.progress import Progress
 from tumorlab.scoring.base import marked
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.calibration import observed_over_expected
-from tumorlab.statistics.metrics import measure
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.metrics import CORE, measure
 from tumorlab.statistics.ranking import auroc
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.nested import FEWEST_PATIENTS, run_trials
 from tumorlab.validation.results import Results, estimates, head_count, mean_roc
 from tumorlab.validation.sides import FEWEST_SHOWN, Sides, Strata
 from tumorlab.validation.trial import Plan, Split
-
-BY_STRATUM = ("auroc", "sensitivity", "specificity", "accuracy", "referred")
 
 
 def side_results(whole: Assessment, sides: Sides) -> Results:
@@ -43,7 +42,9 @@ def _of_rows(whole: Assessment, rows: Mask, *, is_scored: bool = True) -> Result
     counts, answers = head_count(whole.cohort, rows), whole.answers
     if counts["n_patients"] < FEWEST_SHOWN or not is_scored:
         return counts | {"metrics": None}
-    metrics = estimates(measure(answers.only(rows), whole.seed), BY_STRATUM)
+    own = answers.only(rows)
+    metrics = estimates(measure(own, whole.seed), CORE)
+    metrics["accuracy"] = asdict(Estimate.of_hits(own.predicted == own.y, own.groups))
     if answers.n_classes == 2:
         risks = whole.risks(1).only(np.tile(rows, len(answers.probabilities)))
         metrics["observed_over_expected"] = asdict(observed_over_expected(risks))
