@@ -106,9 +106,7 @@ def as_scorer(network: Any, side: int) -> Chain:
     layers, blocks = list(network.cpu().eval()), []
     for depth in range(len(CHANNELS) - 1):
         fused: Any = fuse_conv_bn_eval(*layers[4 * depth : 4 * depth + 2])
-        weights = numbers(fused.weight).transpose(2, 3, 1, 0).reshape(-1, CHANNELS[depth + 1])
-        blocks.append(ConvolutionBlock(weights, numbers(fused.bias), side >> depth))
+        weights = numbers(fused.weight).reshape(CHANNELS[depth + 1], -1).T
+        blocks.append(ConvolutionBlock(weights.copy(), numbers(fused.bias), side >> depth))
     weights, bias = map(numbers, layers[-1].parameters())
-    # PyTorch flattens channel by channel, and the blocks pixel by pixel.
-    by_pixel = weights.reshape(len(bias), CHANNELS[-1], -1).T.reshape(-1, len(bias))
-    return Chain((*blocks, Affine(by_pixel, bias)))
+    return Chain((*blocks, Affine(weights.T.copy(), bias)))

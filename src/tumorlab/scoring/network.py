@@ -42,21 +42,23 @@ class Convolution(Affine, kind="convolution"):
 
 @dataclass(frozen=True, eq=False)
 class ConvolutionBlock(Affine, kind="convolution block"):
-    """A 3x3 convolution, ReLU and 2x2 max pooling, of square pictures stored pixel by pixel."""
+    """A 3x3 convolution, ReLU and 2x2 max pooling, of square pictures stored channel by channel."""
 
     side: int
 
     def __call__(self, X: Floats) -> Floats:
-        half, weights = self.side // 2, self.weights.astype(np.float32)
-        out = np.empty((len(X), half, half, len(self.bias)), np.float32)
-        padded = np.zeros((self.side + 2, self.side + 2, len(weights) // 9), np.float32)
-        windows = sliding_window_view(padded, (3, 3), axis=(0, 1)).transpose(0, 1, 3, 4, 2)
-        # The four pixels of each pool come first.
-        windows = windows.reshape(half, 2, half, 2, 3, 3, -1).transpose(1, 3, 0, 2, 4, 5, 6)
+        half, weights = self.side // 2, self.weights.T.astype(np.float32)
+        out = np.empty((len(X), len(self.bias), half, half), np.float32)
+        padded = np.zeros((len(self.weights) // 9, self.side + 2, self.side + 2), np.float32)
+        shifted = sliding_window_view(padded, (self.side, self.side), axis=(1, 2))
         for row, pooled in zip(X, out, strict=True):
-            padded[1:-1, 1:-1] = row.reshape(self.side, self.side, -1)
-            (windows.reshape(-1, len(weights)) @ weights).reshape(4, *pooled.shape).max(0, pooled)
-        out += self.bias.astype(np.float32)
+            padded[:, 1:-1, 1:-1] = row.reshape(-1, self.side, self.side)
+            maps = (weights @ shifted.reshape(len(self.weights), -1)).reshape(
+                -1, self.side, self.side
+            )
+            tall = np.maximum(maps[:, ::2], maps[:, 1::2])
+            np.maximum(tall[..., ::2], tall[..., 1::2], out=pooled)
+        out += self.bias.astype(np.float32)[:, None, None]
         return np.maximum(out, 0, out=out).reshape(len(X), -1)
 
     def check(self, n_inputs: int) -> int:
