@@ -1,6 +1,7 @@
 """A frozen model on another cohort."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import blobs, clinic, metric, numbers, visits
+from pictures import lesions, save, slides
 from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_score
 
 import tumorlab
@@ -183,3 +185,38 @@ def test_a_tiny_cohort_is_judged_without_showing_its_values(clinic_run, tmp_path
         text = (tmp_path / file).read_text("utf-8")
         assert "31.7 (" not in text
         assert " 31.7" not in text
+
+
+def test_a_model_of_lesions_is_judged_on_other_scans(tmp_path):
+    options = {"target": "diagnosis", "image": "scan", "mask": "outline", "encoder": "none"}
+    old, new = lesions(tmp_path / "old"), lesions(tmp_path / "new", seed=1)
+    run = tumorlab.train(old, effort="quick", out=tmp_path / "run", **options)
+    pd.read_csv(new).assign(outline=lambda f: f.outline.mask(f.index == 0)).to_csv(new, index=False)
+    evaluation = tumorlab.evaluate(run, new, out=tmp_path / "external")
+    assert evaluation.results["n_rows"] == 29
+    assert metric(evaluation)["value"] > 0.9
+    assert "training_data" in kinds(tumorlab.evaluate(run, old)) - kinds(evaluation)
+    for folder in (tmp_path / "run", tmp_path / "external"):
+        assert "data:image/jpeg" in (folder / "contact_sheet.html").read_text("utf-8")
+        for name in ("report.html", "results.json"):
+            assert not re.search(
+                r"s\d+\.png|\bW0\d\d\b(?![+/=])|image/jpeg", (folder / name).read_text("utf-8")
+            )
+    reasons = set(run.predict(new, explain=True).reason_1)
+    assert reasons <= {"age", "image: shape", "image: texture", "image: intensity"}
+    pd.read_csv(new).assign(outline="").to_csv(new, index=False)
+    with pytest.raises(InputError, match="have no mask"):
+        tumorlab.evaluate(run, new)
+
+
+def test_a_folder_of_images_is_judged_by_patient_and_a_strange_image_is_flagged(tmp_path):
+    pattern = {"patient_pattern": r"P\d+"}
+    run = tumorlab.train(slides(tmp_path / "a"), encoder="none", no_validation=True, **pattern)
+    results = tumorlab.evaluate(run, slides(tmp_path / "b", n_each=3), **pattern).results
+    assert (results["n_rows"], results["n_patients"]) == (48, 16)
+    save(
+        tmp_path / "a/benign/chequers.png",
+        (np.indices((64, 80)).sum(axis=0) % 2 * 255).astype(np.uint8),
+    )
+    scores = run.predict(tmp_path / "a")
+    assert scores.file[scores["flags"].str.contains("unlike")].tolist() == ["benign/chequers.png"]

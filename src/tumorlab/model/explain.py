@@ -28,10 +28,10 @@ def reasons(
 
     def strongest(rows: slice) -> Floats:
         varied = X[rows].copy()
-        effects = np.repeat(_log_odds(scorer(varied), classes[rows])[:, None], len(units), axis=1)
+        effects = np.repeat(log_odds(scorer(varied), classes[rows])[:, None], len(units), axis=1)
         for u, columns in enumerate(units.values()):
             varied[:, columns] = summary.typical[columns]
-            effects[:, u] -= _log_odds(scorer(varied), classes[rows])
+            effects[:, u] -= log_odds(scorer(varied), classes[rows])
             varied[:, columns] = X[rows, columns]
         # Rounded first, so that BLAS's last digits cannot reorder ties.
         order = np.argsort(-np.abs(effects.round(8)), axis=1, kind="stable")[:, :n_reasons]
@@ -47,6 +47,6 @@ def reasons(
     return columns
 
 
-def _log_odds(scores: Floats, classes: Ints) -> Floats:
+def log_odds(scores: Floats, classes: Ints) -> Floats:
     is_own = np.arange(scores.shape[1]) == classes[:, None]
     return scores[is_own] - np.logaddexp.reduce(np.where(is_own, -np.inf, scores), axis=1)

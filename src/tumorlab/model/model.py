@@ -25,6 +25,8 @@ from tumorlab.scoring.decision import DecisionRule, judge
 if TYPE_CHECKING:
     import pandas as pd
 
+STRANGE_IMAGE = "file: unlike the training images"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -80,6 +82,9 @@ class Model:
         inputs = read_inputs(
             table, self.predictors, self.identifiers, options, self.imaging, progress
         )
+        if self.imaging:
+            for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):
+                inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
         verdicts = judge(
             self.scorer, self.rule, inputs.X, [spelled(label) for label in self.classes]
         )

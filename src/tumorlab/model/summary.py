@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.io.schema import ColumnType
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.scoring.base import require, within
+
+# In standard deviations.
+FAR = 4
+MOST_FAR_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,13 @@ class Summary:
         require(self.class_counts.shape == (n_classes,) and self.class_counts.min() > 0, "classes")
         require(self.explained.ndim == 1 and within(self.explained, len(predictors)), "columns")
         require(self.sketch.ndim == 1 and len(self.sketch) > 0, "sketch")
+
+    def is_strange_image(self, predictors: Sequence[ColumnType], X: Floats) -> Mask:
+        """Rows with many image measurements far from the training images'."""
+        measured = np.array([kind.block not in ("", "pixels") for kind in predictors])
+        distances = np.abs(X[:, measured] - self.means[measured])
+        n_far = (distances > FAR * self.deviations[measured]).sum(axis=1)
+        return n_far > MOST_FAR_SHARE * measured.sum()
 
     def shares_by_predictor(self, predictors: Sequence[ColumnType]) -> list[Floats]:
         return np.split(self.level_shares, np.cumsum([len(p.levels) for p in predictors])[:-1])

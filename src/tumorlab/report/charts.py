@@ -65,7 +65,9 @@ def _shown(part: Results) -> tuple[list[Results], str]:
 
 
 def _legend(axes: Axes, lines: list, labels: list[str], place: Any) -> None:
-    axes.legend(lines, [shortened(label) for label in labels], loc=place)
+    axes.legend(
+        lines, [shortened(label) for label in labels], loc=place, frameon=True, edgecolor="none"
+    )
 
 
 def _roc(gallery: Gallery, name: str, part: Results) -> None:
@@ -98,7 +100,7 @@ def _precision(gallery: Gallery, part: Results) -> None:
         _legend(axes, lines, labels, "best")
         top = min(1, 1.2 * max(max(e["curves"]["precision"][4:]) for e in entries))
         axes.set(xlabel="Sensitivity (recall)", ylabel="Positive predictive value (precision)")
-        axes.set(xlim=WHOLE, ylim=np.multiply(WHOLE, top), box_aspect=1)
+        axes.set(xlim=WHOLE, ylim=np.multiply(WHOLE, top))
 
 
 def _calibration(gallery: Gallery, name: str, part: Results) -> None:
@@ -131,7 +133,7 @@ def _calibration(gallery: Gallery, name: str, part: Results) -> None:
         )
         axes.set_xticks(TICKS.tick_values(0, right))
         axes.set_yticks(TICKS.tick_values(0, top))
-        axes.set(xlabel="Predicted risk", ylabel="Observed share", box_aspect=1)
+        axes.set(xlabel="Predicted risk", ylabel="Observed share")
         axes.set(
             xlim=np.multiply(WHOLE, right), ylim=((-0.02 if note else -0.14) * top, 1.02 * top)
         )
@@ -156,7 +158,7 @@ def _benefit(gallery: Gallery, part: Results) -> None:
         lines.append(axes.axhline(0, color="black", linestyle=":", linewidth=1))
         _legend(axes, lines, [*labels, "Treat none"], "best")
         top = max(entry["prevalence"] for entry in entries)
-        axes.set(xlabel="Threshold risk", ylabel="Net benefit", box_aspect=1)
+        axes.set(xlabel="Threshold risk", ylabel="Net benefit")
         axes.set(xlim=(0, max(c["cutoffs"][-1] for c in curves)), ylim=(-0.15 * top, 1.1 * top))
 
 
@@ -168,7 +170,7 @@ def _cutoffs(gallery: Gallery, results: Results) -> None:
             axes.axvline(results["model"]["cutoff"], color="black", linestyle=":", linewidth=1)
         )
         _legend(axes, lines, ["Sensitivity", "Specificity", "The model's cut-off"], "best")
-        axes.set(xlabel="Cut-off", ylabel="Share", ylim=WHOLE, box_aspect=1)
+        axes.set(xlabel="Cut-off", ylabel="Share", ylim=WHOLE)
         axes.set_xlim(left=0)
 
 

@@ -13,10 +13,10 @@ from tumorlab.imaging.occlusion import GRID, shown_picture, with_parts_hidden
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.images.cases import Case
 from tumorlab.io.text import spelled
-from tumorlab.model.explain import _log_odds as log_odds
+from tumorlab.model.explain import log_odds
 from tumorlab.model.image_inputs import positions_in, recipe_of
 from tumorlab.model.model import Model
-from tumorlab.report.page import _templates
+from tumorlab.report.page import TEMPLATES
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.statistics.answers import Answers
@@ -62,7 +62,7 @@ def write_contact_sheet(
 
     rows = [row for row in _chosen(risks, answers.y, is_wrong) if cohort.cases[row].image.is_file()]
     frames = parallel_map(frame, rows) if recipe.blocks else []
-    page = _templates.get_template("contact_sheet.html").render(
+    page = TEMPLATES.get_template("contact_sheet.html").render(
         frames=frames, grid=GRID, is_validated=bool(answers.refits)
     )
     path.write_text(page, "utf-8")

@@ -29,6 +29,8 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "tumorlab",
 }
+# Inches, and shares of them.
+SQUARE, SQUARE_AXES = (4.4, 4.0), (0.18, 0.125, 3.42 / 4.4, 3.42 / 4.0)
 # Matplotlib's settings are global.
 _drawing = RLock()
 
@@ -49,13 +51,14 @@ class Gallery:
 
     @contextmanager
     def plot(
-        self, name: str, caption: str, size: tuple[float, float] = (4.6, 4.0)
+        self, name: str, caption: str, size: tuple[float, float] | None = None
     ) -> Iterator[Axes]:
+        """With no `size` the axes are square, and their margins are not measured, which is slow."""
         with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():
             # The SVG keeps such text as text, and the browser has the font.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            figure = Figure(figsize=size, layout="constrained")
-            yield figure.add_subplot()
+            figure = Figure(figsize=size or SQUARE, layout="constrained" if size else None)
+            yield figure.add_subplot() if size else figure.add_axes(SQUARE_AXES)
             figure.savefig(self.folder / f"{name}.svg", metadata={"Date": None})
             figure.set_layout_engine("none")
             figure.savefig(self.folder / f"{name}.png", dpi=300, pil_kwargs={"compress_level": 1})

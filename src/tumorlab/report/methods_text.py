@@ -27,6 +27,11 @@ REFERENCES = {
     "2019;38:1276-96.",
     "events": "Collins GS, Ogundimu EO, Altman DG. Sample size considerations for the external "
     "validation of a multivariable prognostic model: a resampling study. Stat Med 2016;35:214-26.",
+    "ibsi": "Zwanenburg A, Vallières M, Abdalah MA, et al. The Image Biomarker Standardization "
+    "Initiative: standardized quantitative radiomics for high-throughput image-based phenotyping. "
+    "Radiology 2020;295:328-38.",
+    "dinov2": "Oquab M, Darcet T, Moutakanni T, et al. DINOv2: learning robust visual features "
+    "without supervision. Transactions on Machine Learning Research 2024.",
 }
 BLOCKS = {"encoder": "outputs of a pretrained encoder", "pixels": "pixel values"}
 
@@ -41,7 +46,12 @@ def methods_paragraph(results: Results) -> tuple[str, list[str]]:
         return f"[{','.join(str(cited.setdefault(key, len(cited) + 1)) for key in keys)}]"
 
     design = _frozen(results) if is_external(results) else _development(results, cite)
-    sentences = [*_data(results), *design, *_decisions(results, cite), *_analysis(results, cite)]
+    sentences = [
+        *_data(results, cite),
+        *design,
+        *_decisions(results, cite),
+        *_analysis(results, cite),
+    ]
     return " ".join(sentences), [REFERENCES[key] for key in cited]
 
 
@@ -49,16 +59,29 @@ def _named(names: Iterable[str]) -> str:
     return listing((f"“{name}”" for name in names), 50, quote=False)
 
 
-def _data(results: Results) -> Iterator[str]:
+def _data(results: Results, cite: Cite) -> Iterator[str]:
     classes = [f"{c['n_rows']:,} “{c['label']}”" for c in results["classes"][::-1]]
     yield (
         f"We analysed {describe_size(results)} ({listing(classes, 50, quote=False)}), with "
         f"“{results['target']}” as the outcome."
     )
-    if blocks := results["model"]["image_blocks"]:
+    model = results["model"]
+    if blocks := model["image_blocks"]:
         measured = [f"{n:,} {BLOCKS.get(name, f'{name} features')}" for name, n in blocks.items()]
-        encoder = f" The encoder was {results['model']['encoder']}." * ("encoder" in blocks)
-        yield f"Each image was described by {listing(measured, quote=False)}.{encoder}"
+        part = (
+            f"Each lesion, outlined by its {model['outline']},"
+            if model["outline"]
+            else "Each image"
+        )
+        yield f"{part} was described by {listing(measured, quote=False)}."
+        if "texture" in blocks:
+            yield (
+                "Co-occurrence features follow the Image Biomarker Standardisation Initiative "
+                f"{cite('ibsi')}."
+            )
+        if "encoder" in blocks:
+            credit = f" {cite('dinov2')}" if "dinov2" in model["encoder"].lower() else ""
+            yield f"The encoder was {model['encoder']}{credit}, with its weights frozen."
 
 
 def _frozen(results: Results) -> Iterator[str]:
@@ -84,11 +107,13 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
     ]
     if by_design:
         yield f"We did not use {_named(by_design)} for prediction."
+    n_columns = results["baseline"]["n_columns"]
     n_removed = len(set(dropped) - set(by_design))
     yield (
         "An automatic audit for identifiers, site and follow-up columns and proxies of the outcome "
         f"removed {counted(n_removed, 'column') if n_removed else 'no column'}, which left "
-        f"{counted(results['baseline']['n_predictors'], 'candidate predictor')}."
+        f"{counted(n_columns, 'candidate predictor') if n_columns else 'none'}"
+        f"{' beside the images' * bool(results['model']['image_blocks'])}."
     )
     members = list(results["model"]["choices"])
     summary = results["methods"][saved]["summary"].removesuffix(" (the default)")

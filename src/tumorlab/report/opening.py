@@ -17,7 +17,9 @@ LARGE_SHIFT = 0.5
 
 
 def unit_of(results: Results) -> str:
-    return "rows" if results["n_rows"] > results["n_patients"] else "patients"
+    if results["n_rows"] == results["n_patients"]:
+        return "patients"
+    return "images" if results["model"]["image_blocks"] else "rows"
 
 
 def describe_accuracy(results: Results) -> list[str]:
@@ -121,23 +123,30 @@ def describe_shift(part: Results) -> str:
 
 
 def describe_calibration(part: Results) -> str:
-    """What the intercept and slope show, for two classes."""
-    measures = part["by_class"][0]["calibration"]
-    ratio, slope = measures["observed_over_expected"], measures["slope"]
-    faults = []
+    """What the level and the slope of the risks show."""
+    entries = part["by_class"]
+    faults = {entry["label"]: _calibration_faults(entry["calibration"]) for entry in entries}
+    sentences = [
+        f"The predicted risks{f' of {label!r}' * (len(entries) > 1)} are {' and '.join(found)}."
+        for label, found in faults.items()
+        if found
+    ]
+    if sentences or not entries:
+        return " ".join(sentences[:3])
+    if any(entry["calibration"]["slope"]["value"] is None for entry in entries):
+        return "Calibration cannot be judged in full, since the classes' risks do not overlap."
+    return "Neither the level nor the spread of the predicted risks is shown to be wrong."
+
+
+def _calibration_faults(measures: Results) -> list[str]:
+    ratio, slope, faults = measures["observed_over_expected"], measures["slope"], []
     if ratio["value"] is not None and not ratio["low"] <= 1 <= ratio["high"]:
         way = "low" if ratio["value"] > 1 else "high"
-        faults.append(
-            f"too {way} on average ({ratio['value']:.2f} cases seen for each one expected)"
-        )
+        faults.append(f"too {way} on average ({ratio['value']:.2f} cases seen for each expected)")
     if slope["value"] is not None and not slope["low"] <= 1 <= slope["high"]:
         way = "cautious" if slope["value"] > 1 else "extreme"
         faults.append(f"too {way} (calibration slope {slope['value']:.2f}, where 1 is ideal)")
-    if faults:
-        return f"The predicted risks are {' and '.join(faults)}."
-    if slope["value"] is None or ratio["value"] is None:
-        return "Calibration cannot be judged in full, since the classes' risks do not overlap."
-    return "Neither the level nor the spread of the predicted risks is shown to be wrong."
+    return faults
 
 
 def describe_benefit(part: Results) -> str:

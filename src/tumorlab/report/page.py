@@ -19,7 +19,7 @@ from tumorlab.report.wording import Results
 
 CODE = re.compile(r"(not )?([-+\d.]+|\w|yes|no|true|false)", re.IGNORECASE)
 
-_templates = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("tumorlab.report"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
@@ -29,7 +29,7 @@ _templates = jinja2.Environment(
 
 
 def write_page(folder: Path, template: str, **content: Any) -> None:
-    page = _templates.get_template(template).render(wording=wording, **content)
+    page = TEMPLATES.get_template(template).render(wording=wording, **content)
     (folder / "report.html").write_text(page, "utf-8")
 
 

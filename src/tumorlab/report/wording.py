@@ -69,8 +69,15 @@ def describe_cohort(results: Results) -> str:
     )
     is_binary = len(results["classes"]) == 2
     positive = f" The positive class is {results['classes'][1]['label']!r}." if is_binary else ""
-    predictors = counted(len(results["features"]), "predictor")
-    return f"{describe_size(results)}: {classes}.{positive} {predictors}."
+    return f"{describe_size(results)}: {classes}.{positive} {_predictors(results)}."
+
+
+def _predictors(results: Results) -> str:
+    image_columns = results.get("model", {}).get("image_columns", [])
+    n_columns = len(set(results["features"]) - set(image_columns))
+    if not image_columns:
+        return counted(n_columns, "predictor")
+    return "The model reads the images" + f" and {counted(n_columns, 'column')}" * bool(n_columns)
 
 
 def is_chance(results: Results) -> bool:

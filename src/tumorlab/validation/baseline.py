@@ -44,6 +44,7 @@ def baseline(
     missing = {name: int(n_missing[columns].max()) for name, columns in units.items()}
     return {
         "n_predictors": len(units),
+        "n_columns": sum(not kind.block for kind in cohort.predictors),
         "by_outcome": _describe(cohort, shown, [("All", cohort, everyone), *classes[::-1]]),
         "by_source": _describe(cohort, shown, sources) if sources else None,
         "missing": {
@@ -72,7 +73,11 @@ def _describe(
         if kind.levels:
             return {"name": name, "levels": _levels(whole, j, kind, [x for x, _ in parts])}
         known = whole.X[~np.isnan(whole.X[:, j]), j]
-        if kind.kind == "number" and all(np.isin(x, (0, 1)).all() for x in (known[:99], known)):
+        if (
+            kind.kind == "number"
+            and len(known)
+            and all(np.isin(x, (0, 1)).all() for x in (known[:99], known))
+        ):
             ones = [[int((x == 1).sum()), int((~np.isnan(x)).sum())] for x, _ in parts]
             return {"name": name, "levels": {"1": ones}}
         quartiles = [_quartiles(*part) for part in parts]

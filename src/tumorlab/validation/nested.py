@@ -21,6 +21,8 @@ from tumorlab.validation.trial import Plan, Split, Trial, run_trial
 
 # Of each class: one for each outer fold, which leaves four for the inner ones.
 FEWEST_PATIENTS = 5
+# Further repeats are not shuffled once this many held-out rows have been.
+ENOUGH_FOR_IMPORTANCE = 1000
 MOST_PROBES = 20_000
 
 
@@ -53,7 +55,12 @@ def validate_and_fit(
     )
     places = [(repeat, fold) for repeat in repeats for fold in range(folds[repeat].max() + 1)]
     splits = [
-        Split(folds[repeat] != fold, folds[repeat] == fold, seed + task + 1, wants_importance=True)
+        Split(
+            folds[repeat] != fold,
+            folds[repeat] == fold,
+            seed + task + 1,
+            repeat * len(sample) < ENOUGH_FOR_IMPORTANCE,
+        )
         for task, (repeat, fold) in enumerate(places)
     ]
     everyone = np.ones(len(sample), bool)

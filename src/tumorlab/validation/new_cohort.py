@@ -1,6 +1,7 @@
 """Reading another cohort's outcome and patients, in the terms of a frozen model."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +12,17 @@ from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import missing_codes, type_columns
 from tumorlab.io.findings import Finding
+from tumorlab.io.images.cases import imaging_of
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome, read_outcome
 from tumorlab.io.table import Table
 from tumorlab.io.text import key_of, spelled
 from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
+
+if TYPE_CHECKING:
+    from tumorlab.auditing.images import ImageStudy
 
 
 def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
@@ -69,6 +75,26 @@ def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
     return Outcome(name, model.classes, recoded[read.y], tuple(findings))
 
 
+def images_for(
+    model: Model, table: Table, outcome: Outcome, chosen: DataOptions
+) -> tuple[Outcome, "ImageStudy | None"]:
+    """The images of the analysed rows. A model of lesions is judged on outlined lesions alone."""
+    imaging = model.imaging and imaging_of(table, chosen, model.imaging)
+    if not imaging or not model.imaging:
+        return outcome, None
+    from tumorlab.auditing.images import ImageStudy, outlined_alike
+
+    if model.imaging.outline is None:
+        imaging = Imaging(imaging.image)
+    imaging, outcome = outlined_alike(table, imaging, outcome, chosen)
+    if model.imaging.outline and not imaging.outline:
+        raise InputError(
+            f"The model scores outlined lesions, and too many rows of {table.source} have no "
+            f"{model.imaging.outline}. Complete them, or remove those rows."
+        )
+    return outcome, ImageStudy.of(table, imaging, np.flatnonzero(outcome.y >= 0), chosen)
+
+
 def with_missing_codes(model: Model, table: Table, chosen: DataOptions) -> Model:
     if not chosen.missing:
         return model
@@ -83,22 +109,32 @@ def with_missing_codes(model: Model, table: Table, chosen: DataOptions) -> Model
 
 
 def cohort_for(
-    model: Model, table: Table, outcome: Outcome, scores: Scores, chosen: DataOptions
+    model: Model,
+    table: Table,
+    outcome: Outcome,
+    scores: Scores,
+    images: "ImageStudy | None",
+    chosen: DataOptions,
 ) -> Cohort:
     rows = np.flatnonzero(outcome.y >= 0)
     X, y = scores.inputs.X[rows], outcome.y[rows]
-    columns = type_columns(table, [name for name in table.cells if name != outcome.name], chosen)
+    unread = {outcome.name, *(images.imaging.columns[1:] if images else ())}
+    columns = type_columns(table, [name for name in table.cells if name not in unread], chosen)
     profiles = {name: Profile(table, column) for name, column in columns.items()}
     patients = find_patients(
         table, profiles, find_roles(table, profiles), outcome.y, chosen.patient
     )
     present = np.unique(y, return_inverse=True)[1]
-    groups, duplicates = group_duplicates(X, present, patients.codes)
+    if images:
+        patients = images.patients(table, patients, present, chosen)
+        groups, duplicates = images.audit(images.glances(), present, patients.codes)
+    else:
+        groups, duplicates = group_duplicates(X, present, patients.codes)
     findings = [*table.findings, *outcome.findings, *patients.findings, *duplicates]
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in rows):
         message = (
-            f"{counted(n_flagged, 'row')} had a value that was missing, unreadable, outside the "
-            "training range or of an unseen category. All were scored; predict lists the values."
+            f"{counted(n_flagged, 'row')} had a value that was missing, unreadable or unlike the "
+            "training data. All were scored; predict's flags name each value."
         )
         findings.append(Finding("flagged_rows", (), "reported", message))
     return Cohort(
@@ -117,5 +153,6 @@ def cohort_for(
         groups=groups,
         findings=tuple(findings),
         n_rows_read=len(table),
-        imaging=model.imaging,
+        imaging=images.imaging if images else None,
+        cases=tuple(images.cases) if images else (),
     )

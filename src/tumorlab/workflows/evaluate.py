@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tumorlab.auditing.results import cohort_results
+from tumorlab.auditing.results import cohort_results, finding_record
 from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.read import is_path
 from tumorlab.io.text import spelled
@@ -20,7 +21,7 @@ from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline
 from tumorlab.validation.external import external_results, frozen_answers
-from tumorlab.validation.new_cohort import cohort_for, outcome_for, with_missing_codes
+from tumorlab.validation.new_cohort import cohort_for, images_for, outcome_for, with_missing_codes
 from tumorlab.validation.results import Results
 from tumorlab.validation.sides import read_sides
 from tumorlab.workflows.options import StudyOptions
@@ -59,7 +60,8 @@ def evaluate(
     words = [argument(model_shown_as or model, "MODEL"), argument(chosen.shown_as or data, "DATA")]
     evaluation.results["command"] = command_for(["evaluate", *words], chosen)
     if out is not None:
-        evaluation.save(out, overwrite=overwrite)
+        with using_cores(chosen.jobs):
+            evaluation.save(out, overwrite=overwrite)
     return evaluation
 
 
@@ -74,11 +76,14 @@ def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress
         raise InputError(
             f"--prevalence and --positive need two classes, and the model has {len(model.classes)}."
         )
+    if chosen.patient_pattern and not model.imaging:
+        raise InputError("--patient-pattern is for images, and this model takes none.")
     table = model.read(data, chosen, [chosen.target or model.target])
-    chosen = replace(chosen, target=chosen.target or model.target)
+    chosen = replace(chosen, target=chosen.target or table.target or model.target)
     outcome = outcome_for(model, table, chosen)
+    outcome, images = images_for(model, table, outcome, chosen)
     scores = with_missing_codes(model, table, chosen).score_table(table, chosen, progress)
-    cohort = cohort_for(model, table, outcome, scores, chosen)
+    cohort = cohort_for(model, table, outcome, scores, images, chosen)
     sides, v, rows = read_sides(table, cohort, chosen), scores.verdicts, cohort.rows
     sides.check_comparable(cohort)
     verdicts = Verdicts(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
@@ -101,10 +106,13 @@ def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress
             f"{len(rows):,} rows are in both. The results are too good, and are no external "
             "validation. Evaluate on patients whom the model has not seen."
         )
-        finding = {"kind": "training_data", "columns": [], "action": "reported", "message": message}
-        results["findings"].insert(0, finding)
+        results["findings"].insert(
+            0, finding_record(Finding("training_data", (), "reported", message))
+        )
     return Evaluation(
-        model, results, Scored(cohort, whole.answers, labels=labels_of(table, cohort))
+        model,
+        results,
+        Scored(cohort, whole.answers, labels=labels_of(table, cohort), encoder=chosen.encoder),
     )
 
 

@@ -34,6 +34,8 @@ def model_results(model: Model) -> dict[str, Any]:
         "prevalence": list(model.prevalence),
         "holds_training_rows": model.scorer.holds_rows,
         "image_blocks": dict(Counter(kind.block for kind in model.predictors if kind.block)),
+        "image_columns": model.imaging.columns if model.imaging else [],
+        "outline": model.imaging and model.imaging.outline,
         "encoder": model.imaging and model.imaging.encoder,
     }
 

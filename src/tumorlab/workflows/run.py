@@ -10,6 +10,7 @@ from tumorlab.io.output import check_output_folder, whole_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
 from tumorlab.report.summary import summarise_run
+from tumorlab.runtime.parallel import using_cores
 from tumorlab.validation.nested import Validation
 from tumorlab.validation.results import Results
 from tumorlab.workflows.scored import Scored
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 REPORT_ENTRIES = (
     *("results.json", "report.html", "figures", "tables"),
-    *("predictions.csv", "misclassified.csv"),
+    *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
 RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
 
@@ -49,7 +50,7 @@ class Run:
             self.model.save(folder / FILE_NAME)
             write_json(folder / "results.json", self.results)
             if self.scored:
-                _write_report(folder, self.results, self.scored)
+                _write_report(folder, self.model, self.results, self.scored)
             if self.held_out:
                 self.held_out.write(folder / "holdout_predictions.csv")
 
@@ -73,15 +74,21 @@ class Evaluation:
         check_output_folder(Path(out), REPORT_ENTRIES, [], overwrite=overwrite)
         with whole_folder(Path(out), REPORT_ENTRIES) as folder:
             write_json(folder / "results.json", self.results)
-            _write_report(folder, self.results, self.scored)
+            _write_report(folder, self.model, self.results, self.scored)
 
     def __repr__(self) -> str:
         return summarise_run(self.results)
 
 
-def _write_report(folder: Path, results: Results, scored: Scored) -> None:
+def _write_report(folder: Path, model: Model, results: Results, scored: Scored) -> None:
     from tumorlab.report.page import write_report
 
     scored.write(folder / "predictions.csv")
     scored.write_errors(folder / "misclassified.csv")
     write_report(folder, results)
+    if scored.cohort.cases:
+        from tumorlab.report.contact_sheet import write_contact_sheet
+
+        path = folder / "contact_sheet.html"
+        with using_cores():
+            write_contact_sheet(path, model, scored.cohort, scored.answers, scored.encoder)

@@ -26,12 +26,16 @@ def labels_of(table: Table, cohort: Cohort) -> dict[str, Cells]:
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """`folds` are repeats by rows, where the scores come from cross-validation."""
+    """`folds` are repeats by rows, where the scores come from cross-validation.
+
+    `encoder` says where the images' encoder is, if the user said.
+    """
 
     cohort: Cohort
     answers: Answers
     folds: Ints | None = None
     labels: dict[str, Cells] = field(default_factory=dict)
+    encoder: str | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

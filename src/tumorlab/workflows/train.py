@@ -63,7 +63,8 @@ def train(
     words = ["train", argument(chosen.shown_as or data, "DATA")]
     run.results["command"] = command or command_for(words, chosen)
     if out is not None:
-        run.save(out, overwrite=overwrite)
+        with using_cores(chosen.jobs):
+            run.save(out, overwrite=overwrite)
     return run
 
 
@@ -81,7 +82,9 @@ def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
     run = train_cohort(cohort, chosen, progress, wants_importance=True)
     run.results.update(_assessment(run, sides, holdout, chosen, progress))
     assert run.scored is not None
-    run = replace(run, scored=replace(run.scored, labels=labels_of(table, cohort)))
+    run = replace(
+        run, scored=replace(run.scored, labels=labels_of(table, cohort), encoder=chosen.encoder)
+    )
     if holdout is None:
         return run
     return _with_holdout(
@@ -96,7 +99,7 @@ def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
         | {table.require(name, "--compare"): "comparator" for name in chosen.compare}
         | ({table.require(chosen.site, "--site"): "site"} if chosen.site else {})
     )
-    spared = {table.find(name) for name in (*chosen.keep, chosen.target or "")}
+    spared = {table.find(name) for name in (*chosen.keep, chosen.target or table.target or "")}
     roles = {name: role for name, role in roles.items() if name not in spared}
     without = replace(chosen, drop=(*chosen.drop, *roles))
     cohort = cohort_of(table, without, progress, chosen.methods())

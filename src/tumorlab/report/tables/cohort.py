@@ -24,7 +24,11 @@ def _flow(results: Results, labels: list[str]) -> Table:
     n_unlabelled = (
         results["n_rows_read"] - results["n_rows"] - holdout.get("n_rows", 0) - n_overlapping
     )
-    reasons = {"missing_outcome": "no outcome", "other_classes": "another class"}
+    reasons = {
+        "missing_outcome": "no outcome",
+        "other_classes": "another class",
+        "missing_outline": "no outline",
+    }
     why = [
         reasons.get(f["kind"], f["kind"].replace("_", " "))
         for f in results["findings"]
