@@ -118,7 +118,7 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
     members = list(results["model"]["choices"])
     summary = results["methods"][saved]["summary"].removesuffix(" (the default)")
     yield f"The model was tumorlab's method “{saved}”: {summary[0].lower()}{summary[1:]}" + (
-        f", here with {len(members)} members weighted on held-out scores."
+        f", whose members ({'; '.join(members)}) were combined on held-out scores."
         if len(members) > 1
         else "."
     )

@@ -36,7 +36,7 @@ def with_interval(estimate: Results, metric: str, *, signed: bool = False) -> st
     if estimate["value"] is None:
         return "not defined"
     places = ".1%" if metric in PERCENTAGES else ".2f" if metric in TWO_PLACES else ".3f"
-    if metric in ERRORS and abs(estimate["value"]) < 0.05:
+    if metric == "importance" or (metric in ERRORS and abs(estimate["value"]) < 0.05):
         places = ".4f"
     value, low, high = (
         "∞" if estimate[part] is None else format(estimate[part], f"{'+' * signed}z{places}")

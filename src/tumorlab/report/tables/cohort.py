@@ -121,7 +121,7 @@ def _development(results: Results, labels: list[str]) -> Tables:
     yield "sample_size", Table("Riley's minimum sample size.", ["Criterion", "Patients"], rows)
 
     shares = results["methods"][results["saved_method"]].get("selection", {})
-    rows = [[name, with_interval(e, "log_loss")] for name, e in results["importance"].items()]
+    rows = [[name, with_interval(e, "importance")] for name, e in results["importance"].items()]
     yield (
         "importance",
         Table("Held-out permutation importance.", ["Predictor", "Rise in log loss"], rows, 20),
