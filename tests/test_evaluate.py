@@ -146,6 +146,9 @@ def test_classes_are_chosen_or_pooled_as_in_training(options, n_rows):
     run = fit(numbers(*blobs(n_classes=3)), **options)
     evaluation = tumorlab.evaluate(run, numbers(*blobs(300, n_classes=3, seed=1)))
     assert evaluation.results["n_rows"] == n_rows
+    if options:
+        again = tumorlab.evaluate(run, numbers(*blobs(300, n_classes=3, seed=1)), positive=1)
+        assert again.results["n_rows"] == n_rows
     assert metric(evaluation)["value"] > 0.8
 
 

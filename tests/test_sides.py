@@ -41,7 +41,7 @@ def test_a_holdout_of_one_class_still_gives_its_sensitivity(tmp_path):
     frame = clinic().assign(
         arm=lambda f: np.where((f.diagnosis == "malignant") & (f.index < 40), "x", "y")
     )
-    holdout = train(frame, holdout="arm=x", out=tmp_path).results["holdout"]
+    holdout = train(frame, holdout="arm=x", prevalence=0.1, out=tmp_path).results["holdout"]
     metrics = holdout["methods"]["logistic"]["metrics"]
     assert metrics["auroc"]["value"] is metrics["specificity"]["value"] is None
     assert metrics["sensitivity"]["value"] > 0.5

@@ -104,9 +104,9 @@ def verdict(results: Results) -> str:
 
 
 def findings_of(results: Results) -> list[Results]:
-    """Beside Riley's criteria, the audit's rule of thumb could only confuse."""
+    """Riley's criteria replace the audit's rule of thumb, and an overlap has its own warning."""
     replaced = "few_events" if "sample_size" in results else None
-    return [finding for finding in results["findings"] if finding["kind"] != replaced]
+    return [f for f in results["findings"] if f["kind"] not in (replaced, "training_data")]
 
 
 def overlap_warnings(results: Results) -> list[str]:

@@ -42,8 +42,8 @@ class Refits:
             return 0.0, 0.0
         seen, unseen = (hits[is_split].mean(axis=1, where=part[is_split]) for part in (~held, held))
         optimism = seen - unseen
-        # A model that learns its rows by heart is flattered at any size, but its folds agree.
-        variance = min((DOUBT * max(optimism.mean(), 0)) ** 2, optimism.var(ddof=1) / 2)
+        # A model that learns its rows by heart tells nothing here, and is one more like the folds'.
+        variance = min((DOUBT * max(optimism.mean(), 0)) ** 2, optimism.var(ddof=1))
         return float((self.by_saved[rows] == k).mean() - seen.mean()), float(variance)
 
 

@@ -78,7 +78,7 @@ class Assessment:
     def _per_1000(self, counts: Floats) -> list[list[int]]:
         sizes = whole_numbers(self.shares, 1000)
         return [
-            whole_numbers(row, size).tolist() if size else [0] * len(row)
+            whole_numbers(row, size).tolist() if size and row.any() else [0] * len(row)
             for row, size in zip(counts, sizes, strict=True)
         ]
 

@@ -42,7 +42,8 @@ def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
             f"{listing(table.distinct(name).text[:200].to_pylist())}. {remedy}."
         )
     # Classes that the model was not taught are left out, unless it pooled them too.
-    is_narrowed = not chosen.classes and chosen.positive is None and len(known) > 1
+    is_relabelled = is_binary and key_of(positive) != key_of(model.classes[1])
+    is_narrowed = not chosen.classes and not is_relabelled and len(known) > 1
     classes = known if is_narrowed else chosen.classes
     read = read_outcome(
         table,
@@ -61,7 +62,7 @@ def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
         )
         findings.append(Finding("other_classes", (name,), "excluded", message))
     if is_binary:
-        if key_of(read.classes[1]) != key_of(model.classes[1]):
+        if is_relabelled:
             message = (
                 f"{spelled(read.classes[1])!r} stands for the model's "
                 f"{spelled(model.classes[1])!r}, as --positive asks."

@@ -10,7 +10,6 @@ from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
-from tumorlab.io.read import is_path
 from tumorlab.io.text import spelled
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
@@ -51,7 +50,8 @@ def evaluate(
             "A frozen model's columns are settled, so evaluate has no --drop or --keep."
         )
     if out is not None:
-        _check_folder(Path(out), [model_path(model) if is_path(model) else None, data], overwrite)  # type: ignore[arg-type]
+        file = None if isinstance(model, Model | Run) else model_path(model)
+        _check_folder(Path(out), [file, data], overwrite)
     frozen = model.model if isinstance(model, Run) else model
     with using_cores(chosen.jobs):
         evaluation = _evaluated(
