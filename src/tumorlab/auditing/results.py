@@ -29,6 +29,7 @@ def cohort_results(cohort: Cohort) -> dict[str, Any]:
         "features": list(cohort.features),
         "findings": [finding_record(finding) for finding in cohort.findings],
         "target": cohort.target,
+        "image_columns": cohort.imaging.columns if cohort.imaging else [],
         "patient_column": cohort.patient_column,
         "n_rows_read": cohort.n_rows_read,
         "classes": [

@@ -38,7 +38,7 @@ def audit(
         print(*(f"  {name}" for name in finding["files"][:MOST_LISTED]), sep="\n")
 
 
-@o.with_options(o.FILE, o.IMAGES, o.PATIENT_PATTERN, o.OVERWRITE, o.JOBS)
+@o.with_options(o.FILE, o.IMAGES, o.PATIENT_PATTERN, o.OVERWRITE, o.JOBS, o.SCHEDULER)
 def features(data: o.Data, out: o.CsvFile, **options: Any) -> None:
     """Write each image's texture, intensity and shape as a table."""
     from tumorlab.workflows.features import feature_table
@@ -50,7 +50,7 @@ def features(data: o.Data, out: o.CsvFile, **options: Any) -> None:
         print("Before training on it, see that a column says which patient each image is from.")
 
 
-@o.with_options(CLUSTERING, o.COLUMNS, o.FILE, o.IMAGES[:3], o.RUN)
+@o.with_options(CLUSTERING, o.COLUMNS, o.FILE, o.IMAGES[:3], o.RUN, o.SCHEDULER)
 def cluster(data: o.Data, out: o.CsvFile, **options: Any) -> None:
     """Group unlabelled images or rows."""
     from tumorlab.workflows.cluster import cluster_table
@@ -69,7 +69,7 @@ def methods() -> None:
         print(f"{method.name:<19}{method.summary}")
 
 
-@o.with_options(o.COHORT, o.EFFORT, o.RUN)
+@o.with_options(o.COHORT, o.EFFORT, o.RUN, o.SCHEDULER)
 def reproduce(
     paper: Annotated[str, typer.Argument(help="spdtrs-pnn, fusion, pclda, bcicm or ml-dstnet.")],
     out: o.Folder,

@@ -90,6 +90,7 @@ PATIENT_PATTERN = group(
 EFFORT = group("The method", effort=(Text, "LEVEL", "quick, normal (the default) or thorough."))
 OVERWRITE = group("The run", overwrite=(bool, None, "Replace earlier output."))
 JOBS = group("The run", jobs=(Count, "N", "How many cores to use. Default: all."))
+SCHEDULER = group("The run", scheduler=(Text, "ADDRESS", "Work on this Dask scheduler's machines."))
 RUN = [
     *OVERWRITE,
     *group("The run", seed=(Count, "N", "The seed of every random choice. Default: 0.")),

@@ -12,7 +12,7 @@ from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.compiled import exp2, vector_kernel
+from tumorlab.runtime.compiled import LOG2_E, exp2, vector_kernel
 from tumorlab.scoring.density import FAR, smallest
 from tumorlab.scoring.distances import Distances
 from tumorlab.scoring.placement import (
@@ -144,7 +144,7 @@ def _to_excess(squares: Floats, wanted: Floats) -> float:
         low = smallest(row, FAR)
         for j in range(len(row)):
             loss += wanted[i, j] * (row[j] - low)
-            row[j] = exp2(max(low - row[j], -200.0) * 1.4426950408889634)
+            row[j] = exp2(max(low - row[j], -200.0) * LOG2_E)
             total += row[j]
         loss += np.log(total)
         for j in range(len(row)):

@@ -1,33 +1,30 @@
-"""Features kept between runs, by the content of the files and the settings.
-
-They describe patients, so the folder is the user's alone. Losing it costs only time.
-"""
+"""Features kept between runs, by the content of the files and the settings."""
 
 import hashlib
-import os
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from tumorlab.errors import InputError
 from tumorlab.io.images.cases import Case
-from tumorlab.io.output import whole_file
+from tumorlab.io.private import VERSION, cache_entry, cache_folder
 from tumorlab.runtime.arrays import Floats
-
-VERSION = version("tumorlab")
 
 
 class CaseCache:
     def __init__(self, case: Case) -> None:
-        home = os.environ.get("TUMORLAB_CACHE") or user_cache_path("tumorlab")
-        self._folder = case.within / ".cache" if case.within else Path(home, "features")
+        self._folder = cache_folder("features", case.within)
         self._content = hashlib.sha256(repr((VERSION, case.region)).encode())
         for path in (case.image, *case.masks):
-            with path.open("rb") as file:
-                self._content.update(hashlib.file_digest(file, "sha256").digest())
+            try:
+                with path.open("rb") as file:
+                    self._content.update(hashlib.file_digest(file, "sha256").digest())
+            except OSError as error:
+                raise InputError(
+                    f"{path} could not be opened: {error.strerror}. A --scheduler's workers must "
+                    "see the images at the same paths."
+                ) from error
 
     def get(self, settings: object) -> Floats | None:
         with suppress(OSError, ValueError, EOFError):
@@ -35,11 +32,8 @@ class CaseCache:
         return None
 
     def put(self, settings: object, values: Floats) -> None:
-        with suppress(OSError, InputError):
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with whole_file(self._path(settings)) as scratch:
-                scratch.touch(0o600)
-                np.save(scratch, values)
+        with suppress(OSError), cache_entry(self._path(settings)) as file:
+            np.save(file, values)
 
     def _path(self, settings: object) -> Path:
         key = self._content.copy()

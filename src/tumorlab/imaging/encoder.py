@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tumorlab.errors import InputError
-from tumorlab.imaging.encoder_files import EncoderFiles
+from tumorlab.imaging.encoder_files import EncoderFiles, find_encoder
 from tumorlab.imaging.planes import Plane, resized, usual_range
 from tumorlab.imaging.scene import Scene
 from tumorlab.runtime.arrays import Floats, Mask
@@ -119,6 +119,9 @@ class _Network:
 def _load(files: EncoderFiles) -> _Network:
     import transformers
 
+    if not files.folder.is_dir():
+        # A worker on another machine has its own download.
+        files = find_encoder(files.name, files.revision)
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:

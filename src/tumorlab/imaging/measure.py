@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
 
 import numpy as np
 
@@ -20,7 +19,8 @@ from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Outline
 from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.parallel import parallel_map, using_cores
+from tumorlab.runtime.cluster import spread
+from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress
 
 MOST_NAMED_FAULTS = 5
@@ -83,24 +83,19 @@ def read_headers(cases: Sequence[Case]) -> list[Header]:
 
 
 def measure_cases(cases: Sequence[Case], recipe: Recipe, progress: Progress) -> Measured:
-    done = count(1)
-
     def measure_case(case: Case) -> list[Floats]:
         scene = cache(lambda: recipe.scene(case))
-        values = cached_blocks(
-            case, recipe, ("glance", *recipe.blocks), lambda block: recipe.measure(block, scene())
-        )
-        progress("Measuring images", next(done), len(cases))
-        return values
+        blocks = ("glance", *recipe.blocks)
+        return cached_blocks(case, recipe, blocks, lambda block: recipe.measure(block, scene()))
 
     with using_cores():
-        by_case = parallel_map(measure_case, cases)
-    widths = [len(values) for values in by_case[0][1:]]
-    X = np.empty((len(cases), sum(widths)))
-    for row, values in zip(X, by_case, strict=True):
-        row[:] = np.concatenate([[], *values[1:]])
-        del values[1:]
-    return Measured(recipe.columns(widths), X, Glances.of(np.array([v[0] for v in by_case])))
+        for n_done, (row, (seen, *by_block)) in enumerate(spread(measure_case, cases), 1):
+            if n_done == 1:
+                widths = [len(values) for values in by_block]
+                X, glances = np.empty((len(cases), sum(widths))), np.empty((len(cases), len(seen)))
+            X[row], glances[row] = np.concatenate([[], *by_block]), seen
+            progress("Measuring images", n_done, len(cases))
+    return Measured(recipe.columns(widths), X, Glances.of(glances))
 
 
 def cached_blocks(

@@ -1,11 +1,8 @@
-"""Writing results: whole or not at all, never over an input, and with text kept as text."""
+"""Writing results: never over an input, and with text kept as text."""
 
 import json
 import os
-import secrets
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tumorlab.errors import InputError, listing
+from tumorlab.io.atomic import whole_file, whole_folder
 from tumorlab.io.read import is_path
 from tumorlab.io.text import matches
 
+__all__ = ["whole_file", "whole_folder"]
 # What a spreadsheet would run as a formula. A lone sign or a signed number is harmless.
 FORMULA = r"^\s*(?:[=@]|[-+].*[^\d.eE+-])"
 
@@ -59,56 +58,19 @@ def _check_writable(folder: Path) -> None:
         raise InputError(f"{nearest} is not a folder that you can write to. Choose another --out.")
 
 
-@contextmanager
-def _scratch_beside(out: Path, folder: Path) -> Iterator[Path]:
-    scratch = folder / f".partial-{secrets.token_hex(4)}"
-    try:
-        scratch.mkdir(parents=True)
-        yield scratch
-    except OSError as error:
-        raise InputError(f"{out} could not be written: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def whole_file(out: Path) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `out` once the writing has succeeded."""
-    with _scratch_beside(out, out.parent) as scratch:
-        yield scratch / out.name
-        (scratch / out.name).replace(out)
-
-
-@contextmanager
-def whole_folder(out: Path, names: Iterable[str]) -> Iterator[Path]:
-    """Yield a folder to fill. Its content then replaces the entries `names` of `out`."""
-    is_new = not out.exists()
-    with _scratch_beside(out, out.parent if is_new else out) as scratch:
-        new, old = scratch / "new", scratch / "old"
-        new.mkdir()
-        yield new
-        if is_new:
-            new.rename(out)
-            return
-        old.mkdir()
-        for name in names:
-            if (out / name).exists():
-                (out / name).rename(old / name)
-        for entry in new.iterdir():
-            entry.rename(out / entry.name)
-
-
 def write_json(path: Path, content: Any) -> None:
     path.write_text(
         json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8"
     )
 
 
-def write_csv(path: Path, columns: Mapping[str, Any]) -> None:
+def write_csv(path: Path, columns: Mapping[str, Any], *, append: bool = False) -> None:
     names = _as_inert_text(pa.array(list(columns))).to_pylist()
     cells = [c if isinstance(c, pa.ChunkedArray) else pa.array(c) for c in columns.values()]
     cells = [_as_inert_text(c) if pa.types.is_string(c.type) else c for c in cells]
-    pyarrow.csv.write_csv(pa.table(cells, names=names), str(path))
+    with path.open("ab" if append else "wb") as file:
+        options = pyarrow.csv.WriteOptions(include_header=not append)
+        pyarrow.csv.write_csv(pa.table(cells, names=names), file, options)
 
 
 def write_table(out: str | os.PathLike[str] | None, columns: Mapping[str, Any]) -> pa.Table:

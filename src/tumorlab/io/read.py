@@ -1,7 +1,7 @@
 """The one way in: any file or data frame to a `Table`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +33,23 @@ def existing_file(location: str | os.PathLike[str]) -> Path:
 
 def read_table(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> Table:
     """`wanted` are names that the caller expects, by which a sheet and its header are found."""
-    table = _read_file(existing_file(data), options, wanted) if is_path(data) else read_frame(data)
-    if not len(table):
-        raise InputError(f"{table.source} has no rows of data.")
-    table.folder = Path(data).expanduser().parent if is_path(data) else None
+    [table] = read_parts(data, options, wanted, in_parts=False)
     return table
+
+
+def read_parts(
+    data: Any, options: FileOptions, wanted: Sequence[str], *, in_parts: bool = True
+) -> Iterator[Table]:
+    """Delimited text and Parquet come a part of the rows at a time; anything else comes whole."""
+    path = existing_file(data) if is_path(data) else None
+    is_empty, source = True, path and path.name
+    for table in _read_file(path, options, wanted, in_parts) if path else [read_frame(data)]:
+        table.folder, source = path and path.parent, table.source
+        if len(table):
+            is_empty = False
+            yield table
+    if is_empty:
+        raise InputError(f"{source} has no rows of data.")
 
 
 def read_table_or_images(
@@ -59,10 +71,13 @@ def read_table_or_images(
     return read_folder(path, by_lesion=by_lesion)
 
 
-def _read_file(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
-    check_limit(path.name, path.stat().st_size, MOST_FILE_BYTES, "bytes", "Use fewer rows.")
+def _read_file(
+    path: Path, options: FileOptions, wanted: Sequence[str], in_parts: bool
+) -> Iterator[Table]:
+    if not in_parts:
+        check_limit(path.name, path.stat().st_size, MOST_FILE_BYTES, "bytes", "Use fewer rows.")
     try:
-        return _read_by_format(path, options, () if options.columns else wanted)
+        yield from _read_by_format(path, options, () if options.columns else wanted, in_parts)
     except (InputError, MemoryError):
         raise
     except Exception as error:
@@ -73,26 +88,28 @@ def _read_file(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table
         ) from error
 
 
-def _read_by_format(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+def _read_by_format(
+    path: Path, options: FileOptions, wanted: Sequence[str], in_parts: bool
+) -> Iterable[Table]:
     """Go by content where possible: laboratory systems save plain text as ".xls"."""
     with path.open("rb") as file:
         signature = file.read(4)
     if signature in WORKBOOK_SIGNATURES:
         from tumorlab.io.formats.workbook import read_workbook
 
-        return read_workbook(path, options, wanted)
+        return [read_workbook(path, options, wanted)]
     if signature == b"PAR1":
-        return read_parquet(path)
+        return read_parquet(path, in_parts=in_parts)
     if path.suffix.lower() in PACKAGE_SUFFIXES:
         from tumorlab.io.formats.packages import read_package_file
 
-        return read_package_file(path, options.encoding)
+        return [read_package_file(path, options.encoding)]
     if signature.startswith(OTHER_SIGNATURES):
         raise InputError(f"{path.name} is not a table. If it is a compressed one, unpack it first.")
     if path.suffix.lower() == ".arff":
         from tumorlab.io.formats.arff import read_arff
 
-        return read_arff(path, options.encoding)
+        return [read_arff(path, options.encoding)]
     from tumorlab.io.formats.delimited import read_delimited
 
-    return read_delimited(path, options, wanted)
+    return read_delimited(path, options, wanted, in_parts=in_parts)

@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -41,6 +41,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    def parts(self, n_rows: int) -> Iterator["Table"]:
+        for start in range(0, len(self), n_rows):
+            cells = {name: column.slice(start, n_rows) for name, column in self.cells.items()}
+            yield replace(self, cells=cells, row_numbers=self.row_numbers[start : start + n_rows])
 
     def find(self, name: str) -> str | None:
         """The column of this name, or the only one that differs in case or spacing."""

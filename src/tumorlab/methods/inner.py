@@ -14,7 +14,7 @@ from tumorlab.resampling.effort import rows_to_hold_out
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.parallel import parallel_map
+from tumorlab.runtime.cluster import spread_map
 
 # Below this, waiting for the first fold costs more than starting from it saves.
 FEWEST_ROWS_TO_RESUME = 5000
@@ -73,7 +73,7 @@ def score_inner_folds(
             if fitted.row_state is not None:
                 starts[pipeline] = np.zeros((len(sample), *fitted.row_state.shape[1:]))
                 starts[pipeline][folds != 0] = fitted.row_state
-    by_fold += parallel_map(score_fold, range(len(by_fold), len(held)))
+    by_fold += spread_map(score_fold, range(len(by_fold), len(held)))
     scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
     rows = np.concatenate(held)
     return HeldOut(scores, sample.y[rows], sample.groups[rows], starts)

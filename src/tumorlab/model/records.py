@@ -25,7 +25,9 @@ def to_record(value: Any, store_array: Callable[[np.ndarray], str]) -> Any:
             for field in fields(value)
             if _default(field) is MISSING or getattr(value, field.name) != _default(field)
         }
-    if isinstance(value, tuple):
+    if isinstance(value, dict):
+        return {key: to_record(item, store_array) for key, item in value.items()}
+    if isinstance(value, tuple | list):
         return [to_record(item, store_array) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
@@ -54,9 +56,12 @@ def from_record(expected: Any, record: Any, load_array: Callable[[str], np.ndarr
         build: Any = expected
         types = _field_types(build)
         return build(**{key: from_record(types[key], record[key], load_array) for key in record})
-    if get_origin(expected) is tuple:
+    origin, arguments = get_origin(expected), get_args(expected)
+    if origin in (tuple, list):
         require(isinstance(record, list), "list")
-        return tuple(from_record(get_args(expected)[0], item, load_array) for item in record)
+        return origin(from_record(arguments[0], item, load_array) for item in record)
+    if origin is dict and arguments[1] in ARRAY_TYPES:
+        return {key: from_record(arguments[1], item, load_array) for key, item in record.items()}
     require(_is_a(record, expected), f"value {str(record)[:30]!r}")
     return record
 

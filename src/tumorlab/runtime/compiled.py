@@ -1,22 +1,89 @@
-"""Numba's settings, and an exponential that its loops can vectorise."""
+"""Kernels that Numba compiles on first use, and an exponential that its loops can vectorise."""
 
+import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import update_wrapper
+from threading import Lock
+from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+LOG2_E = 1.4426950408889634
+# Python does this many steps in less time than Numba takes to load.
+MOST_INTERPRETED_STEPS = 40_000
+
+_is_interpreting: ContextVar[bool] = ContextVar("is_interpreting", default=False)
+_making = Lock()
+
+
+class _Kernel:
+    n_interpreted_steps = 0
+
+    def __init__(self, function: Callable[..., Any], *, fastmath: bool) -> None:
+        update_wrapper(self, function)
+        self.function, self.fastmath = function, fastmath
+        self.count_steps: Callable[..., int] | None = None
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is not None:
+            return self._compiled(*arguments)
+        if _is_interpreting.get():
+            return self.function(*arguments)
+        if self.count_steps and "numba" not in sys.modules:
+            _Kernel.n_interpreted_steps += self.count_steps(*arguments)
+            if _Kernel.n_interpreted_steps <= MOST_INTERPRETED_STEPS:
+                token = _is_interpreting.set(True)
+                try:
+                    return self.function(*arguments)
+                finally:
+                    _is_interpreting.reset(token)
+        return self._dispatcher()(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How Numba sees this kernel when another calls it."""
+        return self._dispatcher()._numba_type_
+
+    def _dispatcher(self) -> Any:
+        import numba
+
+        with _making:
+            if self._compiled is None:
+                compiled = numba.njit(nogil=True, error_model="numpy", fastmath=self.fastmath)(
+                    self.function
+                )
+                # With no folder to write to, each run compiles afresh.
+                with suppress(RuntimeError):
+                    compiled.enable_caching()
+                self._compiled = compiled
+        return self._compiled
+
+    def __reduce__(self) -> str:
+        return self.function.__qualname__
 
 
 def kernel(function: Function) -> Function:
     """Compile with exact IEEE arithmetic, to run without the interpreter's lock."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return cast(Function, _Kernel(function, fastmath=False))
 
 
 def vector_kernel(function: Function) -> Function:
     """Compile a loop whose sums may be reordered. It must meet no NaN or infinity."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
+    return cast(Function, _Kernel(function, fastmath=True))
+
+
+def interpreted_while_brief(count_steps: Callable[..., int]) -> Callable[[Function], Function]:
+    """Let Python run a kernel's first few calls, so that scoring a patient loads no compiler."""
+
+    def mark(function: Function) -> Function:
+        cast(_Kernel, function).count_steps = count_steps
+        return function
+
+    return mark
 
 
 @vector_kernel

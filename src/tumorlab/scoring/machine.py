@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.compiled import exp2, vector_kernel
+from tumorlab.runtime.compiled import exp2, interpreted_while_brief, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
 from tumorlab.scoring.base import Scorer, require
 from tumorlab.scoring.distances import TILE_POINTS, Distances, tile_buffers
@@ -58,6 +58,7 @@ class KernelBlocks:
             yield run, self.block(extended, run, buffer)
 
 
+@interpreted_while_brief(len)
 @vector_kernel
 def _exponentiate(powers: Floats) -> None:
     for i in range(len(powers)):

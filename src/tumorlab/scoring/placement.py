@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.compiled import exp2, vector_kernel
+from tumorlab.runtime.compiled import LOG2_E, exp2, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
 from tumorlab.scoring.base import Scorer, require
 from tumorlab.scoring.density import FAR, smallest
 from tumorlab.scoring.distances import Distances
 
-LOG2_E = 1.4426950408889634
 N_STEPS = 20
 
 

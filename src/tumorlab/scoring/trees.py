@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.runtime.compiled import kernel
+from tumorlab.runtime.compiled import interpreted_while_brief, kernel
 from tumorlab.scoring.base import Scorer, marked, require, within
 
 LEAF = -1
@@ -77,6 +77,7 @@ class BoostedTrees(Trees, kind="boosted_trees"):
         return scores if scores.shape[1] > 1 else np.column_stack([np.zeros(len(X)), scores])
 
 
+@interpreted_while_brief(lambda X, roots, *rest: 8 * len(X) * len(roots))
 @kernel
 def add_leaves(
     X: Floats,

@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.compiled import exp2, kernel, vector_kernel
+from tumorlab.runtime.compiled import LOG2_E, exp2, kernel, vector_kernel
 from tumorlab.scoring.linear import Affine
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
@@ -152,13 +152,13 @@ def residuals_in_place(scores: Floats, y: Ints) -> tuple[float, float]:
             top[i] = max(top[i], scores[k, i])
     total, loss = np.empty(n), 0.0
     for i in range(n):
-        total[i] = first * exp2(-top[i] * 1.4426950408889634)
+        total[i] = first * exp2(-top[i] * LOG2_E)
         loss += top[i]
     for k in range(n_outputs):
         row = scores[k]
         for i in range(n):
             loss -= row[i] * (y[i] == k + first)
-            row[i] = exp2((row[i] - top[i]) * 1.4426950408889634)
+            row[i] = exp2((row[i] - top[i]) * LOG2_E)
             total[i] += row[i]
     curvature = 0.0
     for k in range(n_outputs):

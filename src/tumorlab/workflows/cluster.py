@@ -21,6 +21,7 @@ from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 
@@ -49,6 +50,7 @@ def cluster_table(
     progress: Progress = silent,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> pa.Table:
     chosen, swarm = DataOptions(**options), UDLM(clusters, random_state=seed)
@@ -60,8 +62,10 @@ def cluster_table(
             f"--clusters must be from 2 to 1,000, and {table.source} has only "
             f"{counted(len(table), 'row')} to share among {clusters!r}."
         )
+    if seed < 0:
+        raise InputError(f"--seed must be a whole number from 0 up, not {seed}.")
     imaging = imaging_of(table, chosen)
-    with using_cores(jobs):
+    with using_cores(jobs), using_scheduler(scheduler):
         X, n_levels, names = (
             _by_texture(table, imaging, chosen, progress) if imaging else _by_columns(table, chosen)
         )

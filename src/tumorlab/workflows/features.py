@@ -18,6 +18,7 @@ from tumorlab.io.images.folder import FILE
 from tumorlab.io.options import DataOptions
 from tumorlab.io.output import check_output_file, write_table
 from tumorlab.io.read import read_table_or_images
+from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 
@@ -40,6 +41,7 @@ def feature_table(
     overwrite: bool = False,
     progress: Progress = silent,
     jobs: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> pa.Table:
     chosen = DataOptions(**options)
@@ -55,7 +57,7 @@ def feature_table(
     )
     encoder = choose_encoder(chosen.encoder, by_default=False)
     recipe = Recipe(HAND_MADE + ("encoder",) * bool(encoder), imaging.outline, encoder)
-    with using_cores(jobs):
+    with using_cores(jobs), using_scheduler(scheduler):
         measured = measure_cases(cases, recipe, progress)
     for warning, rows in measured.glances.warnings().items():
         _warn(warning, [case.name for case, is_so in zip(cases, rows, strict=True) if is_so])

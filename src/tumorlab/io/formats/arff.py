@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.errors import InputError
-from tumorlab.io.formats.delimited import decode
+from tumorlab.io.formats.decoding import decode
 from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, named_cells
 

@@ -4,18 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
 from tumorlab.errors import InputError
-from tumorlab.io.formats.grid import table_from_grid
+from tumorlab.io.formats.decoding import decode, text_parts
+from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
 from tumorlab.io.limits import MOST_CELLS, check_shape
 from tumorlab.io.options import FileOptions
@@ -26,32 +26,27 @@ SEPARATORS = "\t;|,"
 MOST_HEAD_CHARACTERS = 4_000_000
 
 
-def decode(path: Path, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return path.read_bytes().decode(encoding).removeprefix("\ufeff")
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{path.name} cannot be read as {encoding!r}: {error}.") from error
-    matches = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+def read_delimited(
+    path: Path, options: FileOptions, wanted: Sequence[str], *, in_parts: bool = False
+) -> Iterator[Table]:
+    """The whole table, or one part of its rows after another."""
+    parts = (
+        text_parts(path, options.encoding)
+        if in_parts
+        else iter([(decode(path, options.encoding), True)])
     )
-    # Valid UTF-8 is no accident, however odd its text looks.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None:
-        raise InputError(
-            f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
-            "If it is text, name its encoding with --encoding."
-        )
-    return str(match)
-
-
-def read_delimited(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
-    text = decode(path, options.encoding)
+    text, is_last = next(parts)
     separator = _find_separator(text)
-    if separator == " ":
-        text = re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
-    elif f'{separator} "' in text[:MOST_HEAD_CHARACTERS]:
-        text = re.sub(rf'(?<={re.escape(separator)}) +(?=")', "", text)
+    has_spaced_quotes = f'{separator} "' in text[:MOST_HEAD_CHARACTERS]
+
+    def tidied(text: str) -> str:
+        if separator == " ":
+            return re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
+        return (
+            re.sub(rf'(?<={re.escape(separator)}) +(?=")', "", text) if has_spaced_quotes else text
+        )
+
+    text = tidied(text)
     head, ends = _parse_head(text, separator)
     layout = find_layout(head, wanted)
     widths = [len(row) for row in head[layout.first_row :] if any(map(str.strip, row))]
@@ -60,14 +55,20 @@ def read_delimited(path: Path, options: FileOptions, wanted: Sequence[str]) -> T
     width = Counter(widths).most_common(1)[0][0]
     n_rows = len(text) * (len(ends) - 1) // ends[-1]
     check_shape(path.name, text.count("\n") if n_rows * width > MOST_CELLS // 4 else n_rows, width)
-    body = pa.py_buffer(text.encode()).slice(len(text[: ends[layout.first_row]].encode()))
-    has_quotes = '"' in text
-    del text
-    cells, row_numbers = _parse_body(
-        path.name, body, separator, width, layout.first_row, has_quotes
-    )
-    layout = _fit_header(path.name, layout, cells)
-    return table_from_grid(path.name, layout, cells, row_numbers, options.columns)
+    start, rows_above, used = len(text[: ends[layout.first_row]].encode()), layout.first_row, None
+    while text:
+        body, has_quotes, text = pa.py_buffer(text.encode()).slice(start), '"' in text, ""
+        cells, row_numbers, rows_above = _parse_body(
+            path.name, body, separator, width, rows_above, has_quotes, is_last
+        )
+        del body
+        fitted = _fit_header(path.name, layout, cells)
+        used = used or used_columns(fitted, cells, options.columns)
+        yield table_from_grid(
+            path.name, fitted, cells, row_numbers, options.columns, used, has_foot=is_last
+        )
+        text, is_last = next(parts, ("", True))
+        text, start = tidied(text), 0
 
 
 def _parse_head(
@@ -102,8 +103,15 @@ def _find_separator(text: str) -> str:
 
 
 def _parse_body(
-    source: str, body: pa.Buffer, separator: str, width: int, rows_above: int, has_quotes: bool
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    source: str,
+    body: pa.Buffer,
+    separator: str,
+    width: int,
+    rows_above: int,
+    has_quotes: bool,
+    is_last: bool,
+) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
+    """The columns, their rows' numbers, and the number of the last row read."""
     names = [str(j) for j in range(width)]
 
     def parse(use_threads: bool) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
@@ -140,8 +148,8 @@ def _parse_body(
     numbers = np.arange(1, len(parsed) + len(ragged) + 1)
     if ragged or has_quotes:
         numbers = np.delete(numbers, [row.number - 1 for row in ragged])
-        _check_ragged(source, ragged, parsed, numbers, separator, rows_above)
-    return parsed.columns, numbers + rows_above
+        _check_ragged(source, ragged, parsed, numbers, separator, rows_above, is_last)
+    return parsed.columns, numbers + rows_above, rows_above + len(parsed) + len(ragged)
 
 
 def _check_ragged(
@@ -151,10 +159,11 @@ def _check_ragged(
     numbers: np.ndarray,
     separator: str,
     rows_above: int,
+    is_last: bool,
 ) -> None:
     """Only a blank line, or a note after the last patient, may have another number of cells."""
     first_cells = parsed.column(0).is_valid().to_numpy()
-    last_patient = numbers[first_cells].max(initial=0)
+    last_patient = numbers[first_cells].max(initial=0) if is_last else np.inf
     for row in ragged:
         is_note = (
             row.number > last_patient and row.actual_columns == 1 and not row.text[:1].isdigit()

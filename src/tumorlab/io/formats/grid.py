@@ -17,10 +17,8 @@ SUMMARY = r"(?i)^\s*((grand )?totals?|sum|mean|average|median|sd|std\.?( ?dev)?|
 MOST_FOOT_ROWS = 6
 
 
-def table_from_grid(
-    source: str, layout: Layout, columns: list[Cells], row_numbers: Ints, names: Sequence[str]
-) -> Table:
-    """Drop empty rows, unnamed empty columns, and summary rows at the foot."""
+def used_columns(layout: Layout, columns: list[Cells], names: Sequence[str]) -> dict[int, str]:
+    """The position and heading of each column but the unnamed empty ones."""
     header = layout.header or []
     header = header + [""] * (len(columns) - len(header))
     used = [j for j, cells in enumerate(columns) if header[j] or _is_filled(cells).any()]
@@ -28,13 +26,28 @@ def table_from_grid(
         # Without a header, position is the name, so an empty column inside the table stays.
         last = min(len(columns) - 1, max(used[-1], used[0] + len(names) - 1))
         used = list(range(used[0], last + 1))
-    header, columns = [header[j] for j in used], [columns[j] for j in used]
+    return {j: header[j] for j in used}
+
+
+def table_from_grid(
+    source: str,
+    layout: Layout,
+    columns: list[Cells],
+    row_numbers: Ints,
+    names: Sequence[str],
+    used: dict[int, str] | None = None,
+    *,
+    has_foot: bool = True,
+) -> Table:
+    """Drop empty rows, the columns not `used`, and summary rows at the foot."""
+    used = used or used_columns(layout, columns, names)
+    header, columns = list(used.values()), [columns[j] for j in used]
     is_blank = np.ones(len(row_numbers), bool)
     for cells in columns:
         if is_blank.any():
             is_blank[is_blank] = ~_is_filled(cells.filter(is_blank))
     rows = np.flatnonzero(~is_blank)
-    n_foot = _count_foot_rows(columns, rows)
+    n_foot = _count_foot_rows(columns, rows) if has_foot else 0
     rows = rows[: len(rows) - n_foot]
     if len(rows) < len(row_numbers):
         columns = [cells.take(rows) for cells in columns]

@@ -1,6 +1,6 @@
 """Sources whose columns already have types: data frames and Parquet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,22 @@ from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, named_cells
 from tumorlab.io.text import Cells, spelled
 
+PART_CELLS = 2**21
 
-def read_parquet(path: Path) -> Table:
+
+def read_parquet(path: Path, *, in_parts: bool = False) -> Iterator[Table]:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
-        check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
-        content = file.read()
-    return typed_table(path.name, content.column_names, content.columns)
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
+        n_rows, width = file.metadata.num_rows, file.metadata.num_columns
+        n_in_part = max(500, PART_CELLS // max(width, 1)) if in_parts else n_rows
+        check_shape(path.name, n_in_part, width)
+        rows_above = 0
+        for part in file.iter_batches(n_in_part) if in_parts else [file.read()]:
+            table = typed_table(path.name, part.column_names, part.columns)
+            table.row_numbers += rows_above
+            rows_above += len(table)
+            yield table
 
 
 def read_frame(frame: Any, source: str = "The data frame") -> Table:

@@ -111,7 +111,7 @@ class _Finder:
     """Finds files as Windows would: by either slash, in any letter case, without the suffix."""
 
     def __init__(self, folder: Path, within: Path | None) -> None:
-        self.folder, self.within = folder, within and within.resolve()
+        self.folder, self.within = folder.absolute(), within and within.resolve()
         self.absent: dict[str, None] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
 

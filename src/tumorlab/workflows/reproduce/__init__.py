@@ -9,6 +9,7 @@ from tumorlab.errors import InputError, listing
 from tumorlab.io.output import check_output_folder, whole_folder, write_json
 from tumorlab.report.page import write_page
 from tumorlab.report.sheet import Sheet
+from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 from tumorlab.workflows.reproduce.comparison import Reproduction
@@ -26,6 +27,7 @@ def reproduce(
     overwrite: bool = False,
     progress: Progress = silent,
     jobs: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Reproduction:
     """Write a page with the published figures, ours under the paper's protocol, and ours under
@@ -35,7 +37,7 @@ def reproduce(
         raise InputError(f"There is no paper {paper!r}. Choose from {listing(PAPERS)}.")
     check_output_folder(Path(out), ENTRIES, [data], overwrite=overwrite)
     module = import_module(f"{__name__}.{paper.lower().replace('-', '_')}")
-    with using_cores(jobs):
+    with using_cores(jobs), using_scheduler(scheduler):
         study = Study.of(data, module.SOURCE, options, progress)
         with whole_folder(Path(out), ENTRIES) as folder:
             sheet = Sheet(folder)

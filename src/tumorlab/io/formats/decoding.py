@@ -1,0 +1,81 @@
+"""A file's bytes as text: whole, or in parts that end where rows do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+
+from tumorlab.errors import InputError
+
+PART_CHARACTERS = 2**23
+# Each part costs a little for every column, so a wide table's parts are longer.
+FEWEST_PART_LINES = 500
+MOST_LINES_IN_A_CELL = 1000
+
+
+def decode(path: Path, encoding: str | None) -> str:
+    if not encoding:
+        return str(_best_match(path, path.read_bytes()))
+    with _opened(path, encoding) as file:
+        return file.read().removeprefix("\ufeff")
+
+
+def text_parts(path: Path, encoding: str | None) -> Iterator[tuple[str, bool]]:
+    """Each part, and whether it is the last. A short end is joined to the part before it."""
+    if path.stat().st_size <= PART_CHARACTERS:
+        yield decode(path, encoding), True
+        return
+    with _opened(path, encoding or _best_match(path, _telling_bytes(path)).encoding) as file:
+        part = _next_part(file).removeprefix("\ufeff")
+        while len(following := _next_part(file)) >= PART_CHARACTERS:
+            yield part, False
+            part = following
+        yield part + following, True
+
+
+def _best_match(path: Path, content: bytes) -> charset_normalizer.CharsetMatch:
+    matches = charset_normalizer.from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=10,
+        preemptive_behaviour=False,
+    )
+    # Valid UTF-8 is no accident, however odd its text looks.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+    if match is None:
+        raise InputError(
+            f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
+            "If it is text, name its encoding with --encoding."
+        )
+    return match
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The first run of lines that is not plain ASCII, of even length for UTF-16's sake."""
+    with path.open("rb") as file:
+        runs = iter(lambda: file.read(2**18) + file.readline(2**22), b"")
+        run = next((run for run in runs if not run.isascii()), b"ascii")
+    return run + b"\0" * (len(run) % 2) * (b"\0" in run)
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path.name} cannot be read as {encoding!r}: {error}.") from error
+
+
+def _next_part(file: TextIO) -> str:
+    pieces = [*islice(file, FEWEST_PART_LINES), file.read(PART_CHARACTERS), file.readline()]
+    # After an odd number of quotation marks, the line's end is inside a cell.
+    n_quotes = sum(piece.count('"') for piece in pieces)
+    for line in islice(file, MOST_LINES_IN_A_CELL if n_quotes % 2 else 0):
+        pieces.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(pieces)

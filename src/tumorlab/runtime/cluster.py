@@ -1,0 +1,98 @@
+"""Sending the outermost loop of a job to the workers of a Dask scheduler."""
+
+import logging
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any
+
+from tumorlab.errors import InputError
+from tumorlab.runtime.extras import require_extra
+from tumorlab.runtime.parallel import Item, Result, as_they_finish, keep_to_one_core
+
+CONNECT_SECONDS = 10
+# Results are the same on every machine only where these are.
+MATCHED = ("tumorlab", "numpy", "numba")
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
+
+@contextmanager
+def using_scheduler(address: str | None) -> Iterator[None]:
+    """Let `spread` use the scheduler's workers. With no address, it uses this machine's cores."""
+    if address is None:
+        yield
+        return
+    require_extra("cluster", "--scheduler")
+    from distributed import Client
+
+    try:
+        client = Client(str(address), timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
+            "and give --scheduler the address that it prints."
+        ) from error
+    with client:
+        if not client.nthreads():
+            logging.getLogger("tumorlab").warning("Waiting for a worker to join %s.", address)
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)
+
+
+def spread(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
+    """Yield each item's position and result as it finishes.
+
+    `task` goes to each worker once, with the data that it refers to, and must change nothing.
+    """
+    client, items = _client.get(), list(items)
+    if client is None or not items:
+        yield from as_they_finish(task, items)
+        return
+    import cloudpickle
+    from distributed import KilledWorker, as_completed
+
+    with warnings.catch_warnings():
+        # The scheduler holds the data, so that a lost worker loses nothing.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(_unpack, cloudpickle.dumps(task), _versions(), pure=False)
+        futures = client.map(_run, items, task=shared, pure=False)
+    places = {future.key: place for place, future in enumerate(futures)}
+    finishing = as_completed(futures, loop=client.loop)
+    del futures
+    try:
+        for future in finishing:
+            yield places[future.key], future.result()
+    except InputError:
+        raise
+    except (KilledWorker, CancelledError, OSError, ImportError) as error:
+        raise InputError(
+            f"The cluster failed ({str(error)[:300] or type(error).__name__}). Check that the "
+            "scheduler runs, and that its workers have this tumorlab and enough memory."
+        ) from error
+
+
+def spread_map(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    return [result for _, result in sorted(spread(task, items), key=lambda pair: pair[0])]
+
+
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in MATCHED}
+
+
+def _unpack(packed: bytes, versions: dict[str, str]) -> Any:
+    if versions != _versions():
+        raise InputError(f"A worker has {_versions()}, and this machine {versions}. Match them.")
+    return pickle.loads(packed)
+
+
+def _run(item: Any, task: Callable[[Any], Any]) -> Any:
+    keep_to_one_core()
+    return task(item)

@@ -1,0 +1,88 @@
+"""Finished trials, kept until their study is written, so that an interrupted one can resume."""
+
+import hashlib
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tumorlab.io.private import VERSION, cache_entry, cache_folder
+from tumorlab.model.archive import read_manifest, read_value, write_archive
+from tumorlab.validation.trial import Plan, Split, Trial
+
+# Those of a study that was never resumed go after this long.
+MOST_SECONDS = 30 * 24 * 3600
+
+
+@dataclass
+class Checkpoints:
+    """With no `folder`, nothing is kept."""
+
+    folder: Path | None = None
+    used: list[Path] = field(default_factory=list)
+
+    def places(self, plan: Plan, splits: list[Split]) -> list[Path | None]:
+        """A trial's file is named by everything that it depends on."""
+        if self.folder is None:
+            return [None] * len(splits)
+        sample, units = plan.sample, plan.units or {}
+        whole = _digest(
+            (VERSION, np.__version__, [m.name for m in plan.methods], plan.settings, list(units)),
+            *(sample.X, sample.y, sample.groups, sample.n_levels, sample.block_names()),
+            *(sample.n_classes, plan.probes, *units.values()),
+        )
+        places = [self.folder / _digest(whole, *vars(split).values()) for split in splits]
+        self.used += places
+        return list(places)
+
+
+_checkpoints: ContextVar[Checkpoints | None] = ContextVar("checkpoints", default=None)
+
+
+@contextmanager
+def resuming(within: Path | None) -> Iterator[None]:
+    """Keep the trials that finish in this block, and forget them if it ends well."""
+    folder = cache_folder("folds", within)
+    checkpoints = Checkpoints(folder)
+    token = _checkpoints.set(checkpoints)
+    try:
+        yield
+    finally:
+        _checkpoints.reset(token)
+    with suppress(OSError):
+        for path in list(folder.iterdir()):
+            if path in checkpoints.used or time.time() - path.stat().st_mtime > MOST_SECONDS:
+                path.unlink()
+
+
+def current_checkpoints() -> Checkpoints:
+    return _checkpoints.get() or Checkpoints()
+
+
+def recall(place: Path | None) -> Trial | None:
+    # A damaged file only means that the trial is run again.
+    with suppress(Exception), zipfile.ZipFile(place or "") as archive:
+        return read_value(archive, Trial, read_manifest(archive))
+    return None
+
+
+def keep(place: Path | None, trial: Trial) -> None:
+    if place:
+        with suppress(OSError), cache_entry(place) as file:
+            write_archive(file, trial, {})
+
+
+def _digest(*values: object) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        if isinstance(value, np.ndarray):
+            digest.update(repr((value.dtype, value.shape)).encode())
+            digest.update(np.ascontiguousarray(value).view(np.uint8).data)
+        else:
+            digest.update(repr(value).encode())
+    return digest.hexdigest()
