@@ -25,12 +25,12 @@ def run_server(model: Path | None, port: int, folder: Path | None, *, opens_brow
     token = os.environ.get("TUMORLAB_TOKEN") or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[!-~]+", token):
         raise InputError("TUMORLAB_TOKEN must be ASCII with no spaces, to fit in an HTTP header.")
-    os.umask(0o077)
-    silence_libraries()
     with (
         _listen(port) as listener,
         closing(Lab(folder or user_data_path("tumorlab", appauthor=False), model)) as lab,
     ):
+        os.umask(0o077)
+        silence_libraries()
         # An access log would hold the token, and file names, which may be patients' names.
         config = uvicorn.Config(
             create_app(lab, token),
