@@ -61,7 +61,9 @@ def test_identifiers_come_back_as_sent(server):
 
 def test_labels_keep_their_type(tmp_path):
     patients = clinic().assign(diagnosis=lambda frame: frame.diagnosis == "malignant")
-    tumorlab.train(patients, target="diagnosis", method="logistic", no_validation=True, out=tmp_path)
+    tumorlab.train(
+        patients, target="diagnosis", method="logistic", no_validation=True, out=tmp_path
+    )
     with Server(tmp_path, tmp_path) as server:
         [row] = predict(server, [PATIENT | {"size": 40}])
         assert row["prediction"] is True

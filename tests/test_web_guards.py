@@ -7,10 +7,11 @@ import re
 import stat
 import zipfile
 
+import pandas as pd
 import psutil
 import pytest
 from cohorts import clinic
-from serving import Server, as_csv, has_ended, until, zipped
+from serving import Server, as_csv, has_ended, scans, until, zipped
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
@@ -154,6 +155,37 @@ def test_a_request_cannot_name_a_local_file_or_an_option_of_its_own(server):
         assert server.client.get(f"{page.url.path}/files/{path}").status_code == 404
     assert server.client.get("/static/..%2Fapp.py").status_code == 404
     assert server.client.get("/api/model", params={"run": ".."}).status_code == 404
+
+
+def test_no_image_is_read_from_outside_its_upload(server):
+    files = scans()
+    table = pd.DataFrame({"scan": list(files), "patient": [i // 2 for i in range(48)]})
+    table["diagnosis"] = table.scan.str.split("/").str[0]
+    options = {"target": "diagnosis", "image": "scan", "method": "logistic", "effort": "quick"}
+    upload = server.upload(files | {"list.csv": as_csv(table)})
+    run = server.study(upload, "train", encoder=str(server.folder), **options).url.path[6:]
+
+    def predict(name, **query):
+        query["run"] = run
+        return server.client.post("/api/predict", json={"rows": [{"scan": name}]}, params=query)
+
+    private = server.folder / "private.png"
+    private.write_bytes(files[table.scan[0]])
+    own = server.upload({"own.png": private.read_bytes()})
+    assert predict("own.png", upload=own).json()["rows"][0]["prediction"] == "benign"
+    assert predict("own.png").status_code == 422
+    for name in (str(private), "../../../private.png", f"../../{upload}/files/{table.scan[0]}"):
+        listed = table.assign(scan=[name, *table.scan[1:]])
+        other = server.upload({"scans.zip": zipped(files), "list.csv": as_csv(listed)})
+        scoring = server.client.post(f"/models/{run}/score", data={"upload": other})
+        for answer in (
+            predict(name),
+            predict(name, upload=own),
+            server.client.post(f"/models/{run}/patient", data={"column0": name}),
+            server.finished(scoring),
+            server.study(other, "audit", **options),
+        ):
+            assert "is outside the folder" in answer.text
 
 
 def test_users_text_stays_text_in_pages_and_downloads(server):

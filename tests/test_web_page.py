@@ -1,6 +1,5 @@
 """Whole studies in Chromium, as a user would do them."""
 
-import io
 import json
 import re
 import shlex
@@ -11,9 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import clinic
-from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from serving import PATIENCE_SECONDS, Server, as_csv, has_ended, zipped
+from serving import PATIENCE_SECONDS, Server, as_csv, has_ended, scans, zipped
 
 import tumorlab
 
@@ -50,7 +48,9 @@ def page(browser):
     page, faults = browser.new_page(), []
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r))
+    page.on(
+        "request", lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r)
+    )
     page.on("dialog", lambda dialog: dialog.accept())
     yield page
     page.close()
@@ -167,7 +167,10 @@ def test_files_are_scored_and_runs_compared_and_deleted(page, server):
     choose(page, file("clinic.csv", as_csv(clinic())))
     press(page, "Audit the data", then="What the audit found")
     train_quickly(page)
-    first, model = page.locator(".tiles b").first.inner_text(), tumorlab.load(download(page, "Model"))
+    first, model = (
+        page.locator(".tiles b").first.inner_text(),
+        tumorlab.load(download(page, "Model")),
+    )
     press(page, "Change the options")
     press(page, "Audit the data", then="What the audit found")
     field(page, "size").check()
@@ -203,6 +206,80 @@ def test_files_are_scored_and_runs_compared_and_deleted(page, server):
     press(page, "Delete")
     expect(page.get_by_role("table")).to_have_count(0)
     assert server.stored() == []
+
+
+def test_images_from_upload_to_a_scored_patient(page, server, tmp_path):
+    files = scans()
+    page.goto(server.link)
+    choose(page, file("scans.zip", zipped(files)[:-50]))
+    expect(page.get_by_role("alert")).to_contain_text("scans.zip could not be unpacked")
+    assert server.stored() == []
+    for name, content in files.items():
+        (tmp_path / "scans" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "scans" / name).write_bytes(content)
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "scans")
+    expect(page.locator(".lead")).to_contain_text("scans: 48 images")
+    expect(field(page, "Positive class")).to_have_value("malignant")
+    press(page, "Audit the data", then="One question first")
+    expect(field(page, "Patient pattern")).not_to_have_value("")
+    press(page, "Continue", then="What the audit found")
+    expect(page.locator(".lead")).to_contain_text("48 rows from 24 patients")
+    page.locator("#methods summary").click()
+    field(page, "Pretrained encoder").select_option("none")
+    field(page, "Effort").select_option("thorough")
+    press(page, "Train", then="Training")
+    press(page, "Cancel", then="What the audit found")
+    train_quickly(page)
+    model = tumorlab.load(download(page, "Model"))
+
+    press(page, "Use this model", then="Predict class")
+    kept, new = server.stored(), scans(2, seed=1)
+    field(page, "Image").set_input_files(file("notes.png", b"no picture"))
+    press(page, re.compile("^Score$"))
+    expect(page.get_by_role("alert")).to_have_text(re.compile(r"^notes\.png "))
+    for name in ("benign/P00_left.png", "malignant/P01_left.png"):
+        (tmp_path / "new.png").write_bytes(new[name])
+        field(page, "Image").set_input_files(file("new.png", new[name]))
+        press(page, re.compile("^Score$"))
+        expected = model.predict(tmp_path / "new.png", within=tmp_path).iloc[0]
+        assert risk_shown(page) == pytest.approx(expected.p_malignant, abs=0.001)
+        assert name.startswith(expected.prediction)
+    assert server.stored() == kept
+    press(page, "earlier runs", then="Start a study")
+    press(page, "Delete")
+    expect(page.get_by_role("table")).to_have_count(0)
+    assert server.stored() == list(server.folder.glob("cache/**/*.npy")) == []
+
+
+def test_a_table_and_its_images_are_dropped_together(page, server):
+    files = scans()
+    table = (
+        clinic(48)
+        .drop(columns="patient_id")
+        .assign(
+            diagnosis=[name.split("/")[0] for name in files],
+            patient=np.arange(48) // 2,
+            scan=[name.split("/")[1] for name in files],
+        )
+    )
+    dropped = {"list.csv": list(as_csv(table)), "scans.zip": list(zipped(files))}
+    page.goto(server.link)
+    transfer = page.evaluate_handle(
+        """files => {
+            const transfer = new DataTransfer();
+            for (const name in files) transfer.items.add(new File([new Uint8Array(files[name])], name));
+            return transfer;
+        }""",
+        dropped,
+    )
+    page.dispatch_event("#new-study", "drop", {"dataTransfer": transfer})
+    expect(field(page, "Image column")).to_have_value("scan")
+    field(page, "Outcome").select_option("margin")
+    expect(field(page, "Positive class")).to_contain_text("spiculated")
+    field(page, "Outcome").select_option("diagnosis")
+    expect(field(page, "Positive class")).to_have_value("malignant")
+    press(page, "Audit the data", then="What the audit found")
+    expect(page.locator(".lead")).to_contain_text("48 rows from 24 patients")
 
 
 def test_by_keyboard_at_phone_width(page, server):

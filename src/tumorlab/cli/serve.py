@@ -17,12 +17,15 @@ def serve(
         Path | None,
         typer.Option(help="Where uploads and runs are kept.", envvar="TUMORLAB_HOME"),
     ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="A pretrained encoder's name or folder.", metavar="NAME")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Do the same jobs in a browser, and score patients over a local API."""
     from tumorlab.web.server import run_server
 
-    run_server(model, port, folder, opens_browser=browser)
+    run_server(model, port, folder, encoder, opens_browser=browser)
 
 
 COMMANDS = (serve,)

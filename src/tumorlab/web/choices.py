@@ -1,12 +1,13 @@
 """A form of options: what each field holds, and what it offers for this data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tumorlab.errors import counted
-from tumorlab.web.fields import FIELDS, asked_by
+from tumorlab.web.fields import FIELDS, asked_by, proposed_by
 from tumorlab.web.lab import Lab
 from tumorlab.web.store import Options, Record
 from tumorlab.workflows.preview import Preview
+from tumorlab.workflows.sources import Source
 
 Offer = dict[str, str]
 
@@ -17,7 +18,7 @@ class Choices:
 
     values: Options
     seen: Preview
-    sources: list[str]
+    sources: list[Source]
     question: str | None
     asked: list[str]
 
@@ -27,10 +28,13 @@ class Choices:
     ) -> "Choices":
         seen = lab.preview(upload, options)
         question = error or seen.question
-        # A guess at the patient is left to the audit, which may use only part of that column.
-        guesses = {name: value for name, value in seen.guesses.items() if name != "patient"}
-        values = options if error else guesses | options
+        values = options | proposed_by(question or "")
         return cls(values, seen, lab.sources(upload), question, asked_by(question, kind))
+
+    def with_guesses(self) -> "Choices":
+        """The patient is left to the audit, which may use only the first part of that column."""
+        guesses = {name: value for name, value in self.seen.guesses.items() if name != "patient"}
+        return replace(self, values=guesses | self.values)
 
     def offer(self, name: str) -> Offer:
         """Values with their labels. What is already chosen is always among them."""
@@ -58,15 +62,21 @@ class Choices:
             case "patients":
                 guess = seen.guesses.get("patient")
                 found = f"{guess} (found for you)" if guess else "No such column was found"
-                return {"": found, "none": "None: each row is a different patient"} | columns
+                if seen.is_folder:
+                    return {"": "Find in the files' tags or names", "none": "None: one image each"}
+                return {"": found, "none": "None: one row each"} | columns
             case "classes":
                 return {c: f"{c} ({counted(n, 'row')})" for c, n in seen.classes.items()}
             case "sources":
-                return {source: source for source in self.sources}
+                return {
+                    s.path: "The images, by folder" if s.is_folder else s.path for s in self.sources
+                }
             case "sheets":
                 return {sheet: sheet for sheet in seen.sheets}
             case "marks":
                 return {".": "Point: 1.5", ",": "Comma: 1,5"}
+            case "encoders":
+                return {"none": "none"}
             case "efforts":
                 return {"quick": "quick", "thorough": "thorough"}
         from tumorlab.methods.catalogue import METHODS

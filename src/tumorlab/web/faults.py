@@ -6,10 +6,11 @@ import traceback
 import warnings
 
 
-def silence_libraries() -> None:
-    """Their warnings quote the value or the file that they object to."""
+def silence_libraries(own: logging.Handler) -> None:
+    """Their warnings quote the values that they object to. Our own notices go to `own`."""
     warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("tumorlab").addHandler(own)
 
 
 def explain_crash(error: Exception) -> str:

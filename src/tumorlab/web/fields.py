@@ -58,6 +58,24 @@ FIELDS = {
     "encoding": Field("Text encoding", "Only if letters look wrong. Such as: cp1251"),
     "columns": Field("Column names", "For a file with no header. Such as: id, age, diagnosis"),
     "decimal": Field("Decimal mark", "", "marks", "Find it for me"),
+    "image": Field("Image column", "It names each row's file.", "columns", "None: use no images"),
+    "mask": Field("Mask column", "It names each lesion's outline.", "columns"),
+    "region": Field("Region columns", "In pixels from the top left. Such as: x, y, radius"),
+    "patient_pattern": Field(
+        "Patient pattern", "A regular expression for the part of a path that names the patient."
+    ),
+    # Any other value would be a local folder, or a download, of the request's choosing.
+    "encoder": Field(
+        "Pretrained encoder",
+        "Its weights are downloaded once. No data of yours is sent.",
+        "encoders",
+        "Use one, if installed",
+        parse=lambda _: "none",
+    ),
+    "site": Field("Site", "Also test on each site in turn.", "columns"),
+    "holdout": Field("Hold out", "Never trained on. Such as: year=2024", parse=_entries),
+    "subgroup": Field("Subgroups", "Report each apart.", "columns", is_many=True),
+    "compare": Field("Existing scores", "To beat, such as PSA.", "columns", is_many=True),
     "method": Field("Method", "", "methods", "auto (recommended)"),
     "rivals": Field("Compare with", "Tested on the same patients.", "rivals", is_many=True),
     "effort": Field("Effort", "Time against accuracy.", "efforts", "normal"),
@@ -75,12 +93,15 @@ FIELDS = {
         "Prevalence", "In your clinic, if not that of this sample. Such as: 2%", parse=_number
     ),
 }
+READING = FIELDS.keys() & {field.name for field in fields(DataOptions)}
 TAKEN_BY = {
     "train": FIELDS.keys() - {"source"},
-    "audit": FIELDS.keys() & {field.name for field in fields(DataOptions)},
-    "evaluate": FIELDS.keys() & {field.name for field in fields(DataOptions)},
-    "score": FIELDS.keys() & {field.name for field in fields(FileOptions)},
+    "audit": READING,
+    "evaluate": (READING - {"drop", "keep", "encoder"})
+    | {"site", "subgroup", "compare", "prevalence"},
+    "score": (READING - {"encoder"}) & {field.name for field in fields(FileOptions)},
 }
+PROPOSED_PATTERN = re.compile(r"suggest --patient-pattern '([^']+)'")
 OPTION = re.compile(r"(?<![\w'-])--([a-z][a-z-]*)(?: (none\b|COL\b|'[.,]'))?")
 
 
@@ -100,16 +121,21 @@ def updated(options: Options, form: Form) -> Options:
         field, texts = FIELDS[name], [text for text in form.get(name, []) if text.strip()]
         if texts:
             new[name] = list(dict.fromkeys(texts)) if field.is_many else texts[0]
+        elif name in ("image", "mask"):
+            # Otherwise our guess would come back in place of the user's "none".
+            new[name] = ""
     return new
 
 
 def as_keywords(options: Options, kind: str) -> Options:
     """What was typed, as the workflows take it. They refuse a number that could not be read."""
-    keywords = dict(options)
-    for name, value in options.items():
+    keywords = {name: value for name, value in options.items() if value}
+    for name, value in keywords.items():
         if isinstance(value, str):
             with suppress(ValueError):
                 keywords[name] = FIELDS[name].parse(value if FIELDS[name].offers else value.strip())
+    if keywords.get("patient") == "none":
+        keywords.pop("patient_pattern", None)
     if "rivals" in keywords:
         keywords["method"] = [keywords.get("method", "auto"), *keywords.pop("rivals")]
     return {name: value for name, value in keywords.items() if name in TAKEN_BY[kind]}
@@ -119,6 +145,11 @@ def asked_by(message: str | None, kind: str) -> list[str]:
     """The fields that could answer an error: those of the options that it names."""
     named = (match[1].replace("-", "_") for match in OPTION.finditer(message or ""))
     return [name for name in dict.fromkeys(named) if name in TAKEN_BY[kind]]
+
+
+def proposed_by(message: str) -> Options:
+    match = PROPOSED_PATTERN.search(message)
+    return {"patient_pattern": match[1]} if match else {}
 
 
 def in_page_words(message: str) -> str:

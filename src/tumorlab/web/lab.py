@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
-from tumorlab.errors import InputError
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
 from tumorlab.web.fields import as_keywords
@@ -19,7 +18,9 @@ from tumorlab.web.store import Options, Record, Store, read_json
 from tumorlab.web.tasks import TASKS
 from tumorlab.web.uploads import Receiver
 from tumorlab.web.workers import Workers
-from tumorlab.workflows.preview import Preview, find_sources, preview
+from tumorlab.workflows.preview import Preview, preview
+from tumorlab.workflows.rows import score_rows
+from tumorlab.workflows.sources import Source, find_sources
 
 # A job this quick shows its result with no progress bar first.
 QUICK_SECONDS = 0.5
@@ -41,15 +42,23 @@ class Job:
 
 
 class Lab:
-    def __init__(self, folder: Path, model: Path | None) -> None:
+    def __init__(self, folder: Path, model: Path | None, encoder: str | None) -> None:
+        self.encoder = encoder
         self.store, self.workers, self.receiver = Store(folder), Workers(), Receiver()
         self._load = lru_cache(maxsize=4)(load)
-        self._preview = lru_cache(maxsize=4)(lambda data, text: preview(data, **json.loads(text)))
+        self._preview = lru_cache(maxsize=4)(
+            lambda folder, source, text: preview(folder, source, **json.loads(text))
+        )
+        # An upload that has grown is looked at again.
+        self._sources = lru_cache(maxsize=4)(lambda folder, n_files: find_sources(folder))
         self.served = self._keep_model(model_path(model)) if model else None
 
     def _keep_model(self, path: Path) -> Record:
         """A copy, so that the form, the API and the workers agree even if the file is replaced."""
-        load(path)
+        model = load(path)
+        if not model.imaging:
+            # Loads the compiled kernels, for which the first request would otherwise wait.
+            score_rows(model, [dict.fromkeys(model.features)])
         id = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
         name = f"{path.resolve().parent.name}/{path.name}" if path.name == FILE_NAME else path.name
         record = self.store.save(Record("model", name, id=id))
@@ -62,34 +71,45 @@ class Lab:
             raise HTTPException(404, "That run has no model yet.")
         return self._load(path)
 
-    def sources(self, upload: Record) -> list[str]:
-        if sources := find_sources(self.store.files(upload.id)):
-            return sources
-        raise InputError("The upload holds no table and no image.")
+    def sources(self, upload: Record) -> list[Source]:
+        folder = self.store.files(upload.id)
+        return self._sources(folder, self.receiver.counts[folder])
 
-    def _data(self, upload: Record, options: Options, kind: str) -> tuple[Path, Options]:
-        """The path to read, and the keywords. Only a source that we found becomes a path."""
-        sources, folder = self.sources(upload), self.store.files(upload.id)
-        source = options["source"] if options.get("source") in sources else sources[0]
-        return folder / source, as_keywords(options, kind)
+    def _source(self, upload: Record, options: Options) -> Source:
+        """Only a source that we found ever becomes a path."""
+        sources = self.sources(upload)
+        return next((s for s in sources if s.path == options.get("source")), sources[0])
 
     def preview(self, upload: Record, options: Options) -> Preview:
-        data, keywords = self._data(upload, options, "audit")
-        seen = self._preview(data, json.dumps(keywords, default=str, sort_keys=True))
+        source, keywords = self._source(upload, options), as_keywords(options, "audit")
+        seen = self._preview(self.store.files(upload.id), source, json.dumps(keywords))
         return replace(seen, question=seen.question and self.store.without_folders(seen.question))
+
+    def reading(self, upload: str | None, model: Model | None) -> Options:
+        """The keywords that say what may be read: this upload, and the user's own encoder."""
+        folder = self.store.files(self.store.get(upload, "upload").id) if upload else None
+        has_use = model is None or (model.imaging and model.imaging.encoder)
+        return {
+            "within": folder or self.store.nowhere,
+            "encoder": self.encoder if has_use else None,
+        }
 
     def start(
         self, kind: str, upload: Record, options: Options, model: str | None = None
     ) -> Record:
-        data, keywords = self._data(upload, options, kind)
-        record = Record(kind, upload.name, options, upload.id, model)
+        source, store = self._source(upload, options), self.store
+        keywords = self.reading(upload.id, self.model(model) if model else None)
+        keywords |= as_keywords(options, kind)
+        if not (source.is_folder or model or keywords.get("image")):
+            del keywords["encoder"]
         if model:
-            self.model(model)
-            keywords["model"] = self.store.files(model) / FILE_NAME
-        self.store.save(record)
-        task = partial(TASKS[kind], data, self.store.files(record.id), **keywords)
-        running = self.workers.start(record.id, task, self.store.outcome_path(record.id))
-        running.ended.wait(QUICK_SECONDS)
+            keywords["model"] = store.files(model) / FILE_NAME
+        if kind in ("train", "evaluate"):
+            keywords["shown_as"] = source.path
+        record = store.save(Record(kind, upload.name, options, upload.id, model))
+        data, out = store.files(upload.id) / source.path, store.files(record.id)
+        task = partial(TASKS[kind], data, out, **keywords)
+        self.workers.start(record.id, task, store.outcome_path(record.id)).ended.wait(QUICK_SECONDS)
         return record
 
     def job(self, record: Record) -> Job:
@@ -114,8 +134,8 @@ class Lab:
         for other in self.dependants(record):
             (self.delete if other.model == record.id else self.discard)(other)
         self.discard(record)
-        self._load.cache_clear()
-        self._preview.cache_clear()
+        for cached in (self._load, self._preview, self._sources):
+            cached.cache_clear()
         if record.upload:
             upload = self.store.get(record.upload)
             if all(other.kind == "audit" for other in self.dependants(upload)):

@@ -33,6 +33,7 @@ TEMPLATES.globals |= {"FIELDS": FIELDS, "wording": wording, "headings": HEADINGS
 TEMPLATES.filters |= {
     "counted": counted,
     "in_page_words": in_page_words,
+    "log": np.log,
     "percent": percent,
     "rounded": lambda number: np.format_float_positional(number, 5, fractional=False, trim="-"),
     "spelled": spelled,

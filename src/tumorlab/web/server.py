@@ -1,12 +1,13 @@
 """Starting the server, on this computer only."""
 
+import logging
 import os
 import re
 import secrets
 import socket
 import threading
 import webbrowser
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -21,16 +22,18 @@ from tumorlab.web.lab import Lab
 HOST = "127.0.0.1"
 
 
-def run_server(model: Path | None, port: int, folder: Path | None, *, opens_browser: bool) -> None:
+def run_server(
+    model: Path | None, port: int, folder: Path | None, encoder: str | None, *, opens_browser: bool
+) -> None:
     token = os.environ.get("TUMORLAB_TOKEN") or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[!-~]+", token):
         raise InputError("TUMORLAB_TOKEN must be ASCII with no spaces, to fit in an HTTP header.")
-    with (
-        _listen(port) as listener,
-        closing(Lab(folder or user_data_path("tumorlab", appauthor=False), model)) as lab,
-    ):
-        os.umask(0o077)
-        silence_libraries()
+    home = folder or user_data_path("tumorlab", appauthor=False)
+    with ExitStack() as stack:
+        stack.callback(os.umask, os.umask(0o077))
+        listener = stack.enter_context(_listen(port))
+        lab = stack.enter_context(closing(Lab(home, model, encoder)))
+        silence_libraries(logging.StreamHandler())
         # An access log would hold the token, and file names, which may be patients' names.
         config = uvicorn.Config(
             create_app(lab, token),

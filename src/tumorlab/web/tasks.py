@@ -20,11 +20,11 @@ def train(data: Path, out: Path, **options: Any) -> Any:
 
 
 def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    return tumorlab.evaluate(model, data, out=out, **options).results
+    return tumorlab.evaluate(model, data, out=out, model_shown_as=model.name, **options).results
 
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    scores = score_file(model, data, out=out / SCORES, **options)
+    scores = score_file(model, data, out=out / SCORES, explain=True, **options)
     head = scores.to_frame().head(MOST_SCORES_SHOWN).astype(object)
     return {
         "n_rows": len(scores.verdicts.decided),

@@ -1,5 +1,6 @@
 """Child processes for the jobs: the page stays responsive, and cancelling stops the work."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -92,14 +93,19 @@ def _work(pipe: Any) -> None:
     # Ctrl+C reaches every process of the terminal, and the server stops its own workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()
-    silence_libraries()
-    import_module("tumorlab.workflows.train")
     lock = threading.Lock()
 
     def progress(stage: str, done: int, total: int) -> None:
         with lock:
             pipe.send((stage, done, total))
 
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            """A notice, such as that of a download, shows as a stage with no steps."""
+            progress(record.getMessage(), 0, 0)
+
+    silence_libraries(Notices())
+    import_module("tumorlab.workflows.train")
     with suppress(EOFError, ConnectionError):
         while True:
             task, outcome = pipe.recv()

@@ -19,6 +19,8 @@ from tumorlab.io.outcome import read_outcome
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING, UNKNOWN, Distinct, as_text, key_of, matches
+from tumorlab.workflows.audit import read_cases
+from tumorlab.workflows.sources import Source
 
 N_ROWS_SHOWN = 6
 MOST_GUESSED_CLASSES = 12
@@ -40,25 +42,23 @@ class ColumnSummary:
 class Preview:
     """`guesses` are by option. `question` is the error at which `train` would stop."""
 
+    is_folder: bool
+    sheets: list[str]
     n_rows: int = 0
-    sheets: list[str] = field(default_factory=list)
     columns: list[ColumnSummary] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)
     guesses: dict[str, str] = field(default_factory=dict)
     question: str | None = None
 
 
-def find_sources(folder: Path) -> list[str]:
-    """What in a folder could be the data, the likeliest first."""
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
-
-
-def preview(data: Path, **options: Any) -> Preview:
+def preview(folder: Path, source: Source, **options: Any) -> Preview:
     """The keywords are those of `audit`. Bad input gives a `question`, and what could be read."""
-    seen = Preview(sheets=_sheet_names(data))
+    data = folder / source.path
+    seen = Preview(source.is_folder, _sheet_names(data), guesses=dict(source.image_columns))
     try:
         chosen = DataOptions(**options)
-        table = read_table(data, chosen, [chosen.target] if chosen.target else [])
+        wanted = [chosen.target] if chosen.target else []
+        table = read_cases(data, chosen) if source.is_folder else read_table(data, chosen, wanted)
         _look(seen, table, chosen)
     except InputError as error:
         seen.question = str(error)
@@ -81,15 +81,17 @@ def _look(seen: Preview, table: Table, options: DataOptions) -> None:
     roles = find_roles(table, profiles)
     seen.n_rows = len(table)
     seen.columns = [_summary(table, column, roles.get(name)) for name, column in columns.items()]
-    target = options.target or _guess_outcome(profiles, roles)
+    target = options.target or table.target or _guess_outcome(profiles, roles)
     y = np.zeros(len(table), np.int64)
     if target:
         seen.guesses["target"] = target = table.require(target, "--target")
         labels = table.distinct(target).merged(MISSING | UNKNOWN)
         y = _look_at_outcome(seen, table, labels, replace(options, target=target))
         del profiles[target]
+    files = (options.image, options.mask, seen.guesses.get("image"), seen.guesses.get("mask"))
     with suppress(InputError):
-        if column := find_patients(table, profiles, roles, y, None).column:
+        column = find_patients(table, profiles, roles, y, None).column
+        if column and column not in files and not seen.is_folder:
             seen.guesses["patient"] = column
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tumorlab.errors import InputError
+from tumorlab.io.formats.typed import typed_table
 from tumorlab.io.limits import check_shape
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import clean_name
@@ -17,15 +18,17 @@ Row = dict[str, Any]
 SOURCE = "The request"
 
 
-def score_rows(model: Model, rows: list[Row], **options: Any) -> list[Row]:
+def score_rows(
+    model: Model, rows: list[Row], *, explain: bool = False, **options: Any
+) -> list[Row]:
     """The fields and values of `predict`. A column that only some rows lack is missing there."""
     names = dict.fromkeys(chain.from_iterable(rows))
     check_shape(SOURCE, len(rows), len(names))
     if not names:
         raise InputError(f"{SOURCE} has no rows of data.")
     given = {name: [row.get(name) for row in rows] for name in names}
-    table = pa.table({name: _cells(name, values) for name, values in given.items()})
-    scores = model.score(table, FileOptions(**options))
+    table = typed_table(SOURCE, list(given), [_cells(*column) for column in given.items()])
+    scores = model.score_table(table, FileOptions(**options), explain=explain)
     frame: pd.DataFrame = scores.to_frame()
     as_sent = {clean_name(name): values for name, values in given.items()}
     columns = {name: frame[name].tolist() for name in frame.columns}

@@ -69,7 +69,8 @@ async def predict(
 
     def answer() -> bytes:
         chosen, rows = lab.model(_model_id(lab, run)), _rows_in(b"".join(chunks))
-        return orjson.dumps({"rows": score_rows(chosen, rows)})
+        scored = score_rows(chosen, rows, explain=explain, **lab.reading(upload, chosen))
+        return orjson.dumps({"rows": scored})
 
     return Response(await run_in_threadpool(answer), media_type="application/json")
 

@@ -32,21 +32,27 @@ def show(request: Request, lab: TheLab, id: str) -> Response:
     record, upload = job.record, lab.store.get(job.record.upload)
     if job.stages is not None:
         return page(request, "progress", job=job, record=record)
+    options = record.options
+    if record.kind == "evaluate":
+        options = {"target": lab.model(str(record.model)).target} | options
     if job.error:
-        choices = Choices.of(lab, upload, record.options, record.kind, job.error)
+        choices = Choices.of(lab, upload, options, record.kind, job.error)
         return page(request, "question", record=record, choices=choices)
     if record.kind == "audit":
         # Choices made since, for training, are the upload's.
         choices = Choices.of(lab, upload, upload.options, "train")
         return page(request, "audit", record=record, results=job.result, choices=choices)
-    template = "scores" if record.kind == "score" else "report"
-    return page(request, template, record=record, results=job.result)
+    if record.kind == "score":
+        return page(request, "scores", record=record, results=job.result)
+    files = [path.name for path in lab.store.files(id).iterdir()]
+    again = Choices.of(lab, upload, options, record.kind) if record.model else None
+    return page(request, "report", record=record, results=job.result, files=files, choices=again)
 
 
 @router.post("/retry")
 def retry(request: Request, lab: TheLab, id: str, form: TheForm) -> Response:
     job = _job(lab, id)
-    if job.error is None:
+    if job.error is None and not job.record.model:
         return go_to(request, f"/jobs/{id}")
     old, options = job.record, updated(job.record.options, form)
     upload = lab.store.save(replace(lab.store.get(old.upload), options=options))
@@ -85,10 +91,10 @@ def file(lab: TheLab, id: str, name: str) -> Response:
     attachment = {"content-disposition": f'attachment; filename="{name}"'}
     if name == "command.txt" and job.result and "command" in job.result:
         return Response(job.result["command"] + "\n", headers=attachment, media_type="text/plain")
-    if name == "figures.zip":
+    if name == "figures-and-tables.zip":
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-            for path in sorted(folder.glob("figures/*")):
-                archive.write(path, path.name)
+            for path in sorted([*folder.glob("figures/*"), *folder.glob("tables/*")]):
+                archive.write(path, path.relative_to(folder))
         return Response(content.getvalue(), headers=attachment, media_type="application/zip")
     if name not in [path.name for path in folder.iterdir() if path.is_file()]:
         raise HTTPException(404, "This job wrote no such file.")

@@ -28,7 +28,13 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
     model = lab.model(id)
     # By position, since a column may have any name.
     row = {name: form.get(f"column{j}", [""])[0] for j, name in enumerate(model.features)}
-    [answer] = score_rows(model, [row])
+    upload = form.get("upload", [""])[0]
+    reading = lab.reading(upload, model)
+    try:
+        [answer] = score_rows(model, [row], explain=True, **reading)
+    finally:
+        if upload:
+            lab.delete(lab.store.get(upload))
     return page(request, "answer", model=model, answer=answer)
 
 
@@ -36,5 +42,5 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
 def use_upload(
     request: Request, lab: TheLab, id: str, kind: Literal["score", "evaluate"], form: TheForm
 ) -> Response:
-    upload = lab.store.get(form.get("upload", [None])[0], "upload")
+    upload = lab.store.get(form.get("upload", [""])[0], "upload")
     return go_to(request, f"/jobs/{lab.start(kind, upload, {}, id).id}")

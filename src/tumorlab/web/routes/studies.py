@@ -20,7 +20,7 @@ def choose(request: Request, lab: TheLab, id: str) -> Response:
         request,
         "study",
         upload=upload,
-        choices=Choices.of(lab, upload, upload.options, "audit"),
+        choices=Choices.of(lab, upload, upload.options, "audit").with_guesses(),
         has_runs=any(record.kind == "train" for record in lab.dependants(upload)),
     )
 

@@ -84,9 +84,13 @@ async function send(form, { submitter = null, files = [] } = {}) {
     const url = new URL(submitter?.getAttribute("formaction") ?? form.action, location.href);
     const values = new URLSearchParams();
     for (const [key, value] of new FormData(form, submitter)) {
-      const name = value instanceof File ? `${key}/${value.name}` : value;
-      if (value instanceof File) files.push({ file: value, name });
-      values.append(key, name);
+      if (!(value instanceof File)) values.append(key, value);
+      else if (value.name) {
+        // An image and its mask often have the same name.
+        const isTaken = files.some(({ name }) => name === value.name);
+        files.push({ file: value, name: isTaken ? `mask/${value.name}` : value.name });
+        values.append(key, files.at(-1).name);
+      }
     }
     if (files.length) {
       const count = (done, all) => say(form, "status", `Reading ${done} of ${all} files…`);

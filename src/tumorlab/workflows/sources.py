@@ -1,0 +1,76 @@
+"""Finding the data among the files that someone handed over: tables, images or both."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tumorlab.errors import InputError
+from tumorlab.io.images.kinds import is_picture
+from tumorlab.io.images.masks import MASK_WORD
+from tumorlab.io.options import FileOptions
+from tumorlab.io.read import PACKAGE_SUFFIXES, read_table
+from tumorlab.io.table import Table
+
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".data", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff"),
+    *PACKAGE_SUFFIXES,
+)
+MOST_TABLES = 20
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table, or a folder of images, by its relative `path`.
+
+    `image_columns` pairs the options `image` and `mask` with our guesses at their columns.
+    """
+
+    path: str
+    is_folder: bool = False
+    image_columns: tuple[tuple[str, str], ...] = ()
+
+
+def find_sources(folder: Path) -> list[Source]:
+    """The likeliest first: a table that names the images, the images, then any other table."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    files = sorted(name for name in names if not name.parts[0].startswith("."))
+    if not files:
+        raise InputError("There is no table and no image in what you gave.")
+    pictures = {name for name in files if is_picture(folder / name)}
+    others = [name for name in files if name not in pictures]
+    others.sort(
+        key=lambda n: (n.suffix.lower() not in TABLE_SUFFIXES, -(folder / n).stat().st_size)
+    )
+    if not pictures:
+        return [Source(name.as_posix()) for name in others[:MOST_TABLES]]
+    spellings = {text.casefold() for name in pictures for text in (name.name, name.stem)}
+    tables = []
+    for name in others[:MOST_TABLES]:
+        with suppress(InputError):
+            found = _image_columns(
+                read_table(folder / name, FileOptions()), spellings, len(pictures)
+            )
+            if found:
+                tables.append(Source(name.as_posix(), image_columns=found))
+    named = {table.path for table in tables}
+    rest = [
+        Source(n.as_posix()) for n in others[:MOST_TABLES] if n.suffix.lower() in TABLE_SUFFIXES
+    ]
+    # Notes such as mini-MIAS's Info.txt belong with the images.
+    beside = [name for name in files if name.suffix.lower() not in TABLE_SUFFIXES]
+    images = Source(Path(os.path.commonpath([name.parent for name in beside])).as_posix(), True)
+    return [*tables, images, *(table for table in rest if table.path not in named)]
+
+
+def _image_columns(table: Table, files: set[str], n_files: int) -> tuple[tuple[str, str], ...]:
+    """An age can match 61.png too, so the column that names the most files wins."""
+    found: dict[str, tuple[int, str]] = {}
+    for name in table.cells:
+        cells = table.distinct(name).text.to_pylist()
+        hits = [c for c in cells if c.replace("\\", "/").rpartition("/")[2].casefold() in files]
+        if hits and len(hits) >= min(len(table), n_files) / 3:
+            role = "mask" if MASK_WORD.search(f"{name} {hits[0]}") else "image"
+            if len(hits) > found.get(role, (0,))[0]:
+                found[role] = len(hits), name
+    return tuple((role, name) for role, (_, name) in found.items()) if "image" in found else ()
