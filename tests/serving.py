@@ -10,12 +10,10 @@ import time
 import zipfile
 
 import httpx
-import numpy as np
 import psutil
-from PIL import Image
 
 MAIN = "from tumorlab.cli import main; main()"
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 60
 
 
 class Server:
@@ -107,13 +105,6 @@ def zipped(entries):
     return content.getvalue()
 
 
-def scans(n_patients=24, seed=0):
-    """Two pictures of each patient, by path. The cancers' have a coarser grain."""
-    rng, files = np.random.default_rng(seed), {}
-    for patient in range(n_patients):
-        label, grain = ("malignant", 16) if patient % 2 else ("benign", 48)
-        for side in ("left", "right"):
-            noise = Image.fromarray(rng.integers(40, 215, (grain, grain), np.uint8))
-            noise.resize((96, 96)).save(content := io.BytesIO(), "PNG")
-            files[f"{label}/P{patient:02}_{side}.png"] = content.getvalue()
-    return files
+def files_in(folder):
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -36,7 +36,7 @@ def test_the_answer_is_that_of_the_command(server, command, explain):
     patients.to_csv("new.csv", index=False)
     words = "predict --out scores.csv" + " --explain" * explain
     assert command(words, server.folder / "clinic.tumorlab", "new.csv").status == 0
-    written = pd.read_csv("scores.csv", dtype={"patient_id": str}).fillna({"flags": ""})
+    written = pd.read_csv("scores.csv", dtype={"patient_id": str}).fillna("")
     rows = predict(server, json.loads(patients.to_json(orient="records")), explain=explain)
     pd.testing.assert_frame_equal(pd.DataFrame(rows), written, rtol=1e-12)
     assert "unseen category" in rows[3]["flags"]

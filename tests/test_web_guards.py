@@ -11,7 +11,8 @@ import pandas as pd
 import psutil
 import pytest
 from cohorts import clinic
-from serving import Server, as_csv, has_ended, scans, until, zipped
+from pictures import slides
+from serving import Server, as_csv, files_in, has_ended, until, zipped
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
@@ -157,9 +158,9 @@ def test_a_request_cannot_name_a_local_file_or_an_option_of_its_own(server):
     assert server.client.get("/api/model", params={"run": ".."}).status_code == 404
 
 
-def test_no_image_is_read_from_outside_its_upload(server):
-    files = scans()
-    table = pd.DataFrame({"scan": list(files), "patient": [i // 2 for i in range(48)]})
+def test_no_image_is_read_from_outside_its_upload(server, tmp_path):
+    files = files_in(slides(tmp_path))
+    table = pd.DataFrame({"scan": list(files), "patient": [i // 2 for i in range(32)]})
     table["diagnosis"] = table.scan.str.split("/").str[0]
     options = {"target": "diagnosis", "image": "scan", "method": "logistic", "effort": "quick"}
     upload = server.upload(files | {"list.csv": as_csv(table)})

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import clinic
+from pictures import lesions, picture, save, slides
 from playwright.sync_api import expect, sync_playwright
-from serving import PATIENCE_SECONDS, Server, as_csv, has_ended, scans, zipped
+from serving import PATIENCE_SECONDS, Server, as_csv, files_in, has_ended, zipped
 
 import tumorlab
 
@@ -72,6 +73,10 @@ def field(page, label):
     return page.get_by_label(label, exact=True)
 
 
+def box(page, label):
+    return page.get_by_role("checkbox", name=label, exact=True)
+
+
 def file(name, content):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
@@ -119,7 +124,7 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
         field(page, "Positive class").select_option("4")
         press(page, "Audit the data", then="What the audit found")
         expect(page.locator(".dropped")).to_contain_text("'stage' is filled in for only some")
-        field(page, "weight").check()
+        box(page, "weight").check()
 
         page.get_by_text("Decisions:").click()
         field(page, "Sensitivity").fill("95")
@@ -132,7 +137,7 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
         [worker] = [child for child in server.children() if "spawn_main" in str(child.cmdline())]
         press(page, "Cancel", then="What the audit found")
         assert has_ended(worker)
-        expect(field(page, "weight")).to_be_checked()
+        expect(box(page, "weight")).to_be_checked()
 
         train_quickly(page)
         expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
@@ -173,12 +178,12 @@ def test_files_are_scored_and_runs_compared_and_deleted(page, server):
     )
     press(page, "Change the options")
     press(page, "Audit the data", then="What the audit found")
-    field(page, "size").check()
+    box(page, "size").check()
     train_quickly(page)
     second = page.locator(".tiles b").first.inner_text()
     press(page, "earlier runs", then="Start a study")
-    for box in page.get_by_label("Compare:").all():
-        box.check()
+    for run in page.get_by_label("Compare:").all():
+        run.check()
     press(page, "Compare the ticked", then="Runs side by side")
     expect(page.get_by_role("row", name="AUROC")).to_contain_text(re.compile(f"{first}.*{second}"))
     expect(page.get_by_role("row", name="Leave out")).to_contain_text("size")
@@ -209,14 +214,11 @@ def test_files_are_scored_and_runs_compared_and_deleted(page, server):
 
 
 def test_images_from_upload_to_a_scored_patient(page, server, tmp_path):
-    files = scans()
+    files = files_in(slides(tmp_path / "scans", 24))
     page.goto(server.link)
     choose(page, file("scans.zip", zipped(files)[:-50]))
     expect(page.get_by_role("alert")).to_contain_text("scans.zip could not be unpacked")
     assert server.stored() == []
-    for name, content in files.items():
-        (tmp_path / "scans" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "scans" / name).write_bytes(content)
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "scans")
     expect(page.locator(".lead")).to_contain_text("scans: 48 images")
     expect(field(page, "Positive class")).to_have_value("malignant")
@@ -233,17 +235,17 @@ def test_images_from_upload_to_a_scored_patient(page, server, tmp_path):
     model = tumorlab.load(download(page, "Model"))
 
     press(page, "Use this model", then="Predict class")
-    kept, new = server.stored(), scans(2, seed=1)
+    kept = server.stored()
     field(page, "Image").set_input_files(file("notes.png", b"no picture"))
     press(page, re.compile("^Score$"))
     expect(page.get_by_role("alert")).to_have_text(re.compile(r"^notes\.png "))
-    for name in ("benign/P00_left.png", "malignant/P01_left.png"):
-        (tmp_path / "new.png").write_bytes(new[name])
-        field(page, "Image").set_input_files(file("new.png", new[name]))
+    for label, grain in {"benign": 2.3, "malignant": 0.8}.items():
+        new = save(tmp_path / f"{label}.png", picture(9999, grain))
+        field(page, "Image").set_input_files(new)
         press(page, re.compile("^Score$"))
-        expected = model.predict(tmp_path / "new.png", within=tmp_path).iloc[0]
+        expected = model.predict(new).iloc[0]
         assert risk_shown(page) == pytest.approx(expected.p_malignant, abs=0.001)
-        assert name.startswith(expected.prediction)
+        assert expected.prediction == label
     assert server.stored() == kept
     press(page, "earlier runs", then="Start a study")
     press(page, "Delete")
@@ -251,35 +253,37 @@ def test_images_from_upload_to_a_scored_patient(page, server, tmp_path):
     assert server.stored() == list(server.folder.glob("cache/**/*.npy")) == []
 
 
-def test_a_table_and_its_images_are_dropped_together(page, server):
-    files = scans()
-    table = (
-        clinic(48)
-        .drop(columns="patient_id")
-        .assign(
-            diagnosis=[name.split("/")[0] for name in files],
-            patient=np.arange(48) // 2,
-            scan=[name.split("/")[1] for name in files],
-        )
-    )
-    dropped = {"list.csv": list(as_csv(table)), "scans.zip": list(zipped(files))}
+def test_a_table_with_its_images_and_masks_is_dropped_in(page, server, tmp_path):
+    table = lesions(tmp_path)
+    files = files_in(tmp_path)
+    dropped = {"list.csv": list(files.pop(table.name)), "scans.zip": list(zipped(files))}
     page.goto(server.link)
     transfer = page.evaluate_handle(
         """files => {
             const transfer = new DataTransfer();
-            for (const name in files) transfer.items.add(new File([new Uint8Array(files[name])], name));
+            for (const [name, bytes] of Object.entries(files))
+                transfer.items.add(new File([new Uint8Array(bytes)], name));
             return transfer;
         }""",
         dropped,
     )
     page.dispatch_event("#new-study", "drop", {"dataTransfer": transfer})
     expect(field(page, "Image column")).to_have_value("scan")
-    field(page, "Outcome").select_option("margin")
-    expect(field(page, "Positive class")).to_contain_text("spiculated")
+    expect(field(page, "Mask column")).to_have_value("outline")
+    field(page, "Outcome").select_option("age")
+    expect(field(page, "Positive class")).not_to_contain_text("malignant")
     field(page, "Outcome").select_option("diagnosis")
     expect(field(page, "Positive class")).to_have_value("malignant")
     press(page, "Audit the data", then="What the audit found")
-    expect(page.locator(".lead")).to_contain_text("48 rows from 24 patients")
+    train_quickly(page)
+    model = tumorlab.load(download(page, "Model"))
+    press(page, "Use this model", then="Predict diagnosis")
+    row = pd.read_csv(table).iloc[1]
+    field(page, "age").fill(str(row.age))
+    field(page, "Image").set_input_files(file("same.png", files[row.scan]))
+    field(page, "Mask").set_input_files(file("same.png", files[row.outline]))
+    press(page, re.compile("^Score$"))
+    assert risk_shown(page) == pytest.approx(model.predict(table).p_malignant[1], abs=0.001)
 
 
 def test_by_keyboard_at_phone_width(page, server):
