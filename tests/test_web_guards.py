@@ -122,6 +122,19 @@ def test_bad_names_and_archives_get_a_clear_refusal(server):
     assert [path.read_bytes() for path in kept] == [b"first"]
 
 
+def test_zips_from_windows_and_macos_unpack_to_the_names_that_their_users_see(server):
+    mac = zipped({"boXXse/a.png": b"x", "__MACOSX/boXXse/._a.png": b"x", ".DS_Store": b"x"})
+    upload = server.upload(
+        {
+            "windows.zip": zipped({"gut\\": b"", "gut\\b.png": b"x", "gut\\Thumbs.db": b"x"}),
+            "mac.zip": mac.replace(b"XX", "\N{COMBINING DIAERESIS}".encode()),
+            "loose.zip": zipped({"c.png": b"x"}),
+        }
+    )
+    kept = files_in(server.folder / "studies" / upload / "files")
+    assert list(kept) == ["böse/a.png", "gut/b.png", "loose/c.png"]
+
+
 def test_an_oversized_body_is_refused_before_it_is_sent(server):
     upload = f"/api/uploads/{server.new_upload()}?name=big.csv"
     for method, path in [("PUT", upload), ("POST", "/api/predict")]:

@@ -165,6 +165,11 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
             expect(page.locator("#answer")).to_contain_text(text)
         field(page, "age").fill("40")
         expect(page.locator("#answer")).to_be_empty()
+        field(page, "size").fill("24,500")
+        field(page, "age").fill("70")
+        press(page, re.compile("^Score$"))
+        press(page, "A little over one")
+        assert risk_shown(page) == pytest.approx(expected.p_4, abs=0.001)
 
 
 def test_files_are_scored_and_runs_compared_and_deleted(page, server):
@@ -196,9 +201,11 @@ def test_files_are_scored_and_runs_compared_and_deleted(page, server):
     choose(page, file("short.csv", as_csv(new.drop(columns="age"))), zone="#score")
     expect(page.get_by_role("alert")).to_contain_text("short.csv lacks 1 column")
     press(page, "Go back", then="Predict diagnosis")
+    box(page, "Add each score's reasons").check()
     choose(page, file("new.csv", as_csv(new)), zone="#score")
     scores = pd.read_csv(download(page, "Download the scores"))
     np.testing.assert_allclose(scores.p_malignant, model.predict(new).p_malignant)
+    assert list(scores.reason_1) == list(model.predict(new, explain=True).reason_1)
     press(page, "Back to the model")
     renamed = new.rename(columns={"diagnosis": "histology"})
     choose(page, file("other.csv", as_csv(renamed)), zone="#evaluate")

@@ -40,7 +40,7 @@ def _entries(text: str) -> list[str]:
 
 
 FIELDS = {
-    "source": Field("Data", "Your upload has more than one thing to read.", "sources"),
+    "source": Field("Data", "Which part of the upload to read.", "sources"),
     "sheet": Field("Sheet", "", "sheets", "Find it for me"),
     "target": Field("Outcome", "The column that holds the diagnosis.", "columns", "Choose…"),
     "positive": Field("Positive class", "The condition to find.", "classes", "Choose…"),
@@ -72,6 +72,7 @@ FIELDS = {
         "Use one, if installed",
         parse=lambda _: "none",
     ),
+    "explain": Field("Add each score's reasons", parse=bool),
     "site": Field("Site", "Also test on each site in turn.", "columns"),
     "holdout": Field("Hold out", "Never trained on. Such as: year=2024", parse=_entries),
     "subgroup": Field("Subgroups", "Report each apart.", "columns", is_many=True),
@@ -93,13 +94,14 @@ FIELDS = {
         "Prevalence", "In your clinic, if not that of this sample. Such as: 2%", parse=_number
     ),
 }
-READING = FIELDS.keys() & {field.name for field in fields(DataOptions)}
+AUDITED = FIELDS.keys() & {field.name for field in fields(DataOptions)}
+READING = AUDITED - {"drop", "keep", "encoder"}
 TAKEN_BY = {
-    "train": FIELDS.keys() - {"source"},
-    "audit": READING,
-    "evaluate": (READING - {"drop", "keep", "encoder"})
-    | {"site", "subgroup", "compare", "prevalence"},
-    "score": (READING - {"encoder"}) & {field.name for field in fields(FileOptions)},
+    "preview": READING,
+    "audit": AUDITED,
+    "train": FIELDS.keys() - {"source", "explain"},
+    "evaluate": READING | {"site", "subgroup", "compare", "prevalence"},
+    "score": (READING & {field.name for field in fields(FileOptions)}) | {"explain"},
 }
 PROPOSED_PATTERN = re.compile(r"suggest --patient-pattern '([^']+)'")
 OPTION = re.compile(r"(?<![\w'-])--([a-z][a-z-]*)(?: (none\b|COL\b|'[.,]'))?")

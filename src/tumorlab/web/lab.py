@@ -81,7 +81,7 @@ class Lab:
         return next((s for s in sources if s.path == options.get("source")), sources[0])
 
     def preview(self, upload: Record, options: Options) -> Preview:
-        source, keywords = self._source(upload, options), as_keywords(options, "audit")
+        source, keywords = self._source(upload, options), as_keywords(options, "preview")
         seen = self._preview(self.store.files(upload.id), source, json.dumps(keywords))
         return replace(seen, question=seen.question and self.store.without_folders(seen.question))
 
@@ -134,8 +134,8 @@ class Lab:
         for other in self.dependants(record):
             (self.delete if other.model == record.id else self.discard)(other)
         self.discard(record)
-        for cached in (self._load, self._preview, self._sources):
-            cached.cache_clear()
+        # What is deleted from the disk should not stay in memory.
+        (self._preview if record.kind == "upload" else self._load).cache_clear()
         if record.upload:
             upload = self.store.get(record.upload)
             if all(other.kind == "audit" for other in self.dependants(upload)):

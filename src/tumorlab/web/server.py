@@ -1,5 +1,6 @@
 """Starting the server, on this computer only."""
 
+import gc
 import logging
 import os
 import re
@@ -51,6 +52,8 @@ def run_server(
         )
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        # Otherwise each large request makes the collector walk every loaded library.
+        gc.freeze()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 

@@ -24,7 +24,7 @@ def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
 
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    scores = score_file(model, data, out=out / SCORES, explain=True, **options)
+    scores = score_file(model, data, out=out / SCORES, **options)
     head = scores.to_frame().head(MOST_SCORES_SHOWN).astype(object)
     return {
         "n_rows": len(scores.verdicts.decided),

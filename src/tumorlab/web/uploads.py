@@ -5,10 +5,11 @@ import shutil
 import zipfile
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISLNK
 from typing import BinaryIO
+from unicodedata import normalize
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -23,6 +24,7 @@ MOST_DEPTH = 20
 SPARE_DISK_BYTES = 2**28
 # Images barely shrink, and tables some tenfold. Blank masks can shrink more, but are small.
 MOST_SHRINKING, SURELY_SAFE_BYTES = 200, 2**28
+UTF8_FLAG = 0x800
 LITTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 
 
@@ -39,13 +41,18 @@ async def limited_body(request: Request, most: int, what: str) -> AsyncIterator[
 
 
 def parts_of(name: str) -> list[str]:
-    parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+    parts = [part for part in re.split(r"[/\\]", normalize("NFC", name)) if part not in ("", ".")]
     # Windows drops a name's trailing dots and spaces, and reads a colon as a drive.
     if re.match(r"[/\\]", name) or any(re.match(r"[. ]+$|[A-Za-z]:", part) for part in parts):
         raise InputError(f"The name {name!r} leads outside the upload, so it is refused.")
     if not 0 < len(parts) <= MOST_DEPTH or re.search(r"[\x00-\x1f]", name):
         raise InputError(f"{name[:200]!r} cannot be a file's name. Rename it.")
     return parts
+
+
+def _is_litter(parts: list[str]) -> bool:
+    """What file managers leave behind. Dot names also stay free for our own cache."""
+    return any(map(LITTER.fullmatch, parts))
 
 
 class Receiver:
@@ -57,7 +64,7 @@ class Receiver:
 
     async def receive(self, request: Request, folder: Path, name: str) -> None:
         parts = parts_of(name)
-        if any(map(LITTER.fullmatch, parts)):
+        if _is_litter(parts):
             return
         path, declared = folder.joinpath(*parts), int(request.headers.get("content-length", 0))
         self._admit(folder, 1, min(declared, MOST_FILE_BYTES))
@@ -104,9 +111,8 @@ class Receiver:
 
 def _checked_entries(archive: zipfile.ZipFile, path: Path) -> dict[zipfile.ZipInfo, list[str]]:
     """`zipfile` stops at an entry's declared size, so those sizes can be trusted as limits."""
-    entries = {
-        entry: parts_of(entry.filename) for entry in archive.infolist() if not entry.is_dir()
-    }
+    files = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
+    entries = {entry: parts_of(_name_of(entry)) for entry in files}
     for entry in entries:
         if S_ISLNK(entry.external_attr >> 16):
             raise InputError(f"In {path.name}, {entry.filename!r} is a link. Zip the file itself.")
@@ -117,9 +123,15 @@ def _checked_entries(archive: zipfile.ZipFile, path: Path) -> dict[zipfile.ZipIn
             f"{path.name} would unpack to {size / 2**20:,.0f} MB, over {MOST_SHRINKING} times its "
             "size. If you trust it, unpack it yourself, and drop in the folder.",
         )
-    return {
-        entry: parts for entry, parts in entries.items() if not any(map(LITTER.fullmatch, parts))
-    }
+    return {entry: parts for entry, parts in entries.items() if not _is_litter(parts)}
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so."""
+    with suppress(UnicodeError):
+        if not entry.flag_bits & UTF8_FLAG:
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 @contextmanager

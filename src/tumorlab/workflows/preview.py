@@ -58,7 +58,11 @@ def preview(folder: Path, source: Source, **options: Any) -> Preview:
     try:
         chosen = DataOptions(**options)
         wanted = [chosen.target] if chosen.target else []
-        table = read_cases(data, chosen) if source.is_folder else read_table(data, chosen, wanted)
+        table = (
+            read_cases(data, DataOptions())
+            if source.is_folder
+            else read_table(data, chosen, wanted)
+        )
         _look(seen, table, chosen)
     except InputError as error:
         seen.question = str(error)
@@ -115,13 +119,12 @@ def _guess_outcome(profiles: dict[str, Profile], roles: dict[str, str]) -> str |
         words = names.words_of(name)
         is_named = any(map(OUTCOME_NAME.search, words)) and not set(words) & names.BEFOREHAND
         has_tumours = profile.is_text and any(matches(profile.texts, TUMOUR_LABEL))
-        is_full = len(profile.known) > 0.8 * len(profile.table)
-        return is_full * (
-            2 * is_named + 2 * has_tumours + (profile.n_distinct == 2) + (name == last)
-        )
+        if not (is_named or has_tumours) or len(profile.known) < 0.5 * len(profile.table):
+            return 0
+        return 2 * is_named + 2 * has_tumours + (profile.n_distinct == 2) + (name == last)
 
     best = max((n for n in profiles if roles.get(n) != "site"), key=evidence, default=None)
-    return best if best and evidence(best) >= 2 else None
+    return best if best and evidence(best) else None
 
 
 def _look_at_outcome(

@@ -1,13 +1,14 @@
 """Finding the data among the files that someone handed over: tables, images or both."""
 
 import os
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tumorlab.errors import InputError
 from tumorlab.io.images.kinds import is_picture
-from tumorlab.io.images.masks import MASK_WORD
+from tumorlab.io.images.masks import DOUBTFUL_WORD, MASK_WORD
 from tumorlab.io.options import FileOptions
 from tumorlab.io.read import PACKAGE_SUFFIXES, read_table
 from tumorlab.io.table import Table
@@ -64,13 +65,15 @@ def find_sources(folder: Path) -> list[Source]:
 
 
 def _image_columns(table: Table, files: set[str], n_files: int) -> tuple[tuple[str, str], ...]:
-    """An age can match 61.png too, so the column that names the most files wins."""
-    found: dict[str, tuple[int, str]] = {}
+    counts, masks = Counter[str](), set()
     for name in table.cells:
         cells = table.distinct(name).text.to_pylist()
         hits = [c for c in cells if c.replace("\\", "/").rpartition("/")[2].casefold() in files]
         if hits and len(hits) >= min(len(table), n_files) / 3:
-            role = "mask" if MASK_WORD.search(f"{name} {hits[0]}") else "image"
-            if len(hits) > found.get(role, (0,))[0]:
-                found[role] = len(hits), name
-    return tuple((role, name) for role, (_, name) in found.items()) if "image" in found else ()
+            counts[name] = len(hits)
+            if MASK_WORD.search(words := f"{name} {hits[0]}") or DOUBTFUL_WORD.search(words):
+                masks.add(name)
+    # An age can match 61.png too, so the column that names the most files wins.
+    ranked = sorted(counts, key=lambda name: (name in masks, -counts[name]))
+    chosen = ranked[:1] + [name for name in ranked[1:] if name in masks]
+    return tuple(zip(("image", "mask"), chosen, strict=False))

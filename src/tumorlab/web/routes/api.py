@@ -47,8 +47,13 @@ async def health() -> dict[str, str]:
 def model(lab: TheLab, run: Run = None) -> dict[str, Any]:
     """The model's classes, and the columns that `predict` needs."""
     chosen = lab.model(_model_id(lab, run))
-    kinds = {p.name: {"kind": p.kind, "levels": p.levels} for p in chosen.predictors}
-    columns = {name: kinds.get(name, {"kind": "image"}) for name in chosen.features}
+    kinds: dict[str, Any] = {
+        p.name: {"kind": p.kind, "levels": p.levels} for p in chosen.predictors
+    }
+    kinds |= {
+        name: {"kind": "number"} for name in (chosen.imaging.region if chosen.imaging else ())
+    }
+    columns = {name: kinds.get(name, {"kind": "file"}) for name in chosen.features}
     return {"target": chosen.target, "classes": chosen.classes, "columns": columns}
 
 
@@ -62,6 +67,7 @@ async def predict(
     lab: TheLab,
     run: Run = None,
     explain: Annotated[bool, Query(description="Add each score's reasons.")] = False,
+    decimal: Annotated[str | None, Query(description="The decimal mark in text: . or ,")] = None,
     upload: Annotated[str | None, Query(description="The upload that holds the images.")] = None,
 ) -> Response:
     """Score cases. Each row of the answer has the fields and values of `tumorlab predict`."""
@@ -69,7 +75,9 @@ async def predict(
 
     def answer() -> bytes:
         chosen, rows = lab.model(_model_id(lab, run)), _rows_in(b"".join(chunks))
-        scored = score_rows(chosen, rows, explain=explain, **lab.reading(upload, chosen))
+        scored = score_rows(
+            chosen, rows, explain=explain, decimal=decimal, **lab.reading(upload, chosen)
+        )
         return orjson.dumps({"rows": scored})
 
     return Response(await run_in_threadpool(answer), media_type="application/json")

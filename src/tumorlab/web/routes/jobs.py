@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
 from tumorlab.web.choices import Choices
-from tumorlab.web.fields import TheForm, updated
+from tumorlab.web.fields import TheForm, as_keywords, updated
 from tumorlab.web.lab import Job, Lab, TheLab
 from tumorlab.web.pages import go_to, page
 from tumorlab.web.tasks import TASKS
@@ -39,7 +39,10 @@ def show(request: Request, lab: TheLab, id: str) -> Response:
         choices = Choices.of(lab, upload, options, record.kind, job.error)
         return page(request, "question", record=record, choices=choices)
     if record.kind == "audit":
-        # Choices made since, for training, are the upload's.
+        # Choices made since, for training, are the upload's. Other changes need a new audit.
+        if as_keywords(upload.options, "preview") != as_keywords(options, "preview"):
+            return go_to(request, f"/studies/{upload.id}")
+        lab.workers.warm_up()
         choices = Choices.of(lab, upload, upload.options, "train")
         return page(request, "audit", record=record, results=job.result, choices=choices)
     if record.kind == "score":
@@ -58,6 +61,13 @@ def retry(request: Request, lab: TheLab, id: str, form: TheForm) -> Response:
     upload = lab.store.save(replace(lab.store.get(old.upload), options=options))
     lab.discard(old)
     return go_to(request, f"/jobs/{lab.start(old.kind, upload, options, old.model).id}")
+
+
+@router.post("/reopen")
+def reopen(request: Request, lab: TheLab, id: str) -> Response:
+    record = lab.store.get(id, "train")
+    lab.store.save(replace(lab.store.get(record.upload), options=record.options))
+    return go_to(request, f"/studies/{record.upload}")
 
 
 @router.post("/cancel")

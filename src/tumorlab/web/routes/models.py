@@ -4,7 +4,8 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from tumorlab.web.fields import TheForm
+from tumorlab.errors import InputError
+from tumorlab.web.fields import TheForm, asked_by, updated
 from tumorlab.web.lab import TheLab
 from tumorlab.web.pages import go_to, page
 from tumorlab.workflows.rows import score_rows
@@ -29,9 +30,13 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
     # By position, since a column may have any name.
     row = {name: form.get(f"column{j}", [""])[0] for j, name in enumerate(model.features)}
     upload = form.get("upload", [""])[0]
-    reading = lab.reading(upload, model)
+    reading = lab.reading(upload, model) | {"decimal": form.get("decimal", [None])[0]}
     try:
         [answer] = score_rows(model, [row], explain=True, **reading)
+    except InputError as error:
+        if "decimal" not in asked_by(str(error), "score"):
+            raise
+        return page(request, "decimal")
     finally:
         if upload:
             lab.delete(lab.store.get(upload))
@@ -43,4 +48,4 @@ def use_upload(
     request: Request, lab: TheLab, id: str, kind: Literal["score", "evaluate"], form: TheForm
 ) -> Response:
     upload = lab.store.get(form.get("upload", [""])[0], "upload")
-    return go_to(request, f"/jobs/{lab.start(kind, upload, {}, id).id}")
+    return go_to(request, f"/jobs/{lab.start(kind, upload, updated({}, form), id).id}")

@@ -127,7 +127,7 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target }) => {
   const form = target.form;
   if (form?.matches(".drop")) {
-    if (target.files.length) send(form, { files: chosenFiles(target) });
+    if (target.files?.length) send(form, { files: chosenFiles(target) });
   } else if (target.matches("[data-refresh]") || (form?.ariaBusy && form.id === "choices")) {
     send(form);
   }
