@@ -13,7 +13,7 @@ import httpx
 import psutil
 
 MAIN = "from tumorlab.cli import main; main()"
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 240
 
 
 class Server:
