@@ -1,5 +1,7 @@
 """What a worker does for each kind of job. Each returns what its page shows."""
 
+import csv
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,13 @@ def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
     scores = score_file(model, data, out=out / SCORES, **options)
-    head = scores.to_frame().head(MOST_SCORES_SHOWN).astype(object)
+    with (out / SCORES).open(encoding="utf-8-sig", newline="") as file:
+        head = list(islice(csv.DictReader(file), MOST_SCORES_SHOWN))
     return {
         "n_rows": len(scores.verdicts.decided),
         "n_referred": int((scores.verdicts.decided == REFER).sum()),
         "n_flagged": sum(map(bool, scores.inputs.flags)),
-        "rows": head.where(head.notna(), None).to_dict("records"),
+        "rows": head,
     }
 
 

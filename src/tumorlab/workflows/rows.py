@@ -1,6 +1,6 @@
 """Scoring patients that arrive as JSON objects or from a form."""
 
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -22,21 +22,23 @@ def score_rows(
     model: Model, rows: list[Row], *, explain: bool = False, **options: Any
 ) -> list[Row]:
     """The fields and values of `predict`. A column that only some rows lack is missing there."""
-    names = dict.fromkeys(chain.from_iterable(rows))
+    names = list(dict.fromkeys([*rows[0], *sorted(set().union(*rows))])) if rows else []
     check_shape(SOURCE, len(rows), len(names))
     if not names:
         raise InputError(f"{SOURCE} has no rows of data.")
-    given = {name: [row.get(name) for row in rows] for name in names}
-    table = typed_table(SOURCE, list(given), [_cells(*column) for column in given.items()])
+    # Row by row, which is how the values lie in memory.
+    values = [tuple(map(row.get, names)) for row in rows]
+    given = dict(zip(names, zip(*values, strict=True), strict=True))
+    table = typed_table(SOURCE, names, [_cells(*column) for column in given.items()])
     scores = model.score_table(table, FileOptions(**options), explain=explain)
     frame: pd.DataFrame = scores.to_frame()
-    as_sent = {clean_name(name): values for name, values in given.items()}
+    as_sent = {clean_name(name): column for name, column in given.items()}
     columns = {name: frame[name].tolist() for name in frame.columns}
     columns |= {name: as_sent[name] for name in scores.inputs.identifiers if name in as_sent}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _cells(name: str, values: list[Any]) -> pa.Array:
+def _cells(name: str, values: Sequence[Any]) -> pa.Array:
     try:
         cells = pa.array(values)
         if not pa.types.is_nested(cells.type):
