@@ -1,6 +1,7 @@
 """The commands. Each imports its workflow when it runs, so that `--help` is instant."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -9,6 +10,8 @@ import typer
 import tumorlab
 from tumorlab.cli import exploring, scoring, serve, studies
 from tumorlab.errors import InputError
+
+INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -43,3 +46,15 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print(
+            "Error: There is not enough memory. Use fewer rows or columns, or --jobs 1.",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+    except SystemExit as stop:
+        if stop.code != INTERRUPTED:
+            raise
+        print("Stopped. Earlier output is as it was.", file=sys.stderr, flush=True)
+        # Python would wait for any thread that is still in a kernel.
+        os._exit(INTERRUPTED)

@@ -9,18 +9,16 @@ from tumorlab.errors import counted
 EXPLAIN = o.group("The scores", explain=(bool, None, "Add the columns that moved each risk most."))
 
 
-@o.with_options(EXPLAIN, o.FILE, o.IMAGES, o.OVERWRITE)
+@o.with_options(EXPLAIN, o.FILE, o.IMAGES, o.OVERWRITE, o.JOBS, o.SCHEDULER)
 def predict(model: o.ModelFile, data: o.Data, out: o.CsvFile, **options: Any) -> None:
     """Score new patients."""
-    from tumorlab.scoring.decision import REFER
-    from tumorlab.workflows.predict import score
+    from tumorlab.workflows.predict import write_scores
 
     with progress_bar() as progress:
-        scores = score(model, data, out=out, progress=progress, **options)
-    decided = scores.verdicts.decided
+        tally = write_scores(model, data, out=out, progress=progress, **options)
     print(
-        f"Scored {counted(len(decided), 'row')}: {(decided == REFER).sum():,} "
-        f"referred as unclear, {sum(map(bool, scores.inputs.flags)):,} with flags. Wrote {out}."
+        f"Scored {counted(tally.n_rows, 'row')}: {tally.n_referred:,} referred as unclear, "
+        f"{tally.n_flagged:,} with flags. Wrote {out}."
     )
 
 

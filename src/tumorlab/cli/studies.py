@@ -45,7 +45,9 @@ def demo(out: o.Folder = Path("tumorlab-demo"), **options: Any) -> None:
     print_run(run, out)
 
 
-@o.with_options(o.COHORT, METHOD, o.EFFORT, DECISIONS, PREVALENCE, SIDES, VALIDATION, o.RUN)
+@o.with_options(
+    o.COHORT, METHOD, o.EFFORT, DECISIONS, PREVALENCE, SIDES, VALIDATION, o.RUN, o.SCHEDULER
+)
 def train(data: o.Data, out: o.Folder, **options: Any) -> None:
     """Audit the data, validate a classifier on unseen patients, and save it with a report."""
     with progress_bar() as progress:
@@ -53,7 +55,7 @@ def train(data: o.Data, out: o.Folder, **options: Any) -> None:
     print_run(run, out)
 
 
-@o.with_options(NEW_COHORT, PREVALENCE, SIDES, o.RUN)
+@o.with_options(NEW_COHORT, PREVALENCE, SIDES, o.RUN, o.SCHEDULER)
 def evaluate(model: o.ModelFile, data: o.Data, out: o.Folder, **options: Any) -> None:
     """Validate a frozen model on another cohort, with a report."""
     with progress_bar() as progress:

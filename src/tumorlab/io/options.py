@@ -40,6 +40,10 @@ class FileOptions:
         self.encoder = None if self.encoder is None else str(self.encoder)
         self.within = None if self.within is None else Path(self.within)
 
+    def refuse_images(self) -> None:
+        if self.image or self.mask or self.region or self.encoder:
+            raise InputError("This model takes no images, only a table's columns.")
+
 
 @dataclass(kw_only=True)
 class DataOptions(FileOptions):

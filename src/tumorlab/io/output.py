@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tumorlab.errors import InputError, listing
-from tumorlab.io.atomic import whole_file, whole_folder
+from tumorlab.io.atomic import whole_file
 from tumorlab.io.read import is_path
 from tumorlab.io.text import matches
 
-__all__ = ["whole_file", "whole_folder"]
 # What a spreadsheet would run as a formula. A lone sign or a signed number is harmless.
 FORMULA = r"^\s*(?:[=@]|[-+].*[^\d.eE+-])"
 

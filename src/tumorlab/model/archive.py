@@ -17,6 +17,8 @@ MOST_UNPACKED_BYTES = 2**31
 MOST_MANIFEST_BYTES = 2**25
 # Our arrays are packed to no less than a 200th, past their first few megabytes.
 MOST_EXPANSION, FREE_BYTES = 200, 2**26
+# Each use of an array costs time, so one may not be named without end.
+MOST_USES = 20
 
 
 def write_archive(file: IO[bytes], value: Any, heading: dict[str, Any]) -> None:
@@ -55,7 +57,16 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
 
 
 def read_value(archive: zipfile.ZipFile, kind: type, manifest: dict[str, Any]) -> Any:
-    return from_record(kind, manifest, cache(lambda name: _as_array(_read_entry(archive, name))))
+    read_once = cache(lambda name: _as_array(_read_entry(archive, name)))
+    allowance = FREE_BYTES + MOST_USES * sum(entry.file_size for entry in archive.infolist())
+
+    def use(name: str) -> np.ndarray:
+        nonlocal allowance
+        allowance -= read_once(name).nbytes
+        require(allowance >= 0, "use of arrays")
+        return read_once(name)
+
+    return from_record(kind, manifest, use)
 
 
 def _read_entry(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -30,8 +30,7 @@ def read_new_cases(
     data: Any, options: FileOptions, wanted: Sequence[str], imaging: Imaging | None
 ) -> Table:
     if imaging is None:
-        if options.image or options.mask or options.region or options.encoder:
-            raise InputError("This model takes no images, only a table's columns.")
+        options.refuse_images()
         return read_table(data, options, wanted)
     named = [name for name in (options.image, options.mask, *options.region) if name]
     wanted = [name for name in wanted if not named or name not in imaging.columns] + named

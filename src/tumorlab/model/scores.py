@@ -59,9 +59,9 @@ class Scores:
         kept = {name: as_text(cells).to_pandas() for name, cells in self.inputs.identifiers.items()}
         return pd.DataFrame(kept | self._answers(typed=True))
 
-    def write_csv(self, path: Path) -> None:
+    def write_csv(self, path: Path, *, append: bool = False) -> None:
         kept = {name: as_text(cells) for name, cells in self.inputs.identifiers.items()}
-        write_csv(path, kept | self._answers(typed=False))
+        write_csv(path, kept | self._answers(typed=False), append=append)
 
     def _answers(self, *, typed: bool) -> dict[str, Any]:
         v = self.verdicts

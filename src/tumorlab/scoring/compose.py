@@ -7,6 +7,9 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.scoring.base import Details, Scorer, log_softmax, require, softmax
 
+# Past any that we make; a damaged file could otherwise multiply it at each step.
+MOST_WIDTH = 2**20
+
 
 def evidence(scores: Floats, floor: float) -> Floats:
     """The logs of probabilities raised by `floor`, so that one overconfident score cannot rule."""
@@ -50,6 +53,7 @@ class Chain(Composite, kind="chain"):
         widths = [n_inputs]
         for part in self.parts:
             widths.append(part.check(widths[-1]))
+            require(0 < widths[-1] <= MOST_WIDTH, "width")
         return widths
 
 

@@ -1,8 +1,9 @@
 """Nested, repeated cross-validation."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Ints
-from tumorlab.runtime.parallel import parallel_map
+from tumorlab.runtime.cluster import spread
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.refits import Refits
+from tumorlab.validation.checkpoints import current_checkpoints, keep, recall
 from tumorlab.validation.importance import Losses, some_of_each_class
 from tumorlab.validation.trial import Plan, Split, Trial, run_trial
 
@@ -85,12 +87,16 @@ def validate_and_fit(
 
 
 def run_trials(plan: Plan, splits: list[Split], progress: Progress, stage: str) -> list[Trial]:
-    n_done = count(1)
-
-    def run(split: Split) -> Trial:
-        trial = run_trial(plan, split)
-        progress(stage, next(n_done), len(splits))
-        return trial
-
-    progress(stage, 0, len(splits))
-    return parallel_map(run, splits)
+    """Those that an interrupted run of the very same study finished are not run again."""
+    places = current_checkpoints().places(plan, splits)
+    trials = {n: trial for n, place in enumerate(places) if (trial := recall(place))}
+    if trials:
+        message = "Resuming: %d of %d fits were finished by an interrupted run."
+        logging.getLogger("tumorlab").warning(message, len(trials), len(splits))
+    waiting = [n for n in range(len(splits)) if n not in trials]
+    progress(stage, len(trials), len(splits))
+    for k, trial in spread(partial(run_trial, plan), [splits[n] for n in waiting]):
+        trials[waiting[k]] = trial
+        keep(places[waiting[k]], trial)
+        progress(stage, len(trials), len(splits))
+    return [trials[n] for n in range(len(splits))]

@@ -14,7 +14,8 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from tumorlab.errors import InputError
-from tumorlab.io.output import whole_file, write_json
+from tumorlab.io.atomic import whole_file
+from tumorlab.io.output import write_json
 
 ID = "[0-9a-f]{16}"
 Options = dict[str, Any]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from tumorlab.auditing.cohort import build_cohort
 from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError
+from tumorlab.io.atomic import whole_file
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.options import DataOptions
-from tumorlab.io.output import check_output_file, whole_file, write_json
+from tumorlab.io.output import check_output_file, write_json
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.runtime.extras import require_extra

@@ -13,6 +13,7 @@ from tumorlab.io.output import check_output_folder
 from tumorlab.io.text import spelled
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
+from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.decision import Verdicts
@@ -53,7 +54,7 @@ def evaluate(
         file = None if isinstance(model, Model | Run) else model_path(model)
         _check_folder(Path(out), [file, data], overwrite)
     frozen = model.model if isinstance(model, Run) else model
-    with using_cores(chosen.jobs):
+    with using_cores(chosen.jobs), using_scheduler(chosen.scheduler):
         evaluation = _evaluated(
             frozen if isinstance(frozen, Model) else load(frozen), data, chosen, progress
         )

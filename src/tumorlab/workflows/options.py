@@ -12,12 +12,13 @@ from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.settings import FitSettings, effort_named, parse_fixed
 from tumorlab.resampling.cutoffs import DecisionGoals
+from tumorlab.runtime.parallel import MOST_JOBS
 from tumorlab.validation.sides import SideOptions
 
 PROPORTION = Between(1e-6, 1 - 1e-6)
 ALLOWED = {
     "max_features": COUNT,
-    "jobs": Between(1, 1024, whole=True),
+    "jobs": Between(1, MOST_JOBS, whole=True),
     "seed": Between(0, 2**31, whole=True),
     "sensitivity": PROPORTION,
     "cutoff": PROPORTION,
@@ -33,6 +34,7 @@ class StudyOptions(SideOptions):
     prevalence: float | None = None
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
     shown_as: str | None = None
 
     def __post_init__(self) -> None:

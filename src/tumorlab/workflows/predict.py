@@ -1,50 +1,109 @@
-"""Scoring a file of new patients."""
+"""Scoring a file of new patients, a part at a time, in memory that does not grow with it."""
 
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tumorlab.io.atomic import whole_file
 from tumorlab.io.options import FileOptions
-from tumorlab.io.output import check_output_file, whole_file
+from tumorlab.io.output import check_output_file
+from tumorlab.io.read import is_path, read_parts
 from tumorlab.model.file import load, model_path
+from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
+from tumorlab.runtime.cluster import using_scheduler
+from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
+from tumorlab.scoring.decision import REFER
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Location = str | PathLike[str]
+IMAGES_PER_PART = 512
 
 
-def predict(
+@dataclass
+class Tally:
+    """What a file of scores holds. `first` is its first part."""
+
+    first: Scores
+    n_rows: int = 0
+    n_referred: int = 0
+    n_flagged: int = 0
+
+
+def predict(model: Location, data: Any, **options: Any) -> "pd.DataFrame":
+    """Score a file, a data frame or images with a saved model.
+
+    The keywords are the options of `tumorlab predict`. Nothing is written without `out`.
+    """
+    import pandas as pd
+
+    parts = scored_parts(model, data, **options)
+    return pd.concat([part.to_frame(data) for part in parts], ignore_index=is_path(data))
+
+
+def write_scores(model: Location, data: Any, *, out: Location, **options: Any) -> Tally:
+    tally = None
+    for part in scored_parts(model, data, out=out, **options):
+        tally = tally or Tally(part)
+        tally.n_rows += len(part.inputs.flags)
+        tally.n_referred += int((part.verdicts.decided == REFER).sum())
+        tally.n_flagged += sum(map(bool, part.inputs.flags))
+    assert tally is not None
+    return tally
+
+
+def score(model: Location, data: Any, *, out: Location, **options: Any) -> Scores:
+    return write_scores(model, data, out=out, **options).first
+
+
+def scored_parts(
     model: Location,
     data: Any,
     *,
     out: Location | None = None,
     overwrite: bool = False,
-    **options: Any,
-) -> "pd.DataFrame":
-    """Score a file or data frame with a saved model, and write the scores to `out` if given.
-
-    `explain=True` adds the columns that moved each risk most.
-    """
-    return score(model, data, out=out, overwrite=overwrite, **options).to_frame(data)
-
-
-def score(
-    model: Location,
-    data: Any,
-    *,
-    out: Location | None,
-    overwrite: bool = False,
     explain: bool = False,
     progress: Progress = silent,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
-) -> Scores:
+) -> Iterator[Scores]:
+    """`out` appears only once the last part is written."""
     if out is not None:
         check_output_file(Path(out), [model_path(model), data], overwrite=overwrite)
-    scores = load(model).score(data, FileOptions(**options), progress, explain=explain)
-    if out is not None:
-        with whole_file(Path(out)) as scratch:
-            scores.write_csv(scratch)
-    return scores
+    loaded, chosen = load(model), FileOptions(**options)
+    writing = nullcontext() if out is None else whole_file(Path(out))
+    with using_cores(jobs), using_scheduler(scheduler), writing as scratch:
+        for scores in _in_parts(loaded, data, chosen, progress, explain):
+            if scratch:
+                scores.write_csv(scratch, append=scratch.exists())
+            yield scores
+
+
+def _in_parts(
+    model: Model, data: Any, options: FileOptions, progress: Progress, explain: bool
+) -> Iterator[Scores]:
+    score_table = partial(model.score_table, options=options, explain=explain)
+    # Which of a date's numbers is the day can depend on any row.
+    if not is_path(data) or any(column.kind == "date" for column in model.predictors):
+        yield score_table(model.read(data, options), progress=progress)
+    elif model.imaging is None:
+        options.refuse_images()
+        yield from map(score_table, read_parts(data, options, model.features))
+    else:
+        table = model.read(data, options)
+        for n, part in enumerate(table.parts(IMAGES_PER_PART)):
+
+            def overall(
+                stage: str, done: int, total: int, above: int = n * IMAGES_PER_PART
+            ) -> None:
+                progress(stage, above + done, len(table))
+
+            yield score_table(part, progress=overall)

@@ -5,8 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tumorlab.io.atomic import whole_folder
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.output import check_output_folder, whole_folder, write_json
+from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
 from tumorlab.report.summary import summarise_run

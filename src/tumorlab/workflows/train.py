@@ -1,5 +1,6 @@
 """The main job: audit, validate, fit, report."""
 
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -12,11 +13,13 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
 from tumorlab.resampling.sample import Sample
+from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.decision import judge
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline, size_for_development
+from tumorlab.validation.checkpoints import resuming
 from tumorlab.validation.external import external_results, frozen_answers
 from tumorlab.validation.holdout import Holdout, holdout_values, set_aside
 from tumorlab.validation.importance import importance_of
@@ -25,13 +28,11 @@ from tumorlab.validation.sides import Sides, read_sides
 from tumorlab.validation.strata import leave_sites_out, side_results
 from tumorlab.validation.trial import Plan
 from tumorlab.workflows.audit import cohort_of, read_cases
-from tumorlab.workflows.fitting import check_trainable, train_cohort
+from tumorlab.workflows.fitting import train_cohort
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.provenance import argument, command_for
 from tumorlab.workflows.run import RUN_ENTRIES, Run
 from tumorlab.workflows.scored import Scored, labels_of
-
-__all__ = ["check_trainable", "train", "train_cohort"]
 
 SIDE_REASONS = {
     "site": "names the site, which a model would learn in place of the disease",
@@ -58,12 +59,14 @@ def train(
     chosen = TrainOptions(**options)
     if out is not None:
         check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
-    with using_cores(chosen.jobs):
-        run = _study(read_cases(data, chosen), chosen, progress)
-    words = ["train", argument(chosen.shown_as or data, "DATA")]
-    run.results["command"] = command or command_for(words, chosen)
-    if out is not None:
-        with using_cores(chosen.jobs):
+    # Without `out` nothing is written, and so no fold is kept to resume from.
+    checkpoints = nullcontext() if out is None else resuming(chosen.within)
+    with using_cores(chosen.jobs), checkpoints:
+        with using_scheduler(chosen.scheduler):
+            run = _study(read_cases(data, chosen), chosen, progress)
+        words = ["train", argument(chosen.shown_as or data, "DATA")]
+        run.results["command"] = command or command_for(words, chosen)
+        if out is not None:
             run.save(out, overwrite=overwrite)
     return run
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tumorlab.errors import InputError, listing
-from tumorlab.io.output import check_output_folder, whole_folder, write_json
+from tumorlab.io.atomic import whole_folder
+from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.report.page import write_page
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.cluster import using_scheduler

@@ -22,9 +22,9 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.metrics import confusion_measures
 from tumorlab.workflows.audit import cohort_of, read_cases
+from tumorlab.workflows.fitting import check_trainable, train_cohort
 from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import Run
-from tumorlab.workflows.train import check_trainable, train_cohort
 
 
 @dataclass(frozen=True)

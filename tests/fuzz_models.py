@@ -1,0 +1,120 @@
+"""Damage saved models in many ways. Each must be refused by name, or score without harm.
+
+usage: NUMBA_BOUNDSCHECK=1 python tests/fuzz_models.py SEED N_FOR_EACH_MODEL
+"""
+
+import faulthandler
+import io
+import json
+import random
+import resource
+import sys
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tumorlab
+
+FOLDER = Path(__file__).parent / "saved_models" / "format-1"
+ODD = [None, True, -1, 0, 1, 2, 10**9, 10**30, -0.5, 1e308, "", "x", [], [0], {}, {"kind": "chain"}]
+
+
+def places(node):
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(child, dict | list):
+            yield from places(child)
+
+
+def damage_manifest(entries, draw):
+    manifest = json.loads(entries["manifest.json"])
+    spots = list(places(manifest if draw.random() < 0.4 else manifest["scorer"]))
+    node, key = draw.choice(spots)
+    if (how := draw.random()) < 0.15:
+        del node[key]
+    elif how < 0.5:
+        donor, other = draw.choice([(n, k) for n, k in spots if type(n[k]) is type(node[key])])
+        node[key] = json.loads(json.dumps(donor[other]))
+    else:
+        node[key] = draw.choice(ODD)
+    entries["manifest.json"] = json.dumps(manifest).encode()
+
+
+def damage_array(entries, draw):
+    name = draw.choice([name for name in entries if name.endswith(".npy")])
+    array = np.load(io.BytesIO(entries[name]))
+    if draw.random() < 0.6 and array.size:
+        odd = [-1, -2, -3, 0, array.size, array.size - 1, 2**40, -(2**63), 2**63 - 1]
+        odd += [1e308, -1e308, np.nan] * (array.dtype.kind == "f")
+        array.flat[draw.choice([0, -1, draw.randrange(array.size)])] = draw.choice(odd)
+    else:
+        shapes = (
+            array[1:],
+            array[:0],
+            array.T,
+            array[None],
+            array.ravel(),
+            array[..., :1],
+            array.sum(),
+        )
+        array = np.array(draw.choice([*shapes, array.astype("f4"), array.astype(">i2")]), order="C")
+    np.save(buffer := io.BytesIO(), array)
+    entries[name] = buffer.getvalue()
+
+
+def damaged(content, draw):
+    if (how := draw.random()) < 0.1:
+        at = draw.randrange(len(content))
+        return content[:at] + draw.choice([b"", draw.randbytes(4) + content[at + 4 :]])
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    (damage_manifest if how < 0.55 else damage_array)(entries, draw)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, entry in entries.items():
+            archive.writestr(name, entry)
+    return buffer.getvalue()
+
+
+def try_out(path, new):
+    try:
+        model = tumorlab.load(path)
+    except tumorlab.InputError as error:
+        assert str(path) in str(error), error
+        return "refused"
+    try:
+        options = {"image": "scan", "within": path.parent} if model.imaging else {}
+        scores = model.predict(new, explain=True, **options).filter(regex="^p_")
+    except tumorlab.InputError:
+        return "refused"
+    np.testing.assert_allclose(scores.sum(axis=1, skipna=False), 1)
+    return "scored"
+
+
+def main(seed, n_each):
+    warnings.simplefilter("ignore")
+    resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
+    new, outcomes = pd.read_csv(FOLDER / "new.csv"), []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in {*new.scan, *new.outline}:
+            Path(scratch, name).write_bytes((FOLDER / name).read_bytes())
+        for file in sorted(FOLDER.glob("*.tumorlab")):
+            for n in range(n_each if file.stat().st_size < 200_000 else n_each // 5):
+                faulthandler.dump_traceback_later(60, exit=True)
+                path = Path(scratch, file.name)
+                path.write_bytes(
+                    damaged(file.read_bytes(), random.Random(f"{seed} {file.name} {n}"))
+                )
+                try:
+                    outcomes.append(try_out(path, new))
+                except Exception as error:
+                    outcomes.append("failed")
+                    print(file.name, n, repr(error)[:150], file=sys.stderr)
+    print(json.dumps({outcome: outcomes.count(outcome) for outcome in set(outcomes)}))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
