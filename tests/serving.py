@@ -43,6 +43,11 @@ class Server:
             trust_env=False,
         )
 
+    @classmethod
+    def of_model(cls, folder, model):
+        model.save(folder / "clinic.tumorlab")
+        return cls(folder, folder / "clinic.tumorlab")
+
     def __enter__(self):
         return self
 

@@ -17,9 +17,7 @@ PATIENT = {"age": 61, "size": 18.5, "marker": 900, "margin": "smooth"}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, clinic_run):
-    folder = tmp_path_factory.mktemp("api")
-    clinic_run.model.save(folder / "clinic.tumorlab")
-    with Server(folder, folder / "clinic.tumorlab") as server:
+    with Server.of_model(tmp_path_factory.mktemp("api"), clinic_run.model) as server:
         yield server
 
 

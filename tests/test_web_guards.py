@@ -19,6 +19,7 @@ from starlette.requests import Request
 from tumorlab.web import uploads
 from tumorlab.web.faults import explain_crash
 from tumorlab.web.routes import api, home, jobs, models, studies
+from tumorlab.web.store import FILES
 
 PATIENT = {"age": 61, "size": 18.5, "marker": 900, "margin": "smooth"}
 ROUTES = [
@@ -32,9 +33,7 @@ ROUTES = [
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, clinic_run):
-    folder = tmp_path_factory.mktemp("guards")
-    clinic_run.model.save(folder / "clinic.tumorlab")
-    with Server(folder, folder / "clinic.tumorlab") as server:
+    with Server.of_model(tmp_path_factory.mktemp("guards"), clinic_run.model) as server:
         yield server
 
 
@@ -118,7 +117,7 @@ def test_bad_names_and_archives_get_a_clear_refusal(server):
         answer = server.put(upload, name, content)
         assert answer.is_client_error
         assert words in answer.json()["detail"]
-    kept = (server.folder / "studies" / upload / "files").rglob("*")
+    kept = (server.folder / "studies" / upload / FILES).rglob("*")
     assert [path.read_bytes() for path in kept] == [b"first"]
 
 
@@ -131,7 +130,7 @@ def test_zips_from_windows_and_macos_unpack_to_the_names_that_their_users_see(se
             "loose.zip": zipped({"c.png": b"x"}),
         }
     )
-    kept = files_in(server.folder / "studies" / upload / "files")
+    kept = files_in(server.folder / "studies" / upload / FILES)
     assert list(kept) == ["böse/a.png", "gut/b.png", "loose/c.png"]
 
 
@@ -188,7 +187,7 @@ def test_no_image_is_read_from_outside_its_upload(server, tmp_path):
     own = server.upload({"own.png": private.read_bytes()})
     assert predict("own.png", upload=own).json()["rows"][0]["prediction"] == "benign"
     assert predict("own.png").status_code == 422
-    for name in (str(private), "../../../private.png", f"../../{upload}/files/{table.scan[0]}"):
+    for name in (str(private), "../../../private.png", f"../../{upload}/{FILES}/{table.scan[0]}"):
         listed = table.assign(scan=[name, *table.scan[1:]])
         other = server.upload({"scans.zip": zipped(files), "list.csv": as_csv(listed)})
         scoring = server.client.post(f"/models/{run}/score", data={"upload": other})
@@ -224,6 +223,15 @@ def test_users_text_stays_text_in_pages_and_downloads(server):
     for path in (f"{run}/files/predictions.csv", f"{scored.url.path}/files/scores.csv"):
         text = server.client.get(path).text
         assert text.count(formula) == text.count(f"'{formula}") > 0
+
+
+def test_the_wrong_kind_of_file_is_named_as_such(server, tmp_path):
+    images = server.upload(files_in(slides(tmp_path, 2)))
+    model = re.search(r'action="(/models/\w+)/score', server.client.get("/").text)[1]
+    answer = server.client.post(f"{model}/score", data={"upload": images})
+    assert "takes a table" in answer.json()["detail"]
+    upload = server.upload({"a.tumorlab": (server.folder / "clinic.tumorlab").read_bytes()})
+    assert "tumorlab serve a.tumorlab" in server.client.get(f"/studies/{upload}").json()["detail"]
 
 
 def test_no_patient_value_is_logged(server):

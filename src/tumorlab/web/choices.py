@@ -29,7 +29,10 @@ class Choices:
         seen = lab.preview(upload, options)
         question = error or seen.question
         values = options | proposed_by(question or "")
-        return cls(values, seen, lab.sources(upload), question, asked_by(question, kind))
+        asked = [
+            n for n in asked_by(question, kind) if seen.columns or FIELDS[n].offers != "columns"
+        ]
+        return cls(values, seen, lab.sources(upload), question, asked)
 
     def with_guesses(self) -> "Choices":
         """The patient is left to the audit, which may use only the first part of that column."""

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
+from tumorlab.errors import InputError
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
 from tumorlab.web.fields import as_keywords
@@ -24,6 +25,7 @@ from tumorlab.workflows.sources import Source, find_sources
 
 # A job this quick shows its result with no progress bar first.
 QUICK_SECONDS = 0.5
+WARMING_ROWS = 50
 INTERRUPTED = "This stopped before it had finished: tumorlab was closed, or ran out of memory."
 
 
@@ -57,8 +59,8 @@ class Lab:
         """A copy, so that the form, the API and the workers agree even if the file is replaced."""
         model = load(path)
         if not model.imaging:
-            # Loads the compiled kernels, for which the first request would otherwise wait.
-            score_rows(model, [dict.fromkeys(model.features)])
+            # Loads the compiled kernels, for which an early request would otherwise wait.
+            score_rows(model, [dict.fromkeys(model.features)] * WARMING_ROWS)
         id = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
         name = f"{path.resolve().parent.name}/{path.name}" if path.name == FILE_NAME else path.name
         record = self.store.save(Record("model", name, id=id))
@@ -98,8 +100,10 @@ class Lab:
         self, kind: str, upload: Record, options: Options, model: str | None = None
     ) -> Record:
         source, store = self._source(upload, options), self.store
-        keywords = self.reading(upload.id, self.model(model) if model else None)
-        keywords |= as_keywords(options, kind)
+        frozen = self.model(model) if model else None
+        if frozen and source.is_folder and not frozen.imaging:
+            raise InputError("This model takes a table of patients, with no images.")
+        keywords = self.reading(upload.id, frozen) | as_keywords(options, kind)
         if not (source.is_folder or model or keywords.get("image")):
             del keywords["encoder"]
         if model:

@@ -18,6 +18,8 @@ from tumorlab.io.atomic import whole_file
 from tumorlab.io.output import write_json
 
 ID = "[0-9a-f]{16}"
+# Messages about images name their folder, and so read well with this one.
+FILES = "your files"
 Options = dict[str, Any]
 
 
@@ -74,7 +76,7 @@ class Store:
 
     def files(self, id: str | None) -> Path:
         """What was uploaded, or what a job wrote."""
-        return self.root / str(id) / "files"
+        return self.root / str(id) / FILES
 
     def outcome_path(self, id: str) -> Path:
         return self.root / id / "outcome.json"
@@ -84,7 +86,7 @@ class Store:
 
     def without_folders(self, message: str) -> str:
         """Users know their files by the names that they gave them."""
-        folder = re.escape(f"{self.root}{os.sep}") + rf"(?:{ID}.files|empty)"
+        folder = re.escape(f"{self.root}{os.sep}") + rf"(?:{ID}.{FILES}|empty)"
         return re.sub(folder, "the upload", re.sub(folder + r"[/\\]", "", message))
 
 

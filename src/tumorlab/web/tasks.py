@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tumorlab
-from tumorlab.scoring.decision import REFER
-from tumorlab.workflows.predict import score as score_file
+from tumorlab.workflows.predict import write_scores
 
 SCORES = "scores.csv"
 MOST_SCORES_SHOWN = 100
@@ -26,15 +25,11 @@ def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
 
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    scores = score_file(model, data, out=out / SCORES, **options)
+    tally = write_scores(model, data, out=out / SCORES, **options)
     with (out / SCORES).open(encoding="utf-8-sig", newline="") as file:
         head = list(islice(csv.DictReader(file), MOST_SCORES_SHOWN))
-    return {
-        "n_rows": len(scores.verdicts.decided),
-        "n_referred": int((scores.verdicts.decided == REFER).sum()),
-        "n_flagged": sum(map(bool, scores.inputs.flags)),
-        "rows": head,
-    }
+    counts = {name: int(getattr(tally, name)) for name in ("n_rows", "n_referred", "n_flagged")}
+    return counts | {"rows": head}
 
 
 TASKS = {task.__name__: task for task in (audit, train, evaluate, score)}

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from shlex import quote
 
 from tumorlab.errors import InputError
 from tumorlab.io.images.kinds import is_picture
@@ -38,6 +39,8 @@ def find_sources(folder: Path) -> list[Source]:
     files = sorted(name for name in names if not name.parts[0].startswith("."))
     if not files:
         raise InputError("There is no table and no image in what you gave.")
+    if len(files) == 1 and files[0].suffix == ".tumorlab":
+        raise InputError(f"That is a model. To use it, run: tumorlab serve {quote(files[0].name)}")
     pictures = {name for name in files if is_picture(folder / name)}
     others = [name for name in files if name not in pictures]
     others.sort(

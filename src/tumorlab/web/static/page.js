@@ -80,9 +80,9 @@ async function send(form, { submitter = null, files = [] } = {}) {
   const place = document.getElementById(form.dataset.into);
   unsay();
   form.ariaBusy = true;
+  const values = new URLSearchParams();
   try {
     const url = new URL(submitter?.getAttribute("formaction") ?? form.action, location.href);
-    const values = new URLSearchParams();
     for (const [key, value] of new FormData(form, submitter)) {
       if (!(value instanceof File)) values.append(key, value);
       else if (value.name) {
@@ -107,6 +107,7 @@ async function send(form, { submitter = null, files = [] } = {}) {
     place.replaceChildren(...answer.page.body.children);
     place.scrollIntoView({ block: "nearest" });
   } catch (error) {
+    if (values.has("upload")) await deleteUpload(values.get("upload"));
     unsay();
     if (turn === latest) say(form, "alert", explain(error));
   } finally {

@@ -40,6 +40,11 @@ async function callApi(method, path, query, body) {
   return response;
 }
 
+// It may be gone already, or the server may be.
+function deleteUpload(id) {
+  return callApi("DELETE", `/api/uploads/${id}`).catch(() => {});
+}
+
 // Gives the upload's id. An upload that fails is deleted.
 async function upload(files, showProgress) {
   const tops = [...new Set(files.map(({ name }) => name.split("/")[0]))];
@@ -61,7 +66,7 @@ async function upload(files, showProgress) {
   const outcomes = await Promise.allSettled(Array.from({ length: AT_ONCE }, sendSome));
   const failure = outcomes.find(({ status }) => status === "rejected");
   if (failure) {
-    await callApi("DELETE", `/api/uploads/${id}`);
+    await deleteUpload(id);
     throw failure.reason;
   }
   return id;
