@@ -73,7 +73,7 @@ def describe_cohort(results: Results) -> str:
 
 
 def _predictors(results: Results) -> str:
-    image_columns = results.get("model", {}).get("image_columns", [])
+    image_columns = results.get("model", results)["image_columns"]
     n_columns = len(set(results["features"]) - set(image_columns))
     if not image_columns:
         return counted(n_columns, "predictor")
