@@ -1,7 +1,13 @@
 """The manual's examples run, and show what it says they show."""
 
+import json
 import re
+import shlex
 from pathlib import Path
+
+import pytest
+
+import tumorlab
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,3 +36,26 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+@pytest.mark.parametrize(("page", "n_patients"), [("tables", 400), ("images", 24)])
+def test_a_tutorials_commands_run(page, n_patients, command):
+    page = f"docs/tutorials/{page}.md"
+    run_examples(page)
+    lines = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
+    for line in lines.splitlines():
+        finished = command("", *shlex.split(line.removeprefix("tumorlab")))
+        assert finished.status == 0, (line, finished.err)
+    results = json.loads(Path("run/results.json").read_text("utf-8"))
+    assert results["n_patients"] == n_patients
+    assert not {"stage", "patient_id"} & set(results["features"])
+    assert results["methods"]["auto"]["metrics"]["auroc"]["value"] > 0.75
+
+
+def test_the_example_of_dempsters_rule():
+    assert run_examples("docs/papers/ml-dstnet.md")["conflict"].shape == (5,)
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert f"\nversion: {tumorlab.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+    assert f"\n## {tumorlab.__version__}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")

@@ -2,6 +2,8 @@ import lightgbm
 import numpy as np
 import pytest
 from cohorts import blobs, wdbc
+from scipy.special import logit
+from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import brier_score_loss, log_loss
 from sklearn.tree import DecisionTreeClassifier
@@ -84,3 +86,28 @@ def test_the_vote_agrees_with_a_loop_over_scikit_learns_trees():
     # The paper's first four: worst concave points, perimeter and radius, and mean concave points.
     assert {27, 22, 20, 7} <= set(vote.selected_)
     assert set(KeyFeatures(others=True).fit(X, y).selected_) == set(range(30)) - set(vote.selected_)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_boosting_a_long_table_is_as_good_as_lightgbm(n_classes):
+    X, y = make_classification(9001, 12, n_informative=8, n_classes=n_classes, random_state=0)
+    X[:, 0], X[:, 1], X[:, 2] = X[:, 0].round(), 7, np.exp(3 * X[:, 2])
+    settings = {"max_depth": 4, "learning_rate": 0.1}
+    ours = GradientBoosting(n_trees=150, **settings)
+    theirs = lightgbm.LGBMClassifier(
+        n_estimators=150, reg_lambda=3, verbose=-1, n_jobs=1, **settings
+    )
+    own, other = (
+        log_loss(y[5001:], m.fit(X[:5001], y[:5001]).predict_proba(X[5001:]))
+        for m in (ours, theirs)
+    )
+    assert own < 1.08 * other
+
+
+def test_a_binned_stump_is_the_newton_step_at_the_best_cut():
+    X = np.random.default_rng(0).integers(10, size=(4096, 3)).astype(float)
+    y = (X[:, 1] > 6).astype(int)
+    stump = GradientBoosting(n_trees=1, max_depth=1, learning_rate=1, ridge=1e-6).fit(X, y)
+    share, risks = y.mean(), stump.predict_proba(np.array([[0, 6.49, 0], [0, 6.51, 0]]))[:, 1]
+    expected = logit(share) + (np.array([0, 1]) - share) / (share * (1 - share))
+    np.testing.assert_allclose(logit(risks), expected, atol=2e-3)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tumorlab.workflows.reproduce import reproduce
     from tumorlab.workflows.train import train
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "audit",

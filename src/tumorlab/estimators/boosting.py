@@ -13,15 +13,19 @@ from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.base import Scorer
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
+from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
 from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
 from tumorlab.solvers.logistic import prior_scores, residuals_in_place
 
 ROW_SHARE = 0.7
 MOST_ROWS_PER_TREE = 25_000
+FEWEST_BINNED_ROWS = 3000
 
 
 class GradientBoosting(Classifier):
     """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
+
+    From 3,000 rows, each tree draws twice `column_share` of the columns, and tries 63 cuts in each.
 
     Parameters
     ----------
@@ -82,7 +86,11 @@ class GradientBoosting(Classifier):
     def _learn_stages(self, stages: Sequence[Self], sample: Sample) -> list[Scorer]:
         """A shorter run is the start of the longest."""
         n_trees = max(stage.n_trees for stage in stages)
-        n_columns = columns_per_split(sample.X.shape[1], self.column_share)
+        is_binned, width = len(sample) >= FEWEST_BINNED_ROWS, sample.X.shape[1]
+        n_columns = columns_per_split(width, self.column_share)
+        if is_binned:
+            # Drawn once for a tree and not for each split, more are needed to find interactions.
+            n_columns = min(width, 2 * n_columns)
         growth = Growth(
             int(self.max_depth), int(self.min_leaf), n_columns, int(self.n_cuts), float(self.ridge)
         )
@@ -94,21 +102,19 @@ class GradientBoosting(Classifier):
         roots, n_leaves = np.zeros((2, n_trees + 2), np.int64)
         n_rows = min(int(np.ceil(ROW_SHARE * len(sample))), MOST_ROWS_PER_TREE)
         state = random_stream(seed_from(self.random_state))
-        columns = Columns(sample.X, growth)
-        X = np.ascontiguousarray(columns.values.T)
-        _boost(
-            X,
-            columns.values,
-            sample.y,
-            n_rows,
-            float(self.learning_rate),
-            growth,
-            state,
-            roots,
-            n_leaves,
-            nodes,
-        )
-        feature, threshold, target, values = nodes.filled(columns)
+        common = n_rows, float(self.learning_rate), growth, state, roots, n_leaves, nodes
+        if is_binned:
+            order = np.random.default_rng(state).permutation(len(sample))
+            # The first rows come again, to fill the last run.
+            order = np.resize(order, -(-len(order) // RUN) * RUN)
+            binned = BinnedColumns(sample.X, order)
+            boost_binned(binned.bins, sample.y[order], *common)
+            thresholds = binned.thresholds
+        else:
+            columns = Columns(sample.X, growth)
+            _boost(np.ascontiguousarray(columns.values.T), columns.values, sample.y, *common)
+            thresholds = columns.thresholds
+        feature, threshold, target, values = nodes.filled(thresholds)
         return [
             BoostedTrees(
                 roots[:end],

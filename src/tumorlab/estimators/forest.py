@@ -92,7 +92,7 @@ def grow_forest(
         nodes = Nodes.with_room(n_leaves, len(targets), sample.X.shape[1])
         state = random_stream(seed, first)
         _grow_all(columns.values, targets, n_rows, with_replacement, growth, state, roots, nodes)
-        return (roots, *nodes.filled(columns)), nodes.gains
+        return (roots, *nodes.filled(columns.thresholds)), nodes.gains
 
     tables, gains = zip(*parallel_map(grow_batch, range(0, n_trees, TREES_PER_TASK)), strict=True)
     return _joined(tables), np.sum(gains, axis=0)

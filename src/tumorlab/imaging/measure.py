@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from tumorlab.io.images.cases import Case
 from tumorlab.io.images.decode import read_header
 from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Outline
-from tumorlab.io.schema import ColumnType
+from tumorlab.io.schema import Block, ColumnType
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.cluster import spread
 from tumorlab.runtime.parallel import using_cores
@@ -54,7 +55,7 @@ class Recipe:
 
     def columns(self, widths: Sequence[int]) -> list[ColumnType]:
         return [
-            ColumnType(name, "number", block=block)
+            ColumnType(name, "number", block=cast(Block, block))
             for block, width in zip(self.blocks, widths, strict=True)
             for name in column_names(block, width, self.outline)
         ]

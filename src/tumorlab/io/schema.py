@@ -14,6 +14,9 @@ from tumorlab.io.text import MISSING, NO_NUMBER, Distinct, is_one_of, key_of, ke
 from tumorlab.runtime.arrays import Floats, Ints
 
 Kind = Literal["number", "category", "date"]
+Block = Literal[
+    "", "texture", "intensity", "shape", "encoder", "basic texture", "cleaned texture", "pixels"
+]
 NO_ROWS = np.empty(0, np.int64)
 
 
@@ -36,7 +39,7 @@ class ColumnType:
     day_first: bool | None = None
     low: float | None = None
     high: float | None = None
-    block: str = ""
+    block: Block = ""
 
 
 @dataclass(frozen=True)

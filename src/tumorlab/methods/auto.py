@@ -26,10 +26,13 @@ from tumorlab.methods.declaration import PLAIN_BLOCKS, Method, Recipe, Step, Tas
 WIDE = 200
 # Smooth models have learnt what they can from this many rows; trees go on learning.
 ENOUGH_ROWS = 30_000
-ENOUGH_ROWS_FOR_TREES = 100_000
 # With fewer images, a search of the penalty adds more noise than it removes.
 ENOUGH_ROWS_TO_SEARCH = 1000
+MOST_TREE_CELLS = 40_000_000
 MOST_LINEAR_CELLS = 20_000_000
+
+# On a long table these cost the most, and add nothing to boosting.
+FOR_SHORT = ("extra trees", "plain extra trees", "kernel", "ridge")
 
 RIDGE = step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
 KERNEL_RIDGE = step(Logistic, C=[0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0])
@@ -43,7 +46,7 @@ def _members(task: Task) -> dict[str, Recipe]:
     is_wide = task.n_columns > WIDE
     n_linear = min(ENOUGH_ROWS, max(2000, MOST_LINEAR_CELLS // task.n_columns))
     linear = (*thinned(n_linear), PREPARE)
-    long = thinned(ENOUGH_ROWS_FOR_TREES * task.by_effort(1, 1, 10))
+    long = thinned(max(ENOUGH_ROWS, MOST_TREE_CELLS // task.n_columns))
     plain = (*long, PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (*long, PREPARE)
     smooth = (*plain, *thinned(ENOUGH_ROWS), step(Unskewer))
     for_trees = (
@@ -74,7 +77,8 @@ def _members(task: Task) -> dict[str, Recipe]:
             "plain splines": (*smooth[:-1], step(Relevance), step(Splines), RIDGE),
             "plain kernel": (*smooth[:-1], *_kernel(task, width=1.0)),
         }
-    return members
+    is_long = task.n_rows > ENOUGH_ROWS and task.effort.name != "thorough"
+    return {name: recipe for name, recipe in members.items() if not (is_long and name in FOR_SHORT)}
 
 
 def _kernel(task: Task, width: float) -> Recipe:
@@ -93,7 +97,10 @@ def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
     extra_depth = 1 if task.n_rows > LARGE else 0
     return step(
         GradientBoosting,
-        n_trees=[round(n / pace) for n in (15, 30, 60, 120, 240)],
+        n_trees=[
+            round(n / pace)
+            for n in ((60, 120, 240, 400) if task.n_rows > ENOUGH_ROWS else (15, 30, 60, 120, 240))
+        ],
         learning_rate=pace * (0.1 if extra_depth else 0.065),
         max_depth=max_depth + extra_depth,
         **fixed,
@@ -116,7 +123,9 @@ def _image_members(task: Task) -> dict[str, Recipe]:
     if 0 < len(hand_made) < len(task.blocks):
         members["hand-made features"] = ridge(hand_made, 0.3)
     if "" in task.blocks:
-        own = _members(replace(task, n_columns=task.blocks[""]))
+        own = _members(
+            replace(task, n_rows=min(task.n_rows, ENOUGH_ROWS), n_columns=task.blocks[""])
+        )
         for name in ("sparse linear", "extra trees"):
             members[f"columns, {name}"] = (step(Blocks), *own[name])
     return members

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from tumorlab.resampling.calibration import fit_blend
+from tumorlab.resampling.calibration import LEAST_WEIGHT, fit_blend
 from tumorlab.resampling.reliability import fit_reliabilities
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import Scorer, softmax
@@ -15,7 +16,7 @@ from tumorlab.scoring.evidence import Evidence
 
 @dataclass(frozen=True)
 class Combination:
-    """`assemble` takes the members, once they are fitted on all rows."""
+    """`assemble` takes the members that have a weight, once they are fitted on all rows."""
 
     weights: Floats
     held_out: Floats
@@ -26,9 +27,11 @@ Combiner = Callable[[list[Floats], Ints, Ints], Combination]
 
 
 def _blended(scores: list[Floats], fitted: Blend) -> Combination:
-    return Combination(
-        fitted.weights, fitted.combine(scores), lambda parts: replace(fitted, parts=parts)
-    )
+    """A member whose weight is at its floor is not worth fitting again, or scoring."""
+    is_kept = (fitted.weights > LEAST_WEIGHT) | (fitted.weights == fitted.weights.max())
+    kept = replace(fitted, weights=fitted.weights[is_kept])
+    held_out = kept.combine(list(compress(scores, is_kept)))
+    return Combination(fitted.weights * is_kept, held_out, lambda parts: replace(kept, parts=parts))
 
 
 def calibrate(scores: list[Floats], y: Ints, groups: Ints) -> Combination:

@@ -6,6 +6,7 @@ blend, the calibration, the cut-off and the referral floors are all fitted on th
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,10 @@ def _fit_together(
         method.combine([held_out.scores[p] for p in members.values()], held_out.y, held_out.groups)
         for method, members in zip(methods, chosen, strict=True)
     ]
+    chosen = [
+        dict(compress(members.items(), combination.weights))
+        for members, combination in zip(chosen, combinations, strict=True)
+    ]
     needed = [pipeline for members in chosen for pipeline in members.values()]
     columns = panel_of(sample, settings)
     fitted = fit_pipelines(needed, sample.columns(columns), seed, starts=held_out.starts)
@@ -95,7 +100,7 @@ def _finish(
     sample: Sample,
     settings: FitSettings,
 ) -> FittedMethod:
-    weights = dict(zip(chosen, combination.weights, strict=True))
+    weights = dict(zip(recipes, combination.weights, strict=True))
     members = {name: fitted[pipeline] for name, pipeline in chosen.items()}
     scorer = combination.assemble(tuple(Chain(member.scorers) for member in members.values()))
     scores = combination.held_out
@@ -112,6 +117,6 @@ def _finish(
             for key, value in setting.parameters
             if len(step.choices[key]) > 1 or key in settings.fixed
         }
-        share = {"weight": float(weights[name] / sum(weights.values()))} if len(chosen) > 1 else {}
+        share = {"weight": float(weights[name] / sum(weights.values()))} if len(recipes) > 1 else {}
         choices[name] = share | decided | dict(member.found)
     return FittedMethod(scorer, columns, rule, choices)

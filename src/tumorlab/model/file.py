@@ -7,6 +7,7 @@ from pathlib import Path
 from tumorlab.errors import InputError
 from tumorlab.io.atomic import whole_file
 from tumorlab.io.read import existing_file
+from tumorlab.io.text import spelled
 from tumorlab.model.archive import read_manifest, read_value, write_archive
 from tumorlab.model.model import Model
 from tumorlab.scoring.base import require
@@ -53,5 +54,15 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     require(model.scorer.check(len(model.predictors)) == n_classes > 1, "number of classes")
     require(len(rule.floors) == len(rule.miss_rates) == len(model.prevalence) == n_classes, "rule")
     require((rule.cutoff is None) == (n_classes > 2) and model.predictors, "cut-off")
-    require(all(set(p.aliases.values()) <= set(p.levels) for p in model.predictors), "levels")
+    require(len(set(map(spelled, model.classes))) == n_classes, "classes")
+    _check_predictors(model)
     return model
+
+
+def _check_predictors(model: Model) -> None:
+    predictors, imaging = model.predictors, model.imaging
+    require(len({p.name for p in predictors}) == len(predictors), "names of columns")
+    require(all(set(p.aliases.values()) <= set(p.levels) for p in predictors), "levels")
+    is_measured = [bool(p.block) for p in predictors]
+    require(is_measured == sorted(is_measured) and (imaging or not any(is_measured)), "blocks")
+    require(not imaging or len(imaging.region) in (0, 3), "region")

@@ -63,7 +63,7 @@ def from_record(expected: Any, record: Any, load_array: Callable[[str], np.ndarr
     if origin is dict and arguments[1] in ARRAY_TYPES:
         return {key: from_record(arguments[1], item, load_array) for key, item in record.items()}
     require(_is_a(record, expected), f"value {str(record)[:30]!r}")
-    return record
+    return float(record) if expected is float else record
 
 
 def _is_a(value: Any, expected: Any) -> bool:

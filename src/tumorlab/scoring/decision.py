@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tumorlab.errors import InputError
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import Details, Scorer, softmax
@@ -68,6 +69,10 @@ def judge(scorer: Scorer, rule: DecisionRule, X: Floats, classes: Sequence[str] 
     blocks = parallel_map(score, range(0, len(X), size))
     details = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     probabilities = details.pop("p")
+    if np.isnan(probabilities).any():
+        raise InputError(
+            "The model's numbers overflow, so it is damaged. Copy it again, or retrain."
+        )
     is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MOST_CONFLICT)
     decided = np.where(is_unclear, REFER, rule.decide(probabilities))
     columns: Details = {}

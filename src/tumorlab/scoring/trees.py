@@ -14,7 +14,7 @@ LEAF = -1
 @dataclass(frozen=True, eq=False)
 class Trees(Scorer):
     """Nodes in one table. A row goes to node `target` if its value in column `feature` is at most
-    `threshold`, and to the next node otherwise. At a LEAF, `target` is a row of `values`.
+    `threshold`, and otherwise to the node after that. At a LEAF, `target` is a row of `values`.
 
     With two classes, `values` has a single column, which is for the second class.
     """

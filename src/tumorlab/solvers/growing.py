@@ -5,6 +5,7 @@ rows' targets and H their weights. On one-hot classes with unit weights that is 
 and on residuals with their curvatures it is a Newton step.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -63,10 +64,12 @@ class Nodes(NamedTuple):
         used, gains = np.zeros(2, np.int64), np.zeros(n_columns)
         return cls(feature, np.empty(2 * n_leaves), target, values, used, gains)
 
-    def filled(self, columns: Columns) -> tuple[Ints, Floats, Ints, Floats]:
+    def filled(
+        self, thresholds: Callable[[Ints, Floats], Floats]
+    ) -> tuple[Ints, Floats, Ints, Floats]:
         n_nodes, n_leaves = self.used
         feature, target = self.feature[:n_nodes].copy(), self.target[:n_nodes].copy()
-        threshold = columns.thresholds(feature, self.threshold[:n_nodes].copy())
+        threshold = thresholds(feature, self.threshold[:n_nodes].copy())
         return feature, threshold, target, self.values[:n_leaves].copy()
 
 
@@ -156,7 +159,7 @@ def grow_tree(
             nodes.used[1] += 1
             continue
         nodes.gains[best_column] += best_gain
-        middle = start + _partition(here, columns[best_column], best_cut, spare)
+        middle = start + partition(here, columns[best_column], best_cut, spare)
         left = nodes.target[node] = nodes.used[0]
         nodes.used[0] += 2
         pending.append((left + 1, middle, stop, depth + 1))
@@ -265,7 +268,7 @@ def _every_cut(
 
 
 @kernel
-def _partition(rows: np.ndarray, column: Floats, cut: float, spare: np.ndarray) -> int:
+def partition(rows: np.ndarray, column: np.ndarray, cut: float, spare: np.ndarray) -> int:
     """Move the rows at or below the cut to the front, keeping their order. Returns how many."""
     n_left = n_right = 0
     for i in range(len(rows)):

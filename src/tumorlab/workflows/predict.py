@@ -29,9 +29,8 @@ IMAGES_PER_PART = 512
 
 @dataclass
 class Tally:
-    """What a file of scores holds. `first` is its first part."""
+    """What a file of scores holds."""
 
-    first: Scores
     n_rows: int = 0
     n_referred: int = 0
     n_flagged: int = 0
@@ -49,18 +48,12 @@ def predict(model: Location, data: Any, **options: Any) -> "pd.DataFrame":
 
 
 def write_scores(model: Location, data: Any, *, out: Location, **options: Any) -> Tally:
-    tally = None
+    tally = Tally()
     for part in scored_parts(model, data, out=out, **options):
-        tally = tally or Tally(part)
         tally.n_rows += len(part.inputs.flags)
         tally.n_referred += int((part.verdicts.decided == REFER).sum())
         tally.n_flagged += sum(map(bool, part.inputs.flags))
-    assert tally is not None
     return tally
-
-
-def score(model: Location, data: Any, *, out: Location, **options: Any) -> Scores:
-    return write_scores(model, data, out=out, **options).first
 
 
 def scored_parts(

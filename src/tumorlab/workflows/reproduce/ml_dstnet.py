@@ -60,7 +60,10 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         f"ignorance; here it is still the largest mass after fusion for {is_ignorant.mean():.0%} "
         f"of abnormal images, which count as errors. The mean conflict is "
         f"{np.mean([each.conflict for each in joined]):.2f}.",
-        "That mapping would give a clearly normal breast a 50% risk. So the leak-proof figures are "
+        f"With ignorance set aside, the larger of the other two masses is right for "
+        f"{(fused[..., :2].argmax(axis=2) == truth).mean():.0%} of them.",
+        "The paper's mapping would give a clearly normal breast a 50% risk. So the leak-proof "
+        "figures are "
         "for benign against malignant, with ignorance from each network's reliability, and with a "
         "woman's two breasts in one fold.",
         "The paper's table of layers is lost, and it does not say how it gets 59 inputs, so those "
