@@ -49,11 +49,15 @@ def table(tmp_path_factory):
         "P{n}/{kind}/{view}.png",
         "data/all/{split}/{kind}/P{n}-{view}.png",
         "{zoom}/{kind}/P{n} view {view}.png",
+        "cancer centre {split}/{kind}/W{n}_{view}.png",
+        "{kind}/W{n}/IM{view}.png",
+        "{kind}/{view}_W{n}.png",
+        "{kind}/W{n}/visit {view}/series/1.png",
     ],
 )
 def test_classes_are_found_and_the_proposed_pattern_finds_the_patients(tmp_path, layout):
     for n in range(12):
-        for view in range(3):
+        for view in range(5):
             kind, split, zoom = ("benign", "Malignant")[n % 2], ("train", "test")[n > 8], 40 + view
             name = layout.format(kind=kind, n=n, view=view, split=split, zoom=f"{zoom}X")
             save(tmp_path / name, picture(10 * n + view))
@@ -61,8 +65,75 @@ def test_classes_are_found_and_the_proposed_pattern_finds_the_patients(tmp_path,
         tumorlab.audit(tmp_path)
     pattern = shlex.split(str(stopped.value).split("--patient-pattern")[1].split(", which")[0])[0]
     results = tumorlab.audit(tmp_path, patient_pattern=pattern)
-    assert (results["n_rows"], results["n_patients"], results["positive"]) == (36, 12, "Malignant")
-    assert tumorlab.audit(tmp_path, patient="none")["n_patients"] == 36
+    assert (results["n_rows"], results["n_patients"], results["positive"]) == (60, 12, "Malignant")
+    assert tumorlab.audit(tmp_path, patient="none")["n_patients"] == 60
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("cancer_centre/benign", "cancer_centre/malignant", "general/benign", "general/malignant"),
+        ("benign", "malignant", "extra/benign", "extra/malignant"),
+        ("train_set/glioma", "train_set/meningioma", "Test Data/glioma", "fold 2/meningioma"),
+        ("case 1/0", "case 1/1", "case 2/0", "case 2/1"),
+        ("a/class0_benign", "a/class1_malignant", "b/class0_benign", "b/class1_malignant"),
+    ],
+)
+def test_the_class_is_the_folder_that_names_an_outcome(tmp_path, paths):
+    for n, path in enumerate(paths):
+        save(tmp_path / path / f"{n}.png", picture(n))
+    table = tumorlab.features(tmp_path)
+    assert list(table["class"]) == [Path(file).parent.name for file in table.file]
+
+
+def test_a_linked_folder_is_read_and_a_loop_is_not(tmp_path):
+    save(tmp_path / "all" / "a.png", picture())
+    (tmp_path / "benign").symlink_to(tmp_path / "all")
+    (tmp_path / "all" / "loop").symlink_to(tmp_path)
+    assert list(tumorlab.features(tmp_path).file) == ["all/a.png", "benign/a.png"]
+
+
+def listed(folder, name, write=save, *, is_paired=False):
+    """Ten patients with three views each, in a table that has no patient column."""
+    rows = []
+    for n, view in np.ndindex(10, 3):
+        path = name.format(n=n, view=view, row=3 * n + view)
+        write(folder / path, picture(3 * n + view))
+        rows.append({"image_id": f"I{len(rows)}", "scan": path, "y": (n + view * is_paired) % 2})
+    pd.DataFrame(rows).to_csv(folder / "t.csv", index=False)
+    return tumorlab.audit(folder / "t.csv", target="y", image="scan")["n_patients"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_paired", "n_patients"),
+    [
+        ("scans/W{n}/{view}.png", False, 10),
+        ("scans/W{n}/visit{view}/{row}.png", False, 10),
+        ("view{view}_W{n}.png", False, 10),
+        ("scans/patient {n}/{row}.png", True, 10),
+        ("scans/view{view}/{row}.png", False, 30),
+        ("scans/img_{row}.png", False, 30),
+    ],
+)
+def test_a_tables_paths_show_its_patients(tmp_path, name, is_paired, n_patients):
+    assert listed(tmp_path, name, is_paired=is_paired) == n_patients
+
+
+@pytest.mark.parametrize(
+    ("name", "tags", "n_patients"),
+    [
+        ("{row}.dcm", lambda row: {"PatientID": f"ANON{row // 3 + 1}"}, 10),
+        ("{row}.dcm", lambda row: {"PatientID": "Anonymous", "PatientName": f"W^{row // 3}"}, 10),
+        ("{row}.dcm", lambda row: {"PatientID": f"W{row // 3}" if row else ""}, 11),
+        ("{row}.dcm", lambda row: {"PatientID": f"Mass_P_{row // 3:05}_LEFT_CC_{row}"}, 10),
+        ("W{n}/{row}.dcm", lambda row: {"PatientID": f"drawn afresh {row}"}, 10),
+    ],
+)
+def test_odd_dicom_patient_tags_still_keep_patients_together(tmp_path, name, tags, n_patients):
+    def write(path, pixels):
+        save_dicom(path, pixels, **tags(int(path.stem)))
+
+    assert listed(tmp_path, name, write) == n_patients
 
 
 def test_a_pattern_must_match_every_file(folder):

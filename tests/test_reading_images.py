@@ -36,7 +36,65 @@ def without_preamble(path):
     file.save_as(path, implicit_vr=True)
 
 
+def item(**tags):
+    dataset = pydicom.Dataset()
+    dataset.update(tags)
+    return [dataset]
+
+
+def with_a_table(path, name, kind):
+    """4,096 entries of 8 bits."""
+    entries = np.arange(4096, dtype="<u2") // 16
+    table = item()
+    table[0].add_new("LUTDescriptor", "US", [4096, 100, 8])
+    table[0].add_new("LUTData", kind, entries.tobytes() if kind == "OW" else entries.tolist())
+    file = pydicom.dcmread(save_dicom(path, GREY.astype(np.uint16) * 16 + 100))
+    file.update({name: table})
+    file.save_as(path)
+
+
+def enhanced(path):
+    rescale = item(RescaleSlope=1, RescaleIntercept=-1000)
+    save_dicom(
+        path,
+        GREY.astype(np.uint16) + 1000,
+        SharedFunctionalGroupsSequence=item(PixelValueTransformationSequence=rescale),
+        PerFrameFunctionalGroupsSequence=item(FrameVOILUTSequence=item(**WINDOW)),
+    )
+
+
+def retagged(path, pixels, *removed, **tags):
+    file = pydicom.dcmread(save_dicom(path, pixels))
+    for name in removed:
+        delattr(file, name)
+    file.update(tags)
+    file.save_as(path)
+
+
+def thumbnail_first(path):
+    tifffile.imwrite(path, GREY[::4, ::4], subfiletype=1)
+    tifffile.imwrite(path, GREY, append=True)
+
+
 SAVERS = {
+    "window-table.dcm": lambda path: with_a_table(path, "VOILUTSequence", "OW"),
+    "rescale-table.dcm": lambda path: with_a_table(path, "ModalityLUTSequence", "US"),
+    "enhanced.dcm": enhanced,
+    "blank-rescale.dcm": lambda path: save_dicom(path, GREY, RescaleSlope="", RescaleIntercept=""),
+    "padded.dcm": lambda path: retagged(path, GREY, PixelData=GREY.tobytes() + bytes(8)),
+    "32-bit.dcm": lambda path: retagged(
+        path, WIDE, PixelData=WIDE.astype("<u4").tobytes(), BitsAllocated=32, BitsStored=32
+    ),
+    "float.dcm": lambda path: retagged(
+        path,
+        GREY,
+        "PixelData",
+        "BitsStored",
+        FloatPixelData=(GREY / 255).astype("<f4").tobytes(),
+        BitsAllocated=32,
+    ),
+    "thumbnail-first.tif": thumbnail_first,
+    "bare-pgm": lambda path: path.write_bytes(b"P5 80 64 255\n" + GREY.tobytes()),
     "a.PNG": lambda path: save(path, GREY),
     "a.bmp": lambda path: save(path, GREY),
     "a.pgm": lambda path: save(path, GREY),
@@ -112,6 +170,16 @@ def test_a_window_is_pydicoms(tmp_path, shape):
     np.testing.assert_allclose(read_pixels(path), expected, atol=1)
 
 
+def test_twelve_bit_jpeg_in_dicom_is_read(tmp_path):
+    deep = GREY.astype(np.uint16) * 16
+    file = pydicom.dcmread(save_dicom(tmp_path / "a", deep, bits=12))
+    file.file_meta.TransferSyntaxUID = pydicom.uid.JPEGExtended12Bit
+    frame = imagecodecs.jpeg8_encode(deep, level=100, bitspersample=12)
+    file.PixelData = pydicom.encaps.encapsulate([frame])
+    file.save_as(tmp_path / "a")
+    np.testing.assert_allclose(read_pixels(tmp_path / "a") / 65535, deep / 4095, atol=0.002)
+
+
 def test_texture_does_not_depend_on_how_much_of_the_range_is_used(tmp_path):
     save(tmp_path / "eight.png", GREY)
     save(tmp_path / "twelve.png", GREY.astype(np.uint16) * 16)
@@ -148,6 +216,21 @@ def cut_short(path):
     path.write_bytes(save(path, GREY).read_bytes()[:-400])
 
 
+def cut_jpeg_tiff(path):
+    tifffile.imwrite(path, GREY, compression="jpeg")
+    path.write_bytes(path.read_bytes()[:-400])
+
+
+def two_sizes(path):
+    for pixels in (GREY, GREY[4:]):
+        tifffile.imwrite(path, pixels, append=True)
+
+
+def empty_among_its_like(path):
+    save_dicom(path.with_name("IM001"), GREY)
+    path.touch()
+
+
 @pytest.mark.parametrize(
     ("name", "write", "says"),
     [
@@ -160,6 +243,10 @@ def cut_short(path):
         ("huge.png", lambda path: huge_png(path, 100_000), "limit of 64,000,000"),
         ("stack.tif", lambda path: tifffile.imwrite(path, np.array([GREY] * 6)), "6 frames"),
         ("film.dcm", lambda path: save_dicom(path, np.array([GREY] * 5)), "5 frames"),
+        ("short.tif", cut_jpeg_tiff, "cut off"),
+        ("pages.tif", two_sizes, "2 frames"),
+        ("untold.dcm", lambda p: retagged(p, np.array([GREY] * 3), "NumberOfFrames"), "frames"),
+        ("IM002", empty_among_its_like, "could not be read"),
         ("brain.nii.gz", lambda path: path.write_bytes(b"\x1f\x8b"), "volume"),
         ("biopsy.svs", lambda path: tifffile.imwrite(path, GREY), "whole slide"),
     ],
@@ -182,6 +269,68 @@ def test_masks_and_other_files_are_not_cases(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("not a picture")
     assert sorted(tumorlab.features(tmp_path).file) == sorted(real)
+
+
+@pytest.mark.parametrize(
+    ("image", "mask"),
+    [
+        ("images/{}.png", "truth/{}.png"),
+        ("W{}_scan.png", "W{}_lesion.png"),
+        ("benign/{}.png", "drawn/benign/tumorMask{}.bmp"),
+        ("images and masks/{}.png", "images and masks/{}_mask.png"),
+    ],
+)
+def test_masks_under_any_name_are_set_aside_aloud(tmp_path, image, mask, caplog):
+    real = [image.format(n) for n in range(3)] + ["cover.png"]
+    for n, name in enumerate(real):
+        save(tmp_path / name, picture(n))
+    for n in range(3):
+        save(tmp_path / mask.format(n), disc(radius=9 + n))
+    assert sorted(tumorlab.features(tmp_path).file) == sorted(real)
+    assert "3 masks" in caplog.text
+    assert mask.format(0) in caplog.text
+
+
+def test_a_dicom_report_beside_the_pictures_is_no_case(tmp_path, caplog):
+    save_dicom(tmp_path / "IM1", GREY)
+    report = item(SOPClassUID=pydicom.uid.BasicTextSRStorage, SOPInstanceUID="1.2")[0]
+    report.save_as(tmp_path / "IM2", implicit_vr=True, enforce_file_format=True)
+    assert list(tumorlab.features(tmp_path).file) == ["IM1"]
+    assert "'IM2'" in caplog.text
+
+
+def coloured_labels(path, inside):
+    image = Image.fromarray(inside * np.uint8(1)).convert("P")
+    image.putpalette([68, 1, 84, 253, 231, 37])
+    image.save(path, format="PNG")
+
+
+def drawn_in_alpha(path, inside, ink):
+    save(path, np.dstack([np.full_like(COLOUR, ink), inside * np.uint8(255)]), format="PNG")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        tifffile.imwrite,
+        lambda path, inside: save_dicom(path, inside.astype(np.int16)),
+        lambda path, inside: save_dicom(path, inside * np.uint8(1), "MONOCHROME1"),
+        lambda path, inside: save(path, inside * np.uint8(255), format="JPEG", quality=90),
+        lambda path, inside: drawn_in_alpha(path, inside, 0),
+        lambda path, inside: drawn_in_alpha(path, inside, 255),
+        coloured_labels,
+    ],
+)
+def test_a_mask_is_its_stored_labels_however_it_is_shown(tmp_path, write):
+    write(tmp_path / "mask", disc())
+    table = tumorlab.features(save(tmp_path / "a.png", GREY), mask=str(tmp_path / "mask"))
+    assert np.exp(table.shape_log_area[0]) == pytest.approx(disc().sum())
+
+
+def test_an_image_is_not_its_own_mask(tmp_path):
+    frame = pd.DataFrame({"scan": [save(tmp_path / "a.png", GREY).name], "roi": "a.png"})
+    with pytest.raises(InputError, match="its own mask"):
+        tumorlab.features(frame, image="scan", mask="roi", within=tmp_path)
 
 
 def masked(tmp_path, *masks):

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.auditing.duplicates import join_linked
-from tumorlab.auditing.image_patients import ask_for_patients, patients_of_images
+from tumorlab.auditing.image_patients import ask_for_patients, patients_in_paths, patients_of_images
 from tumorlab.auditing.lookalikes import group_lookalikes
+from tumorlab.auditing.names import names_person, words_of
 from tumorlab.auditing.patients import Patients, is_none
 from tumorlab.auditing.shortcuts import find_shortcuts
 from tumorlab.errors import InputError, counted
@@ -54,10 +55,18 @@ class ImageStudy:
                 raise InputError("Give --patient-pattern or --patient none, not both.")
             return by_columns
         names = [case.name for case in self.cases]
-        by_files = patients_of_images(names, self.headers, options.patient_pattern)
+        pattern, column = options.patient_pattern, by_columns.column
+        by_files = patients_of_images(names, self.headers, pattern, in_part=not table.imaging)
+        if options.patient is not None and not pattern:
+            return by_columns
         if by_files is None and table.imaging:
             raise ask_for_patients(table.source, names, y)
-        if by_files is None or (options.patient is not None and not options.patient_pattern):
+        # Some anonymisers give each file a new patient, and a "case" may be one image.
+        is_named = column and names_person(column) and "case" not in words_of(column)
+        is_grouped = by_files and by_files.codes.max() + 1 < len(set(names))
+        if not (pattern or is_named or is_grouped):
+            by_files = patients_in_paths(names, y) or by_files
+        if by_files is None:
             return by_columns
         if by_columns.codes.max() + 1 == len(names):
             return by_files

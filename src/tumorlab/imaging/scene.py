@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.errors import InputError
 from tumorlab.imaging.planes import Plane, grey_of, scaled, signed_distance
 from tumorlab.io.images.cases import Case
-from tumorlab.io.images.decode import read_pixels
+from tumorlab.io.images.decode import read_mask, read_pixels
 from tumorlab.io.images.levels import WHITE, Pixels
 from tumorlab.runtime.arrays import Mask
 
@@ -117,17 +117,17 @@ class Scene:
 def _read_masks(case: Case, shape: tuple[int, ...]) -> tuple[Mask, bool]:
     outline, has_several_labels = np.zeros(shape, bool), False
     for path in case.masks:
-        values = read_pixels(path)
+        if path == case.image:
+            raise InputError(f"{path} is given as its own mask. Write the mask's folder too.")
+        values = read_mask(path)
         if values.shape[:2] != shape:
             raise InputError(
                 f"The mask {path} is {values.shape[1]}x{values.shape[0]} pixels, but its image "
                 f"{case.image} is {shape[1]}x{shape[0]}. Export the mask at the image's size."
             )
         values = values if values.ndim == 2 else values.max(axis=2)
-        # JPEG scatters faint values around an edge.
-        is_jpeg = path.suffix.lower() in (".jpg", ".jpeg")
-        is_inside = values > (values.max() // 2 if is_jpeg else 0)
-        has_several_labels |= not is_jpeg and bool((values[is_inside] != values.max()).any())
+        is_inside = values > 0
+        has_several_labels |= bool((values[is_inside] != values.max()).any())
         outline |= is_inside
     return outline, has_several_labels
 

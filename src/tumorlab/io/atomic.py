@@ -21,6 +21,8 @@ def whole_file(out: Path) -> Iterator[Path]:
     with _scratch(out, out.parent) as scratch:
         yield scratch / out.name
         _flush(scratch)
+        if out.is_file():
+            shutil.copymode(out, scratch / out.name)
         (scratch / out.name).replace(out)
 
 

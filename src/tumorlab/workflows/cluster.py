@@ -80,7 +80,9 @@ def _by_texture(
     table: Table, imaging: Imaging, options: DataOptions, progress: Progress
 ) -> Described:
     from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+    from tumorlab.io.images.folder import warn_of_files_set_aside
 
+    warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
     read_headers(cases)
     X = measure_cases(cases, Recipe(("basic texture",), imaging.outline), progress).X

@@ -14,7 +14,7 @@ from tumorlab.imaging.blocks import HAND_MADE
 from tumorlab.imaging.encoder_files import choose_encoder
 from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
-from tumorlab.io.images.folder import FILE
+from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
 from tumorlab.io.options import DataOptions
 from tumorlab.io.output import check_output_file, write_table
 from tumorlab.io.read import read_table_or_images
@@ -51,6 +51,7 @@ def feature_table(
     imaging = imaging_of(table, chosen)
     if imaging is None:
         raise InputError(f"Name the column of {table.source} that holds the images with --image.")
+    warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), chosen)
     patients = patients_of_images(
         [c.name for c in cases], read_headers(cases), chosen.patient_pattern

@@ -91,7 +91,10 @@ def _in_parts(
         options.refuse_images()
         yield from map(score_table, read_parts(data, options, model.features))
     else:
+        from tumorlab.io.images.folder import warn_of_files_set_aside
+
         table = model.read(data, options)
+        warn_of_files_set_aside(table)
         for n, part in enumerate(table.parts(IMAGES_PER_PART)):
 
             def overall(

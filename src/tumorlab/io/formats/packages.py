@@ -32,7 +32,7 @@ def read_package_file(path: Path, encoding: str | None) -> Table:
     frame, about = read(str(path), **options)
     labels = about.variable_value_labels
     if catalogue and read is pyreadstat.read_sas7bdat:
-        formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+        formats = pyreadstat.read_sas7bcat(str(catalogue), **options)[1].value_labels
         labels = {name: formats.get(used, {}) for name, used in about.variable_to_label.items()}
     table = read_frame(frame, path.name)
     table.is_typed = False

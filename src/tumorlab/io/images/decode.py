@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from tumorlab.errors import InputError
 from tumorlab.io.images.header import Header
 from tumorlab.io.images.kinds import kind_by_content, refuse_by_name
@@ -25,6 +27,13 @@ def read_pixels(path: Path) -> Pixels:
     read_header(path)
     with _reader_of(path) as reader:
         return reader.read_pixels(path)
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """The labels as stored, with no window or inversion: zero is outside."""
+    read_header(path)
+    with _reader_of(path) as reader:
+        return np.nan_to_num(reader.read_mask(path))
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """A folder of images, or a single one, as a table of files and their classes."""
 
+import logging
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pyarrow as pa
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.images import mias
-from tumorlab.io.images.kinds import is_picture
+from tumorlab.io.images.kinds import is_companion, is_picture
 from tumorlab.io.images.masks import find_masks
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.limits import MOST_IMAGES, check_limit
@@ -18,7 +20,12 @@ from tumorlab.io.outcome import NEGATIVE_WORD, POSITIVE_WORD
 from tumorlab.io.table import Table
 
 FILE, CLASS = "file", "class"
-SPLITS = frozenset(["train", "training", "test", "testing", "val", "valid", "validation"])
+SPLIT = re.compile(
+    r"((train|test)(ing)?|val(id|idation)?|dev|hold.?out)[-_ ]?(set|data|dataset|images)?"
+    r"|(fold|split)[-_ ]?\d+",
+    re.I,
+)
+DIGITS = re.compile(r"\d+")
 SHORT_CLASSES = ({"0", "1"}, {"b", "m"})
 
 
@@ -34,7 +41,7 @@ def read_single_image(path: Path, mask: str | None, region: tuple[str, ...]) -> 
 def read_folder(folder: Path, *, by_lesion: bool = False) -> Table:
     """`by_lesion` asks for a row for each lesion, where the folder says where they are."""
     files = _files_under(folder)
-    pictures = [file for file in files if is_picture(file)]
+    pictures = _pictures_among(files)
     others = sorted(set(files) - set(pictures))
     check_limit(str(folder), len(pictures), MOST_IMAGES, "images", "Use fewer.")
     masks = find_masks(folder, pictures)
@@ -62,6 +69,22 @@ def read_folder(folder: Path, *, by_lesion: bool = False) -> Table:
     )
 
 
+def warn_of_files_set_aside(table: Table) -> None:
+    """For the commands that show no audit."""
+    for finding in table.findings if table.imaging else ():
+        logging.getLogger("tumorlab").warning(
+            "%s Left out: %s.", finding.message, listing(finding.files, 3)
+        )
+
+
+def _pictures_among(files: list[Path]) -> list[Path]:
+    """A file numbered like pictures that have no suffix is a picture too, if a damaged one."""
+    known = {file for file in files if is_picture(file)}
+    series = {DIGITS.sub("0", file.name) for file in known}
+    alike = (file for file in files if file in known or DIGITS.sub("0", file.name) in series)
+    return [file for file in alike if not is_companion(file)]
+
+
 def _name_of(image: Path, folder: Path) -> str:
     name = image.relative_to(folder).as_posix()
     if name != name.encode(errors="replace").decode() or name != name.strip():
@@ -75,38 +98,62 @@ def _files_under(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} could not be opened: {error.strerror}.")
 
-    files, seen = [], set()
+    files = []
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:
+        here = Path(parent)
+        if (
+            here != folder
+            and here.is_symlink()
+            and here.resolve() in map(Path.resolve, here.parents)
+        ):
             folders.clear()
             continue
-        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)
 
 
 def _classes(paths: list[tuple[str, ...]]) -> list[str | None]:
-    """The first level of folders whose names sound like outcomes, or else the first that differs.
+    """The level of folders whose names most sound like outcomes, or else the first that differs.
 
     Train and test folders are no classes: the folds are drawn afresh, by patient.
     """
-    paths = [tuple(part for part in path if part.casefold() not in SPLITS) for path in paths]
+    paths = [tuple(part for part in path if not SPLIT.fullmatch(part)) for path in paths]
     levels = [
         [path[depth] if depth < len(path) else None for path in paths]
         for depth in range(max(map(len, paths)))
     ]
-    varied = [level for level in levels if len({name for name in level if name}) > 1]
-    outcomes = [level for level in varied if _sound_like_outcomes(level)]
-    return next(iter(outcomes or varied or levels[-1:]), [None] * len(paths))
+    varied = [level for level in levels if len(_names(level)) > 1]
+    if not varied:
+        return levels[-1] if levels else [None] * len(paths)
+    level = max(varied, key=_likeness_to_outcomes)
+    # One source's classes may lie deeper than another's.
+    outcomes = {name for name in _outcomes(level) if not name.isdigit()}
+    return [
+        next((part for part in (name, *path) if part and part.casefold() in outcomes), name)
+        for name, path in zip(level, paths, strict=True)
+    ]
 
 
-def _sound_like_outcomes(level: list[str | None]) -> bool:
-    names = {name.casefold().replace("_", " ") for name in level if name}
-    telling = [name for name in names if POSITIVE_WORD.search(name) or NEGATIVE_WORD.search(name)]
-    # "case 12" is a patient.
-    is_numbered = any(character.isdigit() for name in telling for character in name[2:])
-    return names in SHORT_CLASSES or (bool(telling) and not is_numbered)
+def _names(level: list[str | None]) -> set[str]:
+    return {name.casefold() for name in level if name}
+
+
+def _likeness_to_outcomes(level: list[str | None]) -> tuple[bool, float]:
+    """A hospital's name may hold "cancer" too, but seldom "benign" or "normal"."""
+    outcomes = _outcomes(level)
+    has_negative = any(NEGATIVE_WORD.search(name.replace("_", " ")) for name in outcomes)
+    return has_negative, len(outcomes) / len(_names(level))
+
+
+def _outcomes(level: list[str | None]) -> set[str]:
+    names = _names(level)
+    if names in SHORT_CLASSES:
+        return names
+    words = {name: name.replace("_", " ") for name in names}
+    telling = {n for n, w in words.items() if POSITIVE_WORD.search(w) or NEGATIVE_WORD.search(w)}
+    # "case 12" and "case 13" are patients, and "1 benign" and "2 malignant" are not.
+    return telling if len({DIGITS.sub("", name) for name in telling}) == len(telling) else set()
 
 
 def _set_aside(folder: Path, masks: list[Path], others: list[Path]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Telling pictures from the other files that lie beside them."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +10,8 @@ Kind = Literal["dicom", "tiff", "raster"]
 
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm"),
-    *(".pnm", ".gif", ".webp", ".jp2", ".heic", ".dcm", ".dicom", ".ima"),
+    *(".pnm", ".gif", ".webp", ".jp2", ".heic", ".dcm", ".dicom", ".ima", ".j2k", ".jxl"),
+    *(".avif", ".heif"),
 )
 VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".mgz")
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vsi", ".bif", ".czi", ".isyntax")
@@ -22,7 +24,11 @@ SLIDE_REMEDY = (
     "tiles or fields of view, named after their patient."
 )
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-RASTER_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"P5\n", b"P5\r", b"P6\n", b"P6\r")
+RASTER_SIGNATURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|BM.{4}\0{4}|P[2356]\s+(#|\d+\s+\d+\s+\d)|GIF8[79]a|"
+    rb"RIFF.{4}WEBP|\0\0\0\x0cjP  ",
+    re.S,
+)
 # Old DICOM files have no preamble, and start with their first group of tags.
 BARE_DICOM_GROUPS = (b"\x02\0", b"\x08\0")
 
@@ -37,8 +43,7 @@ def kind_by_content(path: Path) -> Kind | None:
         return "dicom"
     if start.startswith(TIFF_SIGNATURES):
         return "tiff"
-    is_bitmap = start[:2] == b"BM" and start[6:10] == bytes(4)
-    return "raster" if is_bitmap or start.startswith(RASTER_SIGNATURES) else None
+    return "raster" if RASTER_SIGNATURE.match(start) else None
 
 
 def is_picture(path: Path) -> bool:
@@ -47,6 +52,15 @@ def is_picture(path: Path) -> bool:
     if name.endswith(SUFFIXES + VOLUME_SUFFIXES + SLIDE_SUFFIXES):
         return True
     return name != "dicomdir" and path.is_file() and kind_by_content(path) is not None
+
+
+def is_companion(path: Path) -> bool:
+    """A DICOM report, plan or the like, which an archive exports beside its pictures."""
+    if kind_by_content(path) != "dicom":
+        return False
+    from tumorlab.io.images import dicom
+
+    return dicom.is_companion(path)
 
 
 def refuse_by_name(path: Path) -> None:

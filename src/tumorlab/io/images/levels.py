@@ -44,3 +44,12 @@ def without_alpha(values: np.ndarray) -> np.ndarray:
     if values.shape[2] < 3 or all(np.array_equal(values[..., 0], values[..., c]) for c in (1, 2)):
         return values[..., 0]
     return values[..., :3]
+
+
+def painted(values: np.ndarray) -> np.ndarray:
+    """A mask's values, with zero where it is transparent. It may be drawn in alpha alone."""
+    colours = without_alpha(values)
+    if values.ndim == 2 or values.shape[2] not in (2, 4) or np.ptp(values[..., -1]) == 0:
+        return colours
+    is_shown = values[..., -1] > 0
+    return (colours.T * is_shown.T).T if colours[is_shown].any() else is_shown

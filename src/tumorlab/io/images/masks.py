@@ -1,12 +1,14 @@
 """Telling the masks in a folder from the images that they belong to."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from tumorlab.io.images.decode import read_pixels
 from tumorlab.io.images.levels import WHITE
+from tumorlab.io.outcome import NEGATIVE_WORD, POSITIVE_WORD
 from tumorlab.runtime.parallel import parallel_map
 
 MASK_WORD = re.compile(
@@ -14,6 +16,8 @@ MASK_WORD = re.compile(
 )
 # These also name real pictures, so such a file's pixels are looked at.
 DOUBTFUL_WORD = re.compile(r"(?<![a-z])(labels?|rois?|anno\w*|contours?|outlines?)(?![a-z])", re.I)
+# A folder such as "images and masks" holds both.
+MIXED_FOLDER = re.compile(r"[^/]*((?<![a-z])(and|with|without|no)(?![a-z])|[&+])[^/]*/", re.I)
 SEPARATOR = re.compile(r"[-_ .]")
 MOST_MASK_VALUES = 8
 
@@ -29,11 +33,37 @@ def find_masks(folder: Path, files: list[Path]) -> set[Path]:
         if file in named or DOUBTFUL_WORD.search(paths[file]) or _extends(file.stem, stems)
     ]
     # "GT" may be a patient's initials, so only the plainest word is enough on its own.
-    plain = {file for file in named if "mask" in paths[file].lower()}
+    plain = {file for file in named if "mask" in MIXED_FOLDER.sub("", paths[file]).lower()}
     doubtful = [file for file in doubtful if file not in plain or len(plain) == len(files)]
     looks = parallel_map(_looks_like_mask, doubtful)
     found = {file for file, is_mask in zip(doubtful, looks, strict=True) if is_mask}
-    return found | (plain if len(plain) < len(files) else set())
+    found |= plain if len(plain) < len(files) else set()
+    return found | _outline_series({file: paths[file] for file in files if file not in found})
+
+
+def _outline_series(paths: dict[Path, str]) -> set[Path]:
+    """Masks under any name: a series of outlines, numbered like a series of pictures."""
+    series: dict[str, dict[tuple[str, ...], Path]] = {}
+    for file, path in paths.items():
+        words = re.sub(r"[\W_]", " ", str(Path(path).parent).lower())
+        classes = POSITIVE_WORD.findall(words) + NEGATIVE_WORD.findall(words)
+        number = (*re.findall(r"\d+", path), *classes)
+        series.setdefault(re.sub(r"\d+", "0", path), {})[number] = file
+    long = [files for files in series.values() if len(files) > 1]
+    uses = Counter(number for files in long for number in files)
+    paired = [list(files.values()) for files in long if all(uses[n] > 1 for n in files)]
+    # The first file spares decoding a series of real pictures.
+    outlines = [files for files in paired if _is_outline(files[0])]
+    masks = {file for files in outlines if all(map(_looks_like_mask, files)) for file in files}
+    return masks if len(outlines) < len(long) else set()
+
+
+def _is_outline(file: Path) -> bool:
+    """A few broad shapes on black."""
+    pixels = read_pixels(file)
+    is_black = np.atleast_3d(pixels).max(axis=2) < WHITE // 16
+    edges = (is_black[1:] != is_black[:-1]).sum() + (is_black[:, 1:] != is_black[:, :-1]).sum()
+    return is_black.mean() > 0.2 and edges < is_black.size / 10 and _looks_like_mask(file)
 
 
 def _extends(stem: str, stems: set[str]) -> bool:

@@ -9,7 +9,7 @@ from PIL import Image, ImageFile, ImageOps
 from tumorlab.errors import InputError
 from tumorlab.io.images.header import Header
 from tumorlab.io.images.kinds import SLIDE_REMEDY
-from tumorlab.io.images.levels import Pixels, by_type, without_alpha
+from tumorlab.io.images.levels import Pixels, by_type, painted, without_alpha
 from tumorlab.io.limits import MOST_PIXELS
 
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
@@ -35,6 +35,24 @@ def read_header(path: Path) -> Header:
 
 
 def read_pixels(path: Path) -> Pixels:
+    return by_type(without_alpha(_read(path)))
+
+
+def read_mask(path: Path) -> np.ndarray:
+    with _open(path) as image:
+        is_jpeg, has_palette = image.format in ("JPEG", "MPO"), image.mode == "P"
+        values = painted(_read(path))
+        if has_palette and np.atleast_3d(values).any(axis=2).all():
+            # With no black on show, the palette only colours the labels.
+            return np.asarray(ImageOps.exif_transpose(image))
+    if not is_jpeg:
+        return values
+    # JPEG scatters faint values around an edge.
+    brightest = np.atleast_3d(values).max(axis=2)
+    return brightest > brightest.max() // 2
+
+
+def _read(path: Path) -> np.ndarray:
     with _open(path) as image:
         if image.format == "PNG" and str(image.tile[0].args).startswith(
             ("RGB;16", "RGBA;16", "LA;16")
@@ -42,7 +60,6 @@ def read_pixels(path: Path) -> Pixels:
             # Pillow would keep only the upper 8 bits.
             from imagecodecs import png_decode
 
-            return by_type(without_alpha(png_decode(path.read_bytes())))
+            return np.asarray(png_decode(path.read_bytes()))
         ImageOps.exif_transpose(image, in_place=True)
-        plain = image if image.mode in PLAIN_MODES else image.convert("RGBA")
-        return by_type(without_alpha(np.asarray(plain)))
+        return np.asarray(image if image.mode in PLAIN_MODES else image.convert("RGBA"))
