@@ -20,7 +20,8 @@ from tumorlab.methods.settings import FitSettings, effort_named
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import silent
-from tumorlab.statistics.metrics import Estimate, measure
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.ranking import auroc
 from tumorlab.validation.nested import validate_and_fit
 

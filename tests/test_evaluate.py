@@ -66,6 +66,30 @@ def test_a_runs_own_report_is_never_replaced(tmp_path):
     fit(clinic(), "diagnosis", out=tmp_path)
     with pytest.raises(InputError, match="holds a model"):
         tumorlab.evaluate(tmp_path, NEW, out=tmp_path, overwrite=True)
+    with pytest.raises(InputError, match="holds a model"):
+        tumorlab.evaluate(tmp_path, NEW).save(tmp_path, overwrite=True)
+
+
+def test_a_column_that_gives_the_outcome_away_in_the_new_cohort_is_named(clinic_run):
+    leaking = NEW.assign(marker=NEW.marker.where(NEW.diagnosis == "malignant"))
+    evaluation = tumorlab.evaluate(clinic_run, leaking)
+    assert "the outcome can be read from 'marker'" in " ".join(repr(evaluation).split())
+    assert "leak_in_test_data" not in kinds(tumorlab.evaluate(clinic_run, NEW))
+
+
+def test_the_patient_column_that_training_was_told_of_still_groups_rows():
+    frame = numbers(*blobs(400), rat=np.random.default_rng(0).permutation(400) % 15)
+    run = fit(frame[:200], patient="rat")
+    assert tumorlab.evaluate(run, frame[200:]).results["n_patients"] == 15
+
+
+def test_results_per_patient_are_weighted_to_the_prevalence_too():
+    run, new = fit(visits(signal=0.4)), visits(seed=1)
+    results = tumorlab.evaluate(run, new, prevalence=0.05).results
+    found = {m: e["value"] for m, e in results["methods"]["logistic"]["per_patient"].items()}
+    assert found["sensitivity"] != found["specificity"]
+    expected = 0.05 * found["sensitivity"] + 0.95 * found["specificity"]
+    assert found["accuracy"] == pytest.approx(expected)
 
 
 def test_the_shift_of_each_column(clinic_run):

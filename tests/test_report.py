@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import blobs, clinic, cohort_of, metric, numbers, visits
+from pictures import slides
 from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix
 
@@ -236,6 +237,13 @@ def test_extreme_samples_get_a_page(frame, tmp_path):
     assert not re.search(r"\b(nan|None|inf)\b", text_of(tmp_path))
 
 
+def test_the_audit_of_a_folder_speaks_of_images_and_counts_no_predictor(command):
+    slides(Path("slides"), n_patients=6)
+    assert "The model reads the images." in " ".join(
+        command("audit slides --patient none").out.split()
+    )
+
+
 def test_a_block_of_image_measurements_is_one_predictor():
     cohort = cohort_of(numbers(*blobs(n_columns=100)).rename(columns={"x99": "age"}), "cancer")
     predictors = [p if p.name == "age" else replace(p, block="texture") for p in cohort.predictors]
@@ -247,5 +255,7 @@ def test_a_block_of_image_measurements_is_one_predictor():
     assert baseline(cohort, None, [])["n_predictors"] == 2
     assert size_for_development(cohort, [metric(run)])["is_lower_bound"]
     moved = cohort.X + [bool(p.block) for p in predictors]
-    assert [c["name"] for c in shift_results(run.model, moved, cohort.y)["columns"]] == both
+    assert [
+        c["name"] for c in shift_results(run.model, replace(cohort, X=moved))["columns"]
+    ] == both
     assert {p.low for p in run.model.predictors if p.block} == {None}

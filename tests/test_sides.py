@@ -37,6 +37,44 @@ def test_a_patient_in_the_holdout_is_not_fitted_on_at_all():
     assert "holdout_overlap" in {f["kind"] for f in run.results["findings"]}
 
 
+@pytest.mark.parametrize("leak", ["value", "gap"])
+def test_a_holdout_cannot_hide_a_leak_in_the_development_rows(leak):
+    is_case, noise = WARDS.diagnosis == "malignant", np.random.default_rng(0).normal(size=300)
+    early = np.where(is_case, noise + 20, noise if leak == "value" else np.nan)
+    frame = WARDS.assign(assay=np.where(WARDS.wave == 2019, early, noise))
+    assert "assay" in tumorlab.audit(frame, target="diagnosis")["features"]
+    later = {"wave": [2020, 2021]}
+    run, clean = train(frame, holdout=later), train(WARDS, holdout=later)
+    assert (metric(run), run.results["holdout"]) == (metric(clean), clean.results["holdout"])
+    assert "Outside the holdout, 'assay'" in repr(run)
+    assert "assay" in train(frame, holdout=later, keep="assay").model.features
+
+
+def test_a_leak_in_the_holdout_alone_changes_no_model_and_heads_the_report(tmp_path):
+    is_leaking = (WARDS.wave == 2021) & (WARDS.diagnosis == "malignant")
+    frame = WARDS.assign(size=WARDS["size"] + 60 * is_leaking)
+    run, clean = train(frame, holdout="wave=2021", out=tmp_path), train(WARDS, holdout="wave=2021")
+    assert run.predictions.equals(clean.predictions)
+    warning = 'class="warning">In the holdout, the outcome can be read from &#39;size&#39;'
+    assert warning in (tmp_path / "report.html").read_text("utf-8")
+    assert "leak_in_test_data" not in {f["kind"] for f in clean.results["findings"]}
+
+
+def test_the_outcomes_and_values_of_a_few_patients_are_not_told():
+    frame = visits(60, rows_each=8, signal=1).assign(
+        sex=lambda f: np.where(f.patient == 1, None, np.where(f.patient % 2, "f", "m")),
+        period=lambda f: np.where(f.patient == 0, "late", "early"),
+    )
+    results = train(frame, "cancer", holdout="period=late").results
+    assert results["subgroups"][0]["levels"][-1] == {
+        "label": "(missing)",
+        "n_rows": 8,
+        "n_patients": 1,
+        "metrics": None,
+    }
+    assert not any("means" in column for column in results["holdout"]["shift"]["columns"])
+
+
 def test_a_holdout_of_one_class_still_gives_its_sensitivity(tmp_path):
     frame = clinic().assign(
         arm=lambda f: np.where((f.diagnosis == "malignant") & (f.index < 40), "x", "y")

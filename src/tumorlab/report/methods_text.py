@@ -136,8 +136,7 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
     yield (
         f"Performance was estimated by nested, stratified {design['folds']}-fold "
         f"cross-validation{repeated} {cite('nested')}, with each patient's rows, and any "
-        "copies, in "
-        "one fold."
+        "copies, in one fold."
     )
     gaps = (
         "The handling of missing values, scaling" if results["baseline"]["missing"] else "Scaling"
@@ -145,8 +144,7 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
     yield (
         f"{gaps}, any selection or tuning, and calibration were fitted inside each training fold, "
         f"with up to {design['inner_folds']} inner folds; the final model is the same "
-        "procedure run "
-        "on all these patients."
+        "procedure run on all these patients."
     )
     if settings["prevalence"] is None:
         yield (
@@ -155,8 +153,8 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
     else:
         yield (
             "Risks were shifted by Bayes' rule to a prevalence of "
-            f"{settings['prevalence']:.1%}, and "
-            "measures that depend on prevalence were weighted to it."
+            f"{settings['prevalence']:.1%}, and measures that depend on prevalence were weighted "
+            "to it."
         )
     if others := list(results["methods"])[1:]:
         yield f"{_named(others)} ran on the same folds for comparison."
@@ -187,8 +185,7 @@ def _analysis(results: Results, cite: Cite) -> Iterator[str]:
     variance = cite("delong", "clustered") if is_clustered else cite("delong")
     yield (
         f"The AUROC has a 95% score interval from DeLong's variance {variance}, and "
-        "sensitivity and "
-        f"specificity have Wilson's {cite('wilson')}"
+        f"sensitivity and specificity have Wilson's {cite('wilson')}"
         + ", allowing for several rows to a patient" * is_clustered
         + "."
     )

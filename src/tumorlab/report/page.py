@@ -13,7 +13,8 @@ from tumorlab.report.figures import Gallery
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.plots import shortened
 from tumorlab.report.summary import HEADINGS
-from tumorlab.report.tables import Table, tables_of
+from tumorlab.report.tables import tables_of
+from tumorlab.report.tables.table import Table
 from tumorlab.report.tripod import checklist, sections_of
 from tumorlab.report.wording import Results
 

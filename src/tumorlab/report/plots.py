@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from tumorlab.report.figures import COLOURS, GUIDE
 from tumorlab.runtime.arrays import Floats
-from tumorlab.validation.results import RATES as FALSE_POSITIVE_RATES
+from tumorlab.validation.results import RATES
 
 
 def draw_roc(
     axes: Axes, curves: Mapping[str, Floats], point: tuple[float, float] | None = None
 ) -> None:
     axes.plot([0, 1], [0, 1], color=GUIDE, linestyle=":", linewidth=0.8)
-    lines = [axes.plot([0, *FALSE_POSITIVE_RATES], [0, *curve])[0] for curve in curves.values()]
+    lines = [axes.plot([0, *RATES], [0, *curve])[0] for curve in curves.values()]
     labels = list(curves)
     if point is not None:
         lines += axes.plot(*point, "o", color="black", markerfacecolor="white")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from tumorlab.io.output import write_csv
 from tumorlab.report.figures import Gallery, Picture
+from tumorlab.report.tables.table import Table
 
 
 @dataclass
@@ -33,10 +33,7 @@ class Sheet:
     def table(self, name: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
         cells = [list(map(str, row)) for row in rows]
         self.sections[-1].tables.append((header, cells))
-        write_csv(
-            self._tables / f"{name}.csv",
-            {title: [row[j] for row in cells] for j, title in enumerate(header)},
-        )
+        Table(name, header, cells).write(self._tables / f"{name}.csv")
 
     @contextmanager
     def plot(

@@ -39,7 +39,7 @@ def summarise_run(results: Results) -> str:
         rows = [f"  {METRIC_NAMES[m]:<21}{with_interval(metrics[m], m)}" for m in HEADLINE]
         blocks.append("\n".join([f"Method {saved!r} on {where} (95% intervals)", *rows]))
         blocks += _comparison(results)
-        sentences = [*wording.overlap_warnings(results), wording.verdict(results)]
+        sentences = [*wording.warnings_of(results), wording.verdict(results)]
         sentences += wording.describe_further_tests(results)
         sentences += [wording.describe_sample_size(results)] if "sample_size" in results else []
         blocks += map(_wrap, sentences)

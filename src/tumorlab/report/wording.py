@@ -29,6 +29,8 @@ PERCENTAGES = (
     *("referred", "missed", "accuracy_of_decided"),
 )
 ERRORS = ("log_loss", "brier", "ici", "e50", "e90", "emax")
+# Findings that put the figures themselves in doubt.
+WARNINGS = ("training_data", "leak_in_test_data")
 TWO_PLACES = ("lr_positive", "lr_negative", "intercept", "slope", "observed_over_expected")
 
 
@@ -104,13 +106,13 @@ def verdict(results: Results) -> str:
 
 
 def findings_of(results: Results) -> list[Results]:
-    """Riley's criteria replace the audit's rule of thumb, and an overlap has its own warning."""
+    """Riley's criteria replace the audit's rule of thumb, and a warning stands first on its own."""
     replaced = "few_events" if "sample_size" in results else None
-    return [f for f in results["findings"] if f["kind"] not in (replaced, "training_data")]
+    return [f for f in results["findings"] if f["kind"] not in (replaced, *WARNINGS)]
 
 
-def overlap_warnings(results: Results) -> list[str]:
-    return [f["message"] for f in results["findings"] if f["kind"] == "training_data"]
+def warnings_of(results: Results) -> list[str]:
+    return [f["message"] for f in results["findings"] if f["kind"] in WARNINGS]
 
 
 def describe_sample_size(results: Results) -> str:
@@ -167,7 +169,7 @@ def describe_further_tests(results: Results) -> list[str]:
             pooled = left_out["pooled"] and left_out["pooled"]["metrics"]
             sentences.append(
                 "At a site that the model was not fitted on, the AUROC is "
-                f"{low if len(aurocs) == 1 else f'from {low} to {high}'} "
+                f"{low if low == high else f'from {low} to {high}'} "
                 f"({len(aurocs)} of {counted(len(left_out['levels']), 'site')} could be judged)"
                 + (f", and {with_interval(pooled['auroc'], 'auroc')} pooled." if pooled else ".")
             )

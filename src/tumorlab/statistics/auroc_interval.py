@@ -7,6 +7,7 @@ is within 1.96 of that value's own standard errors, as Wilson's does for a propo
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Z, shrunk
 from tumorlab.statistics.ranking import midranks
 
@@ -27,7 +28,7 @@ def delong_variance(placed: Floats, is_case: Mask, groups: Ints) -> float:
     """With a group of rows as the unit (Obuchowski 1997), which for single rows is DeLong's."""
     size, influence = groups.max() + 1, 0.0
     for rows in (is_case, ~is_case):
-        n_groups = int(np.count_nonzero(np.bincount(groups[rows])))
+        n_groups = n_distinct(groups[rows])
         sums = np.bincount(groups[rows], placed[rows] - placed[rows].mean(), size)
         influence += sums / rows.sum() * np.sqrt(n_groups / max(n_groups - 1, 1))
     return float(np.square(influence).sum())
@@ -43,10 +44,7 @@ def auroc_estimate(scores: Floats, is_case: Mask, groups: Ints, *, is_refitted: 
     area, observed = float(placed[is_case].mean()), delong_variance(placed, is_case, groups)
     sizes = [np.bincount(groups[rows]) for rows in (is_case, ~is_case)]
     n_rows, n_alike = [s.sum() for s in sizes], [s.sum() ** 2 / (s @ s) for s in sizes]
-    n_telling = min(
-        int(np.count_nonzero(np.bincount(groups[rows & (placed < 1)])))
-        for rows in (is_case, ~is_case)
-    )
+    n_telling = min(n_distinct(groups[rows & (placed < 1)]) for rows in (is_case, ~is_case))
     # A sample that happens to vary less than is usual for its AUROC is not believed.
     of_rows = delong_variance(placed, is_case, np.arange(len(groups)))
     effect = shrunk(

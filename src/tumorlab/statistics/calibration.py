@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import UNDEFINED, Estimate
 
 SUREST = 1e-9
@@ -123,9 +124,7 @@ def smooth_curve(risks: Risks, seed: int) -> Curve:
     n_points = min(MOST_POINTS, len(order))
     shares = (np.arange(n_points) + 0.5) / n_points
     points = risks.log_odds[order[np.searchsorted(mass, shares * mass[-1])]]
-    n_events = min(
-        int(np.count_nonzero(np.bincount(risks.groups[risks.is_case == k]))) for k in (False, True)
-    )
+    n_events = min(n_distinct(risks.groups[risks.is_case == k]) for k in (False, True))
     at = (0.05, 0.35, 0.65, 0.95) if n_events >= EVENTS_FOR_FOUR_KNOTS else (0.1, 0.5, 0.9)
     knots = np.unique(np.quantile(points, at).round(3))
     theta, covariance = risks.regress(spline_terms(risks.log_odds, knots), CURVE_PRECISION)

@@ -14,11 +14,10 @@ from tumorlab.scoring.decision import REFER
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.auroc_interval import auroc_estimate
 from tumorlab.statistics.bootstrap import bootstrap
+from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Z, wilson_interval
 from tumorlab.statistics.measures import Measures, confusion_measures
 from tumorlab.statistics.refits import hit_rate
-
-__all__ = ["Estimate", "Performance", "confusion_measures", "measure"]
 
 CORE = ("auroc", "sensitivity", "specificity")
 FROM_THE_CUTOFF = ("accuracy", "ppv", "npv", "f1", "mcc", "kappa")
@@ -157,7 +156,7 @@ class Performance:
             return estimate
         # Every resample of a faultless sample is faultless; new patients need not be.
         is_faultless = not 1e-9 < value < 1 - 1e-9
-        n = len(np.unique(self.answers.groups[rows])) if is_faultless else rows.sum()
+        n = n_distinct(self.answers.groups[rows]) if is_faultless else rows.sum()
         limits = wilson_interval(np.clip(value, 0, 1), max(n, 1))
         return Estimate.spanning(
             value, *limits, *([] if self._is_binomial(name) else estimate.numbers)

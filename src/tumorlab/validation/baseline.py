@@ -12,9 +12,10 @@ from tumorlab.model.summary import units_of
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
+from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.statistics.sample_size import most_r_squared, r_squared_for, riley
 from tumorlab.validation.results import Results, head_count
-from tumorlab.validation.sides import FEWEST_SHOWN, Strata, patients_by_level
+from tumorlab.validation.sides import FEWEST_SHOWN, Strata
 
 MOST_DESCRIBED = 60
 MOST_LEVELS = 12
@@ -91,7 +92,7 @@ def _describe(
 
 def _quartiles(values: Floats, patients: Ints) -> list[float] | None:
     is_known = ~np.isnan(values)
-    if np.count_nonzero(np.bincount(patients[is_known])) < FEWEST_SHOWN:
+    if n_distinct(patients[is_known]) < FEWEST_SHOWN:
         return None
     return np.quantile(values[is_known], [0.25, 0.5, 0.75]).tolist()
 

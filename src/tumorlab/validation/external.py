@@ -2,7 +2,6 @@
 
 from tumorlab.io.cohort import Cohort
 from tumorlab.model.model import Model
-from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.decision import Verdicts
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.metrics import measure
@@ -21,17 +20,17 @@ def frozen_answers(model: Model, cohort: Cohort, verdicts: Verdicts) -> Answers:
     return answers
 
 
-def external_results(model: Model, X: Floats, whole: Assessment, sides: Sides) -> Results:
-    """`X` holds the model's predictors for the assessed rows."""
+def external_results(model: Model, whole: Assessment, sides: Sides) -> Results:
+    """The assessed cohort's predictors are the model's."""
     cohort, answers = whole.cohort, whole.answers
     performance = measure(answers, whole.seed, whole.prevalence)
     return (
-        {"methods": {model.method: method_results(cohort, answers, performance, whole.seed)}}
+        {"methods": {model.method: method_results(cohort, performance)}}
         | whole.results()
         | side_results(whole, sides)
         | {
             "sample_size": size_for_validation(cohort),
-            "shift": shift_results(model, X, cohort.y),
+            "shift": shift_results(model, cohort),
             "recalibration": recalibration_results(whole),
         }
     )

@@ -11,7 +11,6 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
 from tumorlab.io.text import is_one_of, key_of
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.scoring.base import marked
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def set_aside(table: Table, cohort: Cohort, entries: Sequence[str]) -> tuple[Coh
     if cohort.target in named:
         raise InputError(f"{cohort.target!r} is the outcome, so --holdout cannot name it.")
     is_held = np.any([_rows_with(table, cohort, c, v) for c in named for v in named[c]], axis=0)
-    is_free = ~marked(cohort.groups[is_held], cohort.groups.max() + 1)[cohort.groups]
+    is_free = ~np.isin(cohort.groups, cohort.groups[is_held])
     if not is_free.any():
         raise InputError(
             f"Every patient of {table.source} has a row in the holdout, which leaves none to fit "

@@ -122,9 +122,10 @@ def cohort_for(
     unread = {outcome.name, *(images.imaging.columns[1:] if images else ())}
     columns = type_columns(table, [name for name in table.cells if name not in unread], chosen)
     profiles = {name: Profile(table, column) for name, column in columns.items()}
-    patients = find_patients(
-        table, profiles, find_roles(table, profiles), outcome.y, chosen.patient
-    )
+    # The training data's patient column need not look like one.
+    named = {name: "identifier" for name in map(table.find, model.identifiers) if name}
+    roles = find_roles(table, profiles) | named
+    patients = find_patients(table, profiles, roles, outcome.y, chosen.patient)
     present = np.unique(y, return_inverse=True)[1]
     if images:
         patients = images.patients(table, patients, present, chosen)

@@ -1,7 +1,7 @@
 """Each method's part of `results.json`, from which the summary and the report are written."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
@@ -12,12 +12,13 @@ from tumorlab.model.summary import units_of
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.bootstrap import resamples_for
+from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.statistics.metrics import Performance, measure
 from tumorlab.statistics.ranking import Ranking
 from tumorlab.validation.nested import Validation
-from tumorlab.validation.sides import patients_by_level
 
 Results = dict[str, Any]
+# Where curves are read: false positive rates for the ROC curve, and recalls for precision.
 RATES = np.linspace(0, 1, 401)
 HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
 
@@ -30,7 +31,7 @@ def validation_results(
     saved = next(iter(performances.values()))
     methods: dict[str, Results] = {}
     for name, performance in performances.items():
-        methods[name] = method_results(cohort, validation.answers[name], performance, seed)
+        methods[name] = method_results(cohort, performance)
         if performance is not saved:
             methods[name]["difference"] = {m: asdict(performance.minus(saved, m)) for m in HEADLINE}
             if len(cohort.classes) == 2:
@@ -49,14 +50,12 @@ def validation_results(
     return design, methods
 
 
-def method_results(
-    cohort: Cohort, answers: Answers, performance: Performance, seed: int
-) -> Results:
+def method_results(cohort: Cohort, performance: Performance) -> Results:
     found = {"metrics": estimates(performance, performance.names)}
     if cohort.n_patients < len(cohort.y):
-        by_patient = answers.per_patient(cohort.patients)
+        by_patient = performance.answers.per_patient(cohort.patients)
         if len(np.unique(by_patient.y)) > 1:
-            found["per_patient"] = estimates(measure(by_patient, seed), HEADLINE)
+            found["per_patient"] = estimates(replace(performance, answers=by_patient), HEADLINE)
     return found
 
 
@@ -68,7 +67,7 @@ def head_count(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> Result
     y, patients, n_classes = cohort.y[rows], cohort.patients[rows], len(cohort.classes)
     return {
         "n_rows": len(y),
-        "n_patients": int(np.count_nonzero(np.bincount(patients))),
+        "n_patients": n_distinct(patients),
         "rows_by_class": np.bincount(y, minlength=n_classes).tolist(),
         "patients_by_class": patients_by_level(y, patients, n_classes).tolist(),
     }

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tumorlab.io.cohort import Cohort
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.model import Model
 from tumorlab.model.summary import Summary, units_of
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.importance import worth_trying
 from tumorlab.validation.overlap import rows_in_common, sketch_of
 from tumorlab.validation.results import Results
@@ -61,18 +63,19 @@ def _standardised(difference: Floats, variance: Floats, other_variance: Floats) 
     return (difference / np.maximum(spread, 1e-9 * np.abs(difference) + 1e-300)).clip(-99, 99)
 
 
-def shift_results(model: Model, X: Floats, y: Ints) -> Results:
-    """`X` holds the model's predictors. Those that moved farthest are listed first."""
-    then, predictors = model.summary, model.predictors
+def shift_results(model: Model, cohort: Cohort) -> Results:
+    """The cohort's predictors are the model's. Those that moved farthest are listed first."""
+    then, predictors, X = model.summary, model.predictors, cohort.X
     means, deviations, missing = _moments(X)
     moved = _standardised(means - then.means, deviations**2, then.deviations**2)
     shares_then = then.shares_by_predictor(predictors)
-    n_known_then = then.class_counts.sum() * (1 - then.missing_shares)
+    n_known_then = model.validation["n_patients"] * (1 - then.missing_shares)
     columns: list[Results] = []
     for name, members in units_of(predictors).items():
         j, kind = members[0], predictors[members[0]]
         entry: Results = {"difference": float(moved[j])}
-        if min((1 - missing[members].min()) * len(X), n_known_then[j]) < FEWEST_SHOWN - 0.5:
+        n_known = n_distinct(cohort.patients[~np.isnan(X[:, j])])
+        if min(n_known, n_known_then[j]) < FEWEST_SHOWN - 0.5:
             entry = {"difference": None}
         elif kind.block:
             entry = {"difference": float(np.sqrt(np.mean(moved[members] ** 2)))}
@@ -94,7 +97,7 @@ def shift_results(model: Model, X: Floats, y: Ints) -> Results:
         gaps = [each[members].max() for each in (then.missing_shares, missing)]
         columns.append({"name": name, "missing": gaps} | entry)
     columns.sort(key=lambda c: -np.inf if c["difference"] is None else -abs(c["difference"]))
-    counts = np.bincount(y, minlength=len(model.classes))
+    counts = np.bincount(cohort.y, minlength=len(model.classes))
     is_same = (counts == then.class_counts).all() and np.abs(moved).max() < SAME_MEANS
     return {
         "columns": columns,

@@ -14,6 +14,7 @@ from tumorlab.io.options import DataOptions, as_list
 from tumorlab.io.table import Table
 from tumorlab.io.text import key_of, spelled
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.counting import patients_by_level
 
 # A category with fewer patients is not named, and its values are not summarised.
 FEWEST_SHOWN = 5
@@ -161,11 +162,6 @@ def _strata(column: str, labels: list[str], codes: Ints, patients: Ints) -> Stra
     is_rare[-2] = False
     codes = np.where(is_rare[codes], len(labels) - 1, codes)
     return Strata(column, tuple(labels), codes).only(np.ones(len(codes), bool))
-
-
-def patients_by_level(codes: Ints, patients: Ints, n_levels: int) -> Ints:
-    pairs = np.sort(patients * n_levels + codes)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % n_levels, minlength=n_levels)
 
 
 def _score(table: Table, cohort: Cohort, column: Column) -> Floats:

@@ -4,12 +4,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.progress import Progress
-from tumorlab.scoring.base import marked
 from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.calibration import observed_over_expected
+from tumorlab.statistics.counting import patients_by_level
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.metrics import CORE, measure
 from tumorlab.statistics.ranking import auroc
@@ -40,7 +39,10 @@ def _by_stratum(whole: Assessment, strata: Strata) -> Results:
 
 def _of_rows(whole: Assessment, rows: Mask, *, is_scored: bool = True) -> Results:
     counts, answers = head_count(whole.cohort, rows), whole.answers
-    if counts["n_patients"] < FEWEST_SHOWN or not is_scored:
+    if counts["n_patients"] < FEWEST_SHOWN:
+        # Counts by class would tell these few patients' outcomes.
+        return {name: counts[name] for name in ("n_rows", "n_patients")} | {"metrics": None}
+    if not is_scored:
         return counts | {"metrics": None}
     own = answers.only(rows)
     metrics = estimates(measure(own, whole.seed), CORE)
@@ -59,12 +61,9 @@ def leave_sites_out(whole: Assessment, sites: Strata, plan: Plan, progress: Prog
     sample, splits = plan.sample, {}
     for code in range(len(sites.labels)):
         is_held = sites.codes == code
-        is_free = ~marked(sample.groups[is_held], sample.groups.max() + 1)[sample.groups]
-        y, groups = sample.y[is_free], sample.groups[is_free]
-        if (
-            len(np.unique(y)) == sample.n_classes
-            and groups_by_class(y, groups).min() >= FEWEST_PATIENTS
-        ):
+        is_free = ~np.isin(sample.groups, sample.groups[is_held])
+        sizes = patients_by_level(sample.y[is_free], sample.groups[is_free], sample.n_classes)
+        if sizes.min() >= FEWEST_PATIENTS:
             splits[code] = Split(is_free, is_held, whole.seed + code + 1)
     answers = Answers.blank(1, sample.n_classes, sample.y, sample.groups)
     trials = run_trials(plan, list(splits.values()), progress, "Leaving each site out")

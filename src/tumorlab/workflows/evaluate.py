@@ -9,9 +9,8 @@ from tumorlab.auditing.results import cohort_results, finding_record
 from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
-from tumorlab.io.output import check_output_folder
 from tumorlab.io.text import spelled
-from tumorlab.model.file import FILE_NAME, load, model_path
+from tumorlab.model.file import load, model_path
 from tumorlab.model.model import Model
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
@@ -21,12 +20,13 @@ from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline
 from tumorlab.validation.external import external_results, frozen_answers
+from tumorlab.validation.leaks import leak_warnings
 from tumorlab.validation.new_cohort import cohort_for, images_for, outcome_for, with_missing_codes
 from tumorlab.validation.results import Results
 from tumorlab.validation.sides import read_sides
 from tumorlab.workflows.options import StudyOptions
 from tumorlab.workflows.provenance import argument, command_for, model_results, versions
-from tumorlab.workflows.run import REPORT_ENTRIES, Evaluation, Run
+from tumorlab.workflows.run import Evaluation, Run, check_evaluation_folder
 from tumorlab.workflows.scored import Scored, labels_of
 
 
@@ -52,7 +52,7 @@ def evaluate(
         )
     if out is not None:
         file = None if isinstance(model, Model | Run) else model_path(model)
-        _check_folder(Path(out), [file, data], overwrite)
+        check_evaluation_folder(Path(out), [file, data], overwrite=overwrite)
     frozen = model.model if isinstance(model, Run) else model
     with using_cores(chosen.jobs), using_scheduler(chosen.scheduler):
         evaluation = _evaluated(
@@ -64,12 +64,6 @@ def evaluate(
         with using_cores(chosen.jobs):
             evaluation.save(out, overwrite=overwrite)
     return evaluation
-
-
-def _check_folder(out: Path, inputs: list[Any], overwrite: bool) -> None:
-    if (out / FILE_NAME).exists() and (out / "results.json").exists():
-        raise InputError(f"{out} holds a model and its own results. Choose another --out.")
-    check_output_folder(out, REPORT_ENTRIES, inputs, overwrite=overwrite)
 
 
 def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress) -> Evaluation:
@@ -100,16 +94,16 @@ def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress
         "versions": versions(),
         "baseline": baseline(cohort, sides.site, []),
     }
-    results |= external_results(model, cohort.X, whole, sides)
+    results |= external_results(model, whole, sides)
+    warnings = leak_warnings(cohort, "this cohort")
     if n_common := results["shift"]["n_rows_in_common"]:
         message = (
             f"This cohort looks like the model's training data: about {n_common:,} of its "
             f"{len(rows):,} rows are in both. The results are too good, and are no external "
             "validation. Evaluate on patients whom the model has not seen."
         )
-        results["findings"].insert(
-            0, finding_record(Finding("training_data", (), "reported", message))
-        )
+        warnings.insert(0, Finding("training_data", (), "reported", message))
+    results["findings"][:0] = map(finding_record, warnings)
     return Evaluation(
         model,
         results,

@@ -12,8 +12,8 @@ from tumorlab.methods.procedure import FittedMethod, fit_methods
 from tumorlab.model.model import Model
 from tumorlab.model.summary import units_of
 from tumorlab.resampling.sample import Sample
-from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.progress import Progress
+from tumorlab.statistics.counting import patients_by_level
 from tumorlab.validation.nested import FEWEST_PATIENTS, validate_and_fit
 from tumorlab.validation.results import Results, validation_results
 from tumorlab.validation.shift import summarise
@@ -70,8 +70,7 @@ def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
         raise InputError(
             " ".join([f"{cohort.source} has no column left to predict from.", *reasons[:5]])
         )
-    counts = groups_by_class(cohort.y, cohort.groups)
-    counts = np.pad(counts, (0, len(cohort.classes) - len(counts)))
+    counts = patients_by_level(cohort.y, cohort.groups, len(cohort.classes))
     short = [
         f"{spelled(label)!r} has {counted(n, 'patient')}"
         for label, n in zip(cohort.classes, counts, strict=True)

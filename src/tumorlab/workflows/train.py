@@ -1,5 +1,6 @@
 """The main job: audit, validate, fit, report."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from os import PathLike
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.results import finding_record
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
@@ -23,6 +25,7 @@ from tumorlab.validation.checkpoints import resuming
 from tumorlab.validation.external import external_results, frozen_answers
 from tumorlab.validation.holdout import Holdout, holdout_values, set_aside
 from tumorlab.validation.importance import importance_of
+from tumorlab.validation.leaks import leak_warnings, leaks_in
 from tumorlab.validation.results import Results, head_count
 from tumorlab.validation.sides import Sides, read_sides
 from tumorlab.validation.strata import leave_sites_out, side_results
@@ -73,9 +76,14 @@ def train(
 
 def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
     everyone = _audited(table, chosen, progress)
-    cohort, holdout = (
-        set_aside(table, everyone, chosen.holdout) if chosen.holdout else (everyone, None)
-    )
+    cohort, holdout = everyone, None
+    if chosen.holdout:
+        cohort, holdout = set_aside(table, everyone, chosen.holdout)
+        # The holdout's rows can hide a leak in the others from the audit of the whole file.
+        if leaks := leaks_in(cohort, {table.require(name, "--keep") for name in chosen.keep}):
+            leaks = [replace(f, message=f"Outside the holdout, {f.message}") for f in leaks]
+            everyone = _audited(table, chosen, progress, leaks)
+            cohort, holdout = set_aside(table, everyone, chosen.holdout)
     if chosen.no_validation:
         return train_cohort(cohort, chosen, progress)
     # Read for everyone at once, so that the holdout has the same bands.
@@ -95,7 +103,9 @@ def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
     )
 
 
-def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
+def _audited(
+    table: Table, chosen: TrainOptions, progress: Progress, leaks: Sequence[Finding] = ()
+) -> Cohort:
     """The columns that the study is judged by are not predictors, unless --keep names them."""
     roles = (
         dict.fromkeys(holdout_values(table, chosen.holdout), "holdout")
@@ -104,7 +114,8 @@ def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
     )
     spared = {table.find(name) for name in (*chosen.keep, chosen.target or table.target or "")}
     roles = {name: role for name, role in roles.items() if name not in spared}
-    without = replace(chosen, drop=(*chosen.drop, *roles))
+    leaking = [name for finding in leaks for name in finding.columns]
+    without = replace(chosen, drop=(*chosen.drop, *roles, *leaking))
     cohort = cohort_of(table, without, progress, chosen.methods())
     findings = [
         Finding(
@@ -115,7 +126,7 @@ def _audited(table: Table, chosen: TrainOptions, progress: Progress) -> Cohort:
         )
         for name, role in roles.items()
     ]
-    return replace(cohort, findings=(*findings, *cohort.findings))
+    return replace(cohort, findings=(*findings, *leaks, *cohort.findings))
 
 
 def _assessment(
@@ -147,11 +158,13 @@ def _with_holdout(
     model, cohort = run.model, holdout.cohort
     place = {kind.name: j for j, kind in enumerate(cohort.predictors)}
     X = cohort.X.take([place[kind.name] for kind in model.predictors], axis=1)
+    cohort = replace(cohort, predictors=model.predictors, X=X)
     answers = frozen_answers(model, cohort, judge(model.scorer, model.rule, X))
     whole = Assessment(cohort, answers, chosen.seed, chosen.prevalence)
     run.results["holdout"] = (
         {"entries": list(holdout.entries), "n_overlapping": holdout.n_overlapping}
         | head_count(cohort)
-        | external_results(model, X, whole, sides)
+        | external_results(model, whole, sides)
     )
+    run.results["findings"][:0] = map(finding_record, leak_warnings(cohort, "the holdout"))
     return replace(run, held_out=Scored(cohort, answers, labels=labels_of(table, cohort)))

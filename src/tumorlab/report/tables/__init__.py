@@ -6,8 +6,6 @@ from tumorlab.report.tables.performance import performance_tables, side_tables
 from tumorlab.report.tables.table import Table
 from tumorlab.report.wording import Results, is_external
 
-__all__ = ["Table", "tables_of"]
-
 
 def tables_of(results: Results) -> dict[str, Table]:
     labels = [entry["label"] for entry in results["classes"]]

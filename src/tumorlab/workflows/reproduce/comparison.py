@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.report.sheet import Sheet
 from tumorlab.report.wording import with_interval
 from tumorlab.runtime.arrays import Floats
-from tumorlab.statistics.metrics import Estimate
+from tumorlab.statistics.intervals import Estimate
 from tumorlab.workflows.run import Run
 
 HEADER = ("Measure", "Published", "Ours, the paper's protocol", "Ours, leak-proof")

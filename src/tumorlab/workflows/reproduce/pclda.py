@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 from tumorlab.errors import listing
 from tumorlab.estimators import KNN, PCLDA, SVM, LinearDiscriminants, Preparer, PrincipalComponents
-from tumorlab.report.plots import FALSE_POSITIVE_RATES, draw_heat_map, draw_lines, draw_roc
+from tumorlab.report.plots import draw_heat_map, draw_lines, draw_roc
 from tumorlab.report.sheet import Sheet
 from tumorlab.report.wording import METRIC_NAMES
 from tumorlab.resampling.sample import Sample
@@ -17,6 +17,7 @@ from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import log_softmax
 from tumorlab.scoring.neighbours import nearest
 from tumorlab.statistics.ranking import Ranking
+from tumorlab.validation.results import RATES
 from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
 from tumorlab.workflows.reproduce.description import describe_study
 from tumorlab.workflows.reproduce.screening import FULL_SIZE, simulate_screening
@@ -203,5 +204,5 @@ def _results_section(
         ) as axes:
             draw_roc(
                 axes,
-                {name: np.interp(FALSE_POSITIVE_RATES, *r.curve()) for name, r in rankings.items()},
+                {name: np.interp(RATES, *r.curve()) for name, r in rankings.items()},
             )

@@ -16,11 +16,11 @@ from tumorlab.io.cohort import Cohort
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING, spelled
-from tumorlab.report.plots import FALSE_POSITIVE_RATES
 from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.progress import Progress
-from tumorlab.statistics.metrics import confusion_measures
+from tumorlab.statistics.measures import confusion_measures
+from tumorlab.validation.results import RATES
 from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.fitting import check_trainable, train_cohort
 from tumorlab.workflows.options import TrainOptions
@@ -200,7 +200,7 @@ def measures_of(confusions: list[Floats]) -> dict[str, Floats]:
 
 def roc_of(y: Ints, scores: Floats) -> Floats:
     """Class 1 against class 0, at the rates that `draw_roc` takes."""
-    return np.interp(FALSE_POSITIVE_RATES, *roc_curve(y, scores[:, 1] - scores[:, 0])[:2])
+    return np.interp(RATES, *roc_curve(y, scores[:, 1] - scores[:, 0])[:2])
 
 
 def accuracy(score: Callable[[Floats], Floats], sample: Sample) -> float:

@@ -1,0 +1,41 @@
+"""Columns that give the outcome away in one cohort, though not in the whole file or in training."""
+
+import numpy as np
+
+from tumorlab.auditing.leaks import find_leaks
+from tumorlab.errors import listing
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
+from tumorlab.resampling.sample import Sample
+from tumorlab.statistics.counting import patients_by_level
+from tumorlab.validation.nested import FEWEST_PATIENTS
+
+
+def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
+    """What the audit would remove from these rows alone. A class of few patients shows nothing."""
+    sizes = patients_by_level(cohort.y, cohort.patients, len(cohort.classes))
+    classes = np.flatnonzero(sizes >= FEWEST_PATIENTS)
+    if len(classes) < 2:
+        return []
+    rows, y = np.isin(cohort.y, classes), np.searchsorted(classes, cohort.y)
+    sample = Sample(cohort.X, y, cohort.patients, len(classes), cohort.n_levels).rows(rows)
+    is_column = np.array([not kind.block for kind in cohort.predictors])
+    columns = np.flatnonzero(is_column & ~np.isnan(sample.X).all(axis=0))
+    if not len(columns):
+        return []
+    predictors = [cohort.predictors[j] for j in columns]
+    findings = find_leaks(sample.columns(columns), predictors, cohort.target, kept)[1]
+    return [finding for finding in findings if finding.action == "dropped"]
+
+
+def leak_warnings(cohort: Cohort, where: str) -> list[Finding]:
+    """A frozen model keeps its columns, so a leak in the patients that test it can only be told."""
+    columns = tuple(name for finding in leaks_in(cohort, set()) for name in finding.columns)
+    if not columns:
+        return []
+    message = (
+        f"In {where}, the outcome can be read from {listing(columns)} suspiciously well, so the "
+        "results there may be too good. Check that the values, and their gaps, date from before "
+        "the diagnosis."
+    )
+    return [Finding("leak_in_test_data", columns, "reported", message)]
