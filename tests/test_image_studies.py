@@ -75,6 +75,7 @@ def test_classes_are_found_and_the_proposed_pattern_finds_the_patients(tmp_path,
         ("cancer_centre/benign", "cancer_centre/malignant", "general/benign", "general/malignant"),
         ("benign", "malignant", "extra/benign", "extra/malignant"),
         ("train_set/glioma", "train_set/meningioma", "Test Data/glioma", "fold 2/meningioma"),
+        tuple(f"class_{n}" for n in range(9)),
         ("case 1/0", "case 1/1", "case 2/0", "case 2/1"),
         ("a/class0_benign", "a/class1_malignant", "b/class0_benign", "b/class1_malignant"),
     ],
@@ -84,6 +85,20 @@ def test_the_class_is_the_folder_that_names_an_outcome(tmp_path, paths):
         save(tmp_path / path / f"{n}.png", picture(n))
     table = tumorlab.features(tmp_path)
     assert list(table["class"]) == [Path(file).parent.name for file in table.file]
+
+
+def test_patients_folders_are_no_classes(tmp_path):
+    for n in range(10):
+        save(tmp_path / "benign" / f"W{n}" / "a.png", picture(n))
+    for path, says in ((tmp_path, "only one class, 'benign'"), (tmp_path / "benign", "Nothing")):
+        with pytest.raises(InputError, match=f"{says}.*sub-folder"):
+            tumorlab.audit(path, patient="none")
+
+
+def test_an_image_outside_the_classes_folders_is_named(tmp_path):
+    save(slides(tmp_path, n_each=1) / "cover.png", picture())
+    found = findings(tumorlab.audit(tmp_path, patient="none"))
+    assert found["missing_outcome"]["files"] == ["cover.png"]
 
 
 def test_a_linked_folder_is_read_and_a_loop_is_not(tmp_path):

@@ -2,7 +2,9 @@
 
 import csv
 import re
+import shutil
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,8 @@ from cohorts import clinic, cohort_of, column, message
 import tumorlab
 from tumorlab import InputError
 from tumorlab.io import limits
+from tumorlab.io.options import FileOptions
+from tumorlab.io.read import read_table
 
 FRAME = clinic(60).rename(columns={"size": "größe"})
 NAMES = ",".join(FRAME.columns)
@@ -147,6 +151,24 @@ def test_a_truncated_file_is_named(name, tmp_path):
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:900])
     with pytest.raises(InputError, match=name):
         cohort_of(tmp_path / name)
+
+
+def test_an_spss_portable_file(tmp_path):
+    names = {"patient_id": "ID", "größe": "SIZE", "diagnosis": "DX"}
+    frame = FRAME.rename(columns=names).rename(columns=str.upper)
+    pyreadstat.write_por(frame, tmp_path / "t.por")
+    cohort, expected = (cohort_of(data, target="DX") for data in (tmp_path / "t.por", frame))
+    np.testing.assert_allclose(cohort.X, expected.X)
+    np.testing.assert_array_equal(cohort.y, expected.y)
+
+
+def test_a_sas_format_with_a_width_finds_its_labels(shared, tmp_path, monkeypatch):
+    path = shutil.copy(shared / "tables" / "breast_cancer_wisconsin.sas7bdat", tmp_path)
+    (tmp_path / "formats.sas7bcat").touch()
+    # No library writes a catalogue. The file's columns have the format BEST12.
+    catalogue = SimpleNamespace(value_labels={"BEST": {1.0: "few"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda path: (None, catalogue))
+    assert read_table(path, FileOptions()).value_labels["mitoses"] == {"1": "few"}
 
 
 def test_value_labels_and_declared_missing_codes(tmp_path):

@@ -170,14 +170,32 @@ def test_a_window_is_pydicoms(tmp_path, shape):
     np.testing.assert_allclose(read_pixels(path), expected, atol=1)
 
 
-def test_twelve_bit_jpeg_in_dicom_is_read(tmp_path):
+@pytest.mark.parametrize("syntax", ["JPEGExtended12Bit", "JPEGLSLossless"])
+def test_twelve_bit_jpeg_in_dicom_is_read_whole_or_refused(tmp_path, syntax):
+    def read(frame, **tags):
+        file = pydicom.dcmread(save_dicom(tmp_path / "a", deep, bits=12))
+        file.file_meta.TransferSyntaxUID = getattr(pydicom.uid, syntax)
+        file.update({"PixelData": pydicom.encaps.encapsulate([frame]), **tags})
+        file.save_as(tmp_path / "a")
+        return read_pixels(tmp_path / "a")
+
     deep = GREY.astype(np.uint16) * 16
-    file = pydicom.dcmread(save_dicom(tmp_path / "a", deep, bits=12))
-    file.file_meta.TransferSyntaxUID = pydicom.uid.JPEGExtended12Bit
-    frame = imagecodecs.jpeg8_encode(deep, level=100, bitspersample=12)
-    file.PixelData = pydicom.encaps.encapsulate([frame])
-    file.save_as(tmp_path / "a")
-    np.testing.assert_allclose(read_pixels(tmp_path / "a") / 65535, deep / 4095, atol=0.002)
+    frame = bytes(imagecodecs.jpegls_encode(deep))
+    if syntax == "JPEGExtended12Bit":
+        frame = imagecodecs.jpeg8_encode(deep, level=100, bitspersample=12)
+    np.testing.assert_allclose(read(frame) / 65535, deep / 4095, atol=0.002)
+    for n_bytes, n_rows in ((900, 64), (None, 50), (None, 90)):
+        with pytest.raises(InputError, match="could not be read"):
+            read(frame[:n_bytes], Rows=n_rows)
+
+
+def test_output_never_replaces_an_image_and_keeps_a_files_privacy(tmp_path):
+    image, out = save(tmp_path / "in" / "a.png", GREY), tmp_path / "f.csv"
+    with pytest.raises(InputError, match="replace an image"):
+        tumorlab.features(image.parent, out=image, overwrite=True)
+    out.touch(0o600)
+    tumorlab.features(image.parent, out=out, overwrite=True)
+    assert out.stat().st_mode & 0o777 == 0o600
 
 
 def test_texture_does_not_depend_on_how_much_of_the_range_is_used(tmp_path):

@@ -34,6 +34,10 @@ NEGATIVE_WORD = re.compile(
     r"\b(no|not|non\w*|free|without|benign\w*|normal|healthy|controls?|neg|negative|false|"
     r"absent|alive|adjacent)\b"
 )
+CLASS_REMEDY = (
+    "Put each class in a sub-folder of its own, or give a table that lists them, with --image and "
+    "--target."
+)
 CANCER_WORD = re.compile(r"malign\w*|cancer")
 
 
@@ -62,7 +66,11 @@ def read_outcome(
             f"{name!r} is empty or unknown in {counted(len(gaps), 'row')} "
             f"({table.name_rows(gaps)}), which were left out. Fill it in to include them."
         )
-        findings.append(Finding("missing_outcome", (name,), "excluded", message))
+        files: tuple[str, ...] = ()
+        if table.imaging:
+            message = f"No class's folder holds {counted(len(gaps), 'image')}, which were left out."
+            files = tuple(table.cells[table.imaging.image].take(gaps).to_pylist())
+        findings.append(Finding("missing_outcome", (name,), "excluded", message, files))
     if options.classes:
         asked = options.classes
         if len(asked) < 2 or len({_find(table, name, labels, c, "--classes") for c in asked}) < 2:
@@ -79,6 +87,8 @@ def read_outcome(
             findings.append(Finding("other_classes", (name,), "excluded", message))
     if len(labels) < 2:
         held = f"only one class, {listing(labels)}" if labels else "no values"
+        if table.imaging:
+            raise InputError(f"The folders in {table.source} give {held}. {CLASS_REMEDY}")
         raise InputError(
             f"Column {name!r} of {table.source} holds {held}. A classifier needs patients of two "
             "classes or more: check --target."

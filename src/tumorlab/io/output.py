@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from tumorlab.errors import InputError, listing
 from tumorlab.io.atomic import whole_file
+from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.read import is_path
 from tumorlab.io.text import matches
 
@@ -23,6 +24,8 @@ def check_output_file(out: Path, inputs: Iterable[Any], *, overwrite: bool) -> N
     _refuse_inputs([out], inputs)
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out the name of a file.")
+    if out.is_file() and is_picture(out):
+        raise InputError(f"Writing {out} would replace an image. Choose another --out.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or add --overwrite.")
     _check_writable(out.parent)

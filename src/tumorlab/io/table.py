@@ -75,7 +75,7 @@ class Table:
 
     def name_rows(self, rows: Ints) -> str:
         if self.imaging:
-            return "the folder's files " + listing(self.row_numbers[rows], quote=False)
+            return f"image{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
         return f"row{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
 
     @cached_property

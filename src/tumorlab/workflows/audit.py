@@ -11,6 +11,7 @@ from tumorlab.errors import InputError
 from tumorlab.io.atomic import whole_file
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.options import DataOptions
+from tumorlab.io.outcome import CLASS_REMEDY
 from tumorlab.io.output import check_output_file, write_json
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
@@ -57,8 +58,7 @@ def read_cases(data: Any, options: DataOptions) -> Table:
     table = read_table_or_images(data, options, wanted, by_lesion=by_lesion)
     if table.imaging and not table.target:
         raise InputError(
-            f"Nothing gives the classes of the images in {table.source}. Put each class in a "
-            "sub-folder of its own, or give a table that lists them, with --image and --target."
+            f"Nothing gives the classes of the images in {table.source}. {CLASS_REMEDY}"
         )
     if not (options.target or table.target):
         raise InputError("Name the column that holds the outcome with --target.")

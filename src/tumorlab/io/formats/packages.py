@@ -33,7 +33,11 @@ def read_package_file(path: Path, encoding: str | None) -> Table:
     labels = about.variable_value_labels
     if catalogue and read is pyreadstat.read_sas7bdat:
         formats = pyreadstat.read_sas7bcat(str(catalogue), **options)[1].value_labels
-        labels = {name: formats.get(used, {}) for name, used in about.variable_to_label.items()}
+        # A column's format comes with its width, as in SEX8., and the catalogue's has none.
+        labels = {
+            name: formats.get(used.rstrip("0123456789."), {})
+            for name, used in about.variable_to_label.items()
+        }
     table = read_frame(frame, path.name)
     table.is_typed = False
     table.value_labels = {

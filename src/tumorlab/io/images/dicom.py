@@ -1,12 +1,14 @@
 """DICOM, as a viewer shows it: rescaled, windowed, and then inverted once if MONOCHROME1."""
 
 import re
+import struct
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pydicom
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut
 
 from tumorlab.errors import InputError
@@ -15,6 +17,7 @@ from tumorlab.io.images.kinds import SLIDE_REMEDY
 from tumorlab.io.images.levels import WHITE, Pixels, between, by_type, without_alpha
 
 HOUNSFIELD_RANGE = (-1024, 3071)
+JPEG_END, JPEG_LS_FRAME = b"\xff\xd9", b"\xff\xf7"
 # What anonymisers leave in every file. With a number, it is a pseudonym.
 NOBODY = re.compile(r"(anon[a-z]*|unknown|none|patient|no ?(id|name)|removed|[\W_0])*", re.I)
 # What an archive exports beside its pictures, by the name of its SOP class.
@@ -74,15 +77,11 @@ def read_mask(path: Path) -> np.ndarray:
 def _read(path: Path) -> tuple[np.ndarray, pydicom.Dataset]:
     tags = pydicom.dcmread(path, force=True)
     tags.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
-    if tags.file_meta.TransferSyntaxUID == pydicom.uid.JPEGExtended12Bit and tags.BitsStored > 8:
-        # No decoder of pydicom's with a permissive licence reads 12-bit JPEG.
-        from imagecodecs import jpeg8_decode
-
-        stored = jpeg8_decode(pydicom.encaps.get_frame(tags.PixelData, 0, number_of_frames=1))
-    else:
-        stored = tags.pixel_array
+    if not any(name in tags for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
+        raise ValueError("it is cut off")
+    stored = _decoded(tags)
     if stored.size != tags.Rows * tags.Columns * tags.SamplesPerPixel:
-        raise ValueError("it holds more frames than its tags say")
+        raise ValueError("it holds another size, or more frames, than its tags say")
     if stored.dtype.kind == "f" and not np.isfinite(stored).all():
         raise ValueError("some of its pixels are NaN or infinite")
     # An enhanced file keeps its rescale and window with its frame.
@@ -92,6 +91,28 @@ def _read(path: Path) -> tuple[np.ndarray, pydicom.Dataset]:
                 for item in group.get(name) or ():
                     tags.update(item)
     return stored, tags
+
+
+def _decoded(tags: pydicom.Dataset) -> np.ndarray:
+    syntax = tags.file_meta.TransferSyntaxUID
+    if syntax == pydicom.uid.JPEGExtended12Bit and tags.BitsStored > 8:
+        # No decoder of pydicom's with a permissive licence reads 12-bit JPEG.
+        from imagecodecs import jpeg8_decode
+
+        frame = get_frame(tags.PixelData, 0, number_of_frames=1)
+        if JPEG_END not in frame[-16:]:
+            raise ValueError("it is cut off")
+        return jpeg8_decode(frame)
+    if syntax in pydicom.uid.JPEGLSTransferSyntaxes:
+        # GDCM would end the whole process, or crop the picture.
+        frame = get_frame(tags.PixelData, 0, number_of_frames=1)
+        size = struct.unpack_from(">HHB", frame, frame.find(JPEG_LS_FRAME) + 5)
+        if size != (tags.Rows, tags.Columns, tags.SamplesPerPixel):
+            raise ValueError("it holds another size than its tags say")
+    try:
+        return tags.pixel_array
+    except RuntimeError as error:
+        raise ValueError(f"its pixels, stored as {syntax.name}, cannot be decoded") from error
 
 
 def _windowed(stored: np.ndarray, tags: pydicom.Dataset) -> Pixels:

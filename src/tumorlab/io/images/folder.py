@@ -26,6 +26,8 @@ SPLIT = re.compile(
     re.I,
 )
 DIGITS = re.compile(r"\d+")
+MOST_GRADES = 7
+NUMBERED_CLASS = re.compile(r"(class|label|type|category)?[-_ ]?0")
 SHORT_CLASSES = ({"0", "1"}, {"b", "m"})
 
 
@@ -123,9 +125,10 @@ def _classes(paths: list[tuple[str, ...]]) -> list[str | None]:
         [path[depth] if depth < len(path) else None for path in paths]
         for depth in range(max(map(len, paths)))
     ]
-    varied = [level for level in levels if len(_names(level)) > 1]
+    varied = [level for level in levels if len(_names(level)) > 1 and not _are_patients(level)]
     if not varied:
-        return levels[-1] if levels else [None] * len(paths)
+        shared = [level for level in levels if len(_names(level)) == 1]
+        return shared[-1] if shared else [None] * len(paths)
     level = max(varied, key=_likeness_to_outcomes)
     # One source's classes may lie deeper than another's.
     outcomes = {name for name in _outcomes(level) if not name.isdigit()}
@@ -137,6 +140,12 @@ def _classes(paths: list[tuple[str, ...]]) -> list[str | None]:
 
 def _names(level: list[str | None]) -> set[str]:
     return {name.casefold() for name in level if name}
+
+
+def _are_patients(level: list[str | None]) -> bool:
+    """W1, W2 and so on, past what any scale of grades has."""
+    stems = Counter(DIGITS.sub("0", name) for name in _names(level))
+    return any(n > MOST_GRADES and not NUMBERED_CLASS.fullmatch(s) for s, n in stems.items())
 
 
 def _likeness_to_outcomes(level: list[str | None]) -> tuple[bool, float]:
