@@ -68,7 +68,7 @@ def read_outcome(
         )
         files: tuple[str, ...] = ()
         if table.imaging:
-            message = f"No class's folder holds {counted(len(gaps), 'image')}, which were left out."
+            message = f"Left out, as no folder gives their class: {counted(len(gaps), 'image')}."
             files = tuple(table.cells[table.imaging.image].take(gaps).to_pylist())
         findings.append(Finding("missing_outcome", (name,), "excluded", message, files))
     if options.classes:

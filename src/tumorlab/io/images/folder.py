@@ -174,7 +174,7 @@ def _set_aside(folder: Path, masks: list[Path], others: list[Path]) -> list[Find
     kinds = listing((f"{n:,} {suffix}" for suffix, n in suffixes.most_common()), quote=False)
     return finding(
         "masks_set_aside",
-        f"{counted(len(masks), 'mask')} lay beside the images, and are not cases. To use them, "
+        f"{counted(len(masks), 'mask')} lay beside the images. Masks are not cases: to use them, "
         "list each image and its mask in a table, and give --image and --mask.",
         masks,
     ) + finding("other_files", f"Files that are not pictures were passed over: {kinds}.", others)
