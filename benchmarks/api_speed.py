@@ -1,32 +1,24 @@
-"""Time POST /api/predict on a real server, beside the library, with the default model of WDBC.
-
-python benchmarks/api_speed.py [MODEL]
-"""
+"""POST /api/predict on a real server, beside the library, with models of WDBC."""
 
 import http.client
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import COMMAND, group, report, seconds
 
 import tumorlab
 from tumorlab.workflows.demo import wdbc
 
 N_CLIENTS, N_EACH = 32, 50
 BATCHES = (100, 1_000, 10_000, 50_000)
-
-
-def seconds(action) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def client(port: int, token: str):
@@ -49,11 +41,9 @@ def as_body(frame) -> bytes:
 def measure(model, connect) -> None:
     patients, post = wdbc().drop(columns="diagnosis"), connect()
     bodies = [as_body(patients.iloc[[i]]) for i in range(len(patients))]
-    first, *times = [1000 * seconds(partial(post, body)) for body in bodies]
-    print(
-        f"One row: median {np.median(times):.1f} ms, 99th percentile "
-        f"{np.percentile(times, 99):.1f} ms, the first request {first:.0f} ms"
-    )
+    first, *times = [seconds(post, body) for body in bodies]
+    note = f"99th percentile {np.percentile(times, 99):.3f} s; the first request {first:.3f} s"
+    report(f"API, `{model.method}`, one row, median", np.median(times), note=note)
 
     def ask(k: int) -> list[bytes]:
         return list(map(connect(), bodies[k : k + N_EACH]))
@@ -61,35 +51,34 @@ def measure(model, connect) -> None:
     with ThreadPoolExecutor(N_CLIENTS) as pool:
         start = time.perf_counter()
         answers = list(pool.map(ask, range(N_CLIENTS)))
-        rate = N_CLIENTS * N_EACH / (time.perf_counter() - start)
+        taken = time.perf_counter() - start
     alone = list(map(post, bodies[: N_CLIENTS + N_EACH]))
     assert answers == [alone[k : k + N_EACH] for k in range(N_CLIENTS)]
-    print(f"{N_CLIENTS} clients: {N_CLIENTS * N_EACH:,} right answers, {rate:.0f} a second")
+    report(f"API, {N_CLIENTS} clients, {N_CLIENTS * N_EACH:,} right answers", taken)
 
     for n_rows in BATCHES:
         frame = patients.sample(n_rows, replace=True, random_state=0)
         actions = partial(model.predict, frame), partial(post, as_body(frame))
-        library, api = 1000 * np.median([list(map(seconds, actions)) for _ in range(9)], axis=0)
-        print(
-            f"{n_rows:,} rows: library {library:.1f} ms, API {api:.1f} ms, "
-            f"{library / api:.2f} of the library's speed"
-        )
+        library, request = np.median([list(map(seconds, actions)) for _ in range(9)], axis=0)
+        report(f"API, {n_rows:,} rows", request, {"the library": library})
 
 
-def main(folder: Path) -> None:
-    path = Path(sys.argv[1]) if sys.argv[1:] else folder / "run"
-    if not sys.argv[1:]:
-        tumorlab.demo(out=path, no_validation=True)
-    program = [sys.executable, "-c", "from tumorlab.cli import main; main()"]
-    command = [*program, "serve", path, "--folder", folder, "--no-browser"]
+@contextmanager
+def served(model, folder):
+    """Yield a function that connects to a server of the model."""
+    command = [COMMAND, "serve", model, "--folder", folder, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             port, token = re.search(r":(\d+)/\?token=(\S+)", server.stdout.readline()).groups()
-            measure(tumorlab.load(path), partial(client, int(port), token))
+            yield partial(client, int(port), token)
         finally:
             server.terminate()
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+@group
+def api():
+    for method in ("auto", "logistic"):
+        with tempfile.TemporaryDirectory() as folder:
+            model = tumorlab.demo(method=method, out=Path(folder, "run"), no_validation=True).model
+            with served(Path(folder, "run"), folder) as connect:
+                measure(model, connect)

@@ -13,9 +13,9 @@ from tumorlab.solvers.swarm import starting_particles, swarm_centres
 PROPERTIES = ("contrast", "dissimilarity", "homogeneity", "ASM", "correlation", "entropy")
 
 
-def textures(n, side, n_levels, grain):
+def textures(n, side, n_levels, grain, seed=0):
     noise = gaussian_filter(
-        np.random.default_rng(0).normal(size=(n, side, side)), grain, axes=(1, 2)
+        np.random.default_rng(seed).normal(size=(n, side, side)), grain, axes=(1, 2)
     )
     return (n_levels / 2 + n_levels / 6 * noise / noise.std()).clip(1, n_levels).astype(np.uint8)
 

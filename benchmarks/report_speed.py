@@ -1,17 +1,14 @@
-"""What the statistics and the report cost.
-
-usage: python benchmarks/report_speed.py [share] [bootstrap] [million]
-"""
+"""What the statistics and the report cost."""
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
+from timing import group, report, seconds
 
 import tumorlab
 from tumorlab.runtime.parallel import using_cores
@@ -37,13 +34,8 @@ with using_cores():
 WHOLE = "import sys, tumorlab; tumorlab.demo(out=sys.argv[1], overwrite=True)"
 
 
-def seconds(task, *arguments, **keywords):
-    start = time.perf_counter()
-    task(*arguments, **keywords)
-    return time.perf_counter() - start
-
-
-def share():
+@group
+def report_share():
     """Fresh processes in turn, so that loading Matplotlib counts."""
     with TemporaryDirectory() as folder:
         times = [
@@ -54,12 +46,10 @@ def share():
             for _ in range(3)
         ]
     fits, whole = np.median(times, axis=0)
-    print(
-        f"WDBC: {whole:.1f} s in all, {fits:.1f} s without statistics and report: "
-        f"{1 - fits / whole:.0%}"
-    )
+    report("`train` on WDBC", whole, note=f"Statistics and report: {1 - fits / whole:.0%}")
 
 
+@group
 def resampling():
     def ours(scores, is_case, patients):
         ranking = Ranking(scores, is_case, patients)
@@ -79,12 +69,10 @@ def resampling():
         data = rng.normal(is_case), is_case, np.arange(n_rows) % n_patients
         with using_cores(1):
             own, peer = min(seconds(ours, *data) for _ in range(3)), seconds(loop, *data)
-        print(
-            f"2,000 bootstraps of {n_rows:,} rows, one core: {own:.3f} s, against {peer:.1f} "
-            f"s: {peer / own:.0f}x"
-        )
+        report(f"2,000 bootstraps, {n_rows:,} rows, one core", own, {"scikit-learn": peer})
 
 
+@group
 def million():
     rng = np.random.default_rng(0)
     y = rng.random(1_000_000) < 0.1
@@ -93,10 +81,4 @@ def million():
     with TemporaryDirectory() as folder:
         whole = seconds(tumorlab.train, frame, target="cancer", method="logistic", out=folder)
         size = (Path(folder) / "report.html").stat().st_size
-    print(f"A million rows, logistic: {whole:.0f} s in all, and a page of {size / 1e6:.2f} MB")
-
-
-if __name__ == "__main__":
-    jobs = {"share": share, "bootstrap": resampling, "million": million}
-    for name in sys.argv[1:] or jobs:
-        jobs[name]()
+    report("`train --method logistic`, a million rows", whole, note=f"Page: {size / 1e6:.2f} MB")

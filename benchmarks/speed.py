@@ -2,17 +2,20 @@
 
 usage: python benchmarks/speed.py [GROUP ...]     (default: every group)
 
-Each time is the best of up to five runs, after one on a small input has compiled the kernels.
+A short job's time is the best of up to five runs, and the kernels are compiled beforehand.
 scikit-learn-intelex is timed where it is installed.
 """
 
 import sys
+import warnings
+from importlib import import_module
 
-import estimator_speed  # noqa: F401
-import image_speed  # noqa: F401
 from timing import GROUPS
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for subject in ("estimator", "image", "command", "method", "api", "report"):
+        import_module(f"{subject}_speed")
     print("| Job | tumorlab | Peer (its time over ours) | Note |\n|---|---|---|---|")
     for name in sys.argv[1:] or GROUPS:
         GROUPS[name]()

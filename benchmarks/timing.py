@@ -30,10 +30,16 @@ def table(n, n_columns, n_classes=2, noise=0.02, seed=0):
     return scale(X), y
 
 
-def timed(job):
+def seconds(job, *arguments, **keywords):
+    start = time.perf_counter()
+    job(*arguments, **keywords)
+    return time.perf_counter() - start
+
+
+def timed(job, most_seconds=3):
     """The best time, and the job's result."""
     times = []
-    while len(times) < 5 and sum(times) < 3:
+    while len(times) < 5 and sum(times) < most_seconds:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)

@@ -1,3 +1,4 @@
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +8,19 @@ from cohorts import clinic
 
 import tumorlab
 from tumorlab.cli import main
+from tumorlab.runtime.extras import has_extra
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except (ModuleNotFoundError, tumorlab.InputError, AssertionError) as error:
+        if has_extra("deep") or not re.search("`deep` extra|named 'torch'", str(error)):
+            raise
+        pytest.skip("needs the deep extra")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from cohorts import blobs, clinic
 from image_peers import plain_udlm
 from pictures import picture
@@ -42,7 +41,7 @@ def test_one_centre_is_the_geometric_median_and_not_the_mean():
     np.testing.assert_allclose(UDLM(1).fit(X).cluster_centers_[0], median, atol=0.01)
 
 
-@pytest.mark.parametrize(("k", "n_columns"), [(2, 4), (2, 30), (4, 10), (7, 20)])
+@pytest.mark.parametrize(("k", "n_columns"), [(2, 4), (2, 30), (4, 10), (7, 20), (2, 900)])
 def test_udlm_finds_clear_clusters_and_training_labels_name_them(k, n_columns):
     generator = np.random.default_rng(k)
     y = generator.integers(k, size=300)
@@ -98,6 +97,8 @@ def test_the_rule_joins_any_estimators_and_discounts_a_useless_one():
 
 
 def test_the_network_has_twenty_layers_and_numpy_scores_as_pytorch_does():
+    import torch
+
     generator = np.random.default_rng(0)
     network, X = build_network(32, 3, generator), generator.random((5, 32 * 32))
     pictures = torch.tensor(X, dtype=torch.float32).reshape(5, 1, 32, 32)

@@ -180,7 +180,7 @@ def test_ctrl_c_stops_the_command_cleanly(tmp_path):
     with subprocess.Popen(
         [Path(sys.executable).with_name("tumorlab"), *words.split()],
         cwd=tmp_path,
-        env=os.environ | {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"},
+        env=os.environ | {"FORCE_COLOR": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"},
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as running:

@@ -45,7 +45,7 @@ def test_markers_stored_as_text_stay_numbers(shared):
 def test_the_two_thyroid_files_give_the_same_result(shared):
     files = sorted(shared.glob("tables/Thyroid*.csv"))
     first, second = (tumorlab.train(f, target="Recurred", effort="quick").results for f in files)
-    assert first == second
+    assert first | {"command": ""} == second | {"command": ""}
 
 
 def test_the_first_papers_method_on_the_real_file(shared):

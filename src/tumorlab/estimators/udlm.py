@@ -56,8 +56,13 @@ class UDLM(ClusterMixin, Learner):
         """The scorer is highest for the nearest centre."""
         generator = np.random.default_rng(seed_from(self.random_state))
         seen = sample.X[generator.permutation(len(sample))[:MOST_SEEN_ROWS]]
+        # The best centres lie in the span of the rows, which a wide table's columns far exceed.
+        is_wide = seen.shape[1] > len(seen)
+        axes, coordinates = np.linalg.qr(seen.T) if is_wide else (None, seen.T)
+        seen = coordinates.T
         starts = starting_particles(seen, self.n_clusters, 2 * self.n_pairs, generator)
         centres = swarm_centres(seen, starts, self.n_generations, generator)
+        centres = centres if axes is None else centres @ axes.T
         nearness = Affine(centres.T, -(centres**2).sum(axis=1) / 2)
         labels = nearness(sample.X).argmax(axis=1)
         order = np.argsort(-np.bincount(labels, minlength=self.n_clusters), kind="stable")

@@ -1,5 +1,6 @@
 """The model file, and every check that a model must pass before it scores."""
 
+import math
 import zipfile
 from os import PathLike
 from pathlib import Path
@@ -56,6 +57,7 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     require((rule.cutoff is None) == (n_classes > 2) and model.predictors, "cut-off")
     require(len(set(map(spelled, model.classes))) == n_classes, "classes")
     _check_predictors(model)
+    _check_validation(**model.validation)
     return model
 
 
@@ -66,3 +68,11 @@ def _check_predictors(model: Model) -> None:
     is_measured = [bool(p.block) for p in predictors]
     require(is_measured == sorted(is_measured) and (imaging or not any(is_measured)), "blocks")
     require(not imaging or len(imaging.region) in (0, 3), "region")
+
+
+def _check_validation(n_rows: int, n_patients: int, metrics: dict[str, dict] | None) -> None:
+    require(type(n_rows) is type(n_patients) is int and 0 < n_patients <= n_rows < 2**53, "counts")
+    require(metrics is None or "auroc" in metrics, "metrics")
+    for estimate in (metrics or {}).values():
+        numbers = (estimate[key] for key in ("value", "low", "high"))
+        require(all(n is None or math.isfinite(n) for n in numbers), "metrics")

@@ -1,17 +1,19 @@
 """Threads for independent tasks.
 
-Only the outermost loop is spread over the cores, and BLAS keeps to one thread inside it. So cores
-are never oversubscribed, and no sum changes its order with the number of jobs.
+The outermost loop is spread over the cores, an inner loop borrows a core only when one is idle, and
+BLAS keeps to one thread. So cores are never oversubscribed, and no sum changes its order with the
+number of jobs.
 """
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import lru_cache
-from threading import Event
+from threading import Semaphore
 from typing import TypeVar
 
 import numpy as np
@@ -20,11 +22,12 @@ from threadpoolctl import ThreadpoolController
 from tumorlab.errors import InputError
 
 MOST_JOBS = 1024
+MOST_DEPTH = 8
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
-_is_abandoned: ContextVar[Event | None] = ContextVar("is_abandoned", default=None)
+_team: ContextVar["_Team | None"] = ContextVar("team", default=None)
 
 
 def all_cores() -> int:
@@ -74,28 +77,84 @@ def as_they_finish(
 
     After an error or Ctrl-C nothing is waited for, and the other threads stop at their next loop.
     """
-    items, is_abandoned = list(items), _is_abandoned.get()
-    if len(items) < 2 or _jobs.get() == 1:
-        for place, item in enumerate(items):
-            if is_abandoned and is_abandoned.is_set():
-                raise CancelledError
-            yield place, task(item)
-        return
-    stop = Event()
+    items, team = list(items), _team.get()
+    if team:
+        yield from enumerate(team.share(task, items))
+    elif len(items) < 2 or _jobs.get() == 1:
+        yield from enumerate(map(task, items))
+    else:
+        with using_cores() as jobs:
+            team = _Team(jobs, len(items))
+            pool = ThreadPoolExecutor(jobs, initializer=team.join)
+            try:
+                places = {pool.submit(team.run, task, item): n for n, item in enumerate(items)}
+                for future in as_completed(places):
+                    yield places.pop(future), future.result()
+            finally:
+                team.is_abandoned = True
+                for each in (pool, team.helpers):
+                    each.shutdown(wait=False, cancel_futures=True)
 
-    def start_thread() -> None:
+
+class _Team:
+    """The threads of one outermost loop. A thread works only while it holds one of the `cores`."""
+
+    def __init__(self, jobs: int, n_tasks: int) -> None:
+        self.jobs, self.cores, self.is_abandoned = jobs, Semaphore(jobs), False
+        self.unstarted = list(range(n_tasks))
+        self.helpers = ThreadPoolExecutor(MOST_DEPTH * jobs, initializer=self.join)
+
+    def join(self) -> None:
         _jobs.set(1)
-        _is_abandoned.set(stop)
+        _team.set(self)
 
-    with using_cores() as jobs:
-        pool = ThreadPoolExecutor(jobs, initializer=start_thread)
+    def run(self, task: Callable[[Item], Result], item: Item) -> Result:
+        with self.cores:
+            self.unstarted.pop()
+            return task(item)
+
+    def share(self, task: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+        """An inner loop. Once every outer task has started, a core that falls idle helps."""
+
+        def unless_abandoned(item: Item) -> Result:
+            if self.is_abandoned:
+                raise CancelledError
+            return task(item)
+
+        if self.unstarted or len(items) < 2 or self.is_abandoned:
+            return list(map(unless_abandoned, items))
+        results: list[Future[Result]] = [Future() for _ in items]
+        turns = deque(zip(items, results, strict=True))
+
+        def work() -> None:
+            with suppress(IndexError):
+                while True:
+                    item, result = turns.popleft()
+                    try:
+                        result.set_result(unless_abandoned(item))
+                    except BaseException as error:
+                        result.set_exception(error)
+                        turns.clear()
+
+        def help_out() -> None:
+            with self.cores:
+                work()
+
+        helpers = [self.helpers.submit(help_out) for _ in range(min(len(items), self.jobs) - 1)]
+        work()
+        for helper in helpers:
+            helper.cancel()
+        is_finished = all(result.done() for result in results)
+        with nullcontext() if is_finished else self._core_lent():
+            return [result.result() for result in results]
+
+    @contextmanager
+    def _core_lent(self) -> Iterator[None]:
+        self.cores.release()
         try:
-            places = {pool.submit(task, item): place for place, item in enumerate(items)}
-            for future in as_completed(places):
-                yield places.pop(future), future.result()
+            yield
         finally:
-            stop.set()
-            pool.shutdown(wait=False, cancel_futures=True)
+            self.cores.acquire()
 
 
 def by_blocks(task: Callable[[slice], np.ndarray], n_rows: int, size: int = 128) -> np.ndarray:

@@ -67,7 +67,8 @@ def feature_table(
         _warn(f"has no {imaging.outline}, and is measured whole", bare)
     columns = {FILE: table.cells[imaging.image]}
     columns |= {"patient": patients.names} if patients else {}
-    columns |= {n: cells for n, cells in table.cells.items() if n not in (FILE, *imaging.columns)}
+    own = {n: cells for n, cells in table.cells.items() if n not in imaging.columns}
+    columns |= {"file (in the table)" if n == FILE else n: cells for n, cells in own.items()}
     columns |= {
         column.name: values for column, values in zip(measured.columns, measured.X.T, strict=True)
     }
