@@ -59,6 +59,7 @@ def once(job):
 def methods():
     X, y = table(max(SIZES), 20)
     frame = pd.DataFrame(X).add_prefix("m").assign(cancer=y)
+    PEERS["logistic"].fit(X, y)  # Starts the peers' worker processes.
     with empty_folder() as folder:
         frame[: SIZES[0]].to_csv("t.csv", index=False)
         for name in (name for name, method in METHODS.items() if "pixels" not in method.blocks):

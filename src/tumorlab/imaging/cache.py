@@ -1,6 +1,7 @@
 """Features kept between runs, by the content of the files and the settings."""
 
 import hashlib
+import io
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,14 +27,17 @@ class CaseCache:
                     "see the images at the same paths."
                 ) from error
 
-    def get(self, settings: object) -> Floats | None:
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(self._path(settings))
+    def get(self, settings: object, n_arrays: int) -> list[Floats] | None:
+        with suppress(OSError, ValueError, EOFError), self._path(settings).open("rb") as file:
+            return [np.load(file) for _ in range(n_arrays)]
         return None
 
-    def put(self, settings: object, values: Floats) -> None:
+    def put(self, settings: object, arrays: list[Floats]) -> None:
+        content = io.BytesIO()
+        for array in arrays:
+            np.save(content, array)
         with suppress(OSError), cache_entry(self._path(settings)) as file:
-            np.save(file, values)
+            file.write(content.getbuffer())
 
     def _path(self, settings: object) -> Path:
         key = self._content.copy()

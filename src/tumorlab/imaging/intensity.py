@@ -16,14 +16,11 @@ def intensity(scene: Scene) -> dict[str, float]:
     features: dict[str, float] = {}
     for axis in ("grey", *COLOUR_AXES):
         plane = scene.planes.get(axis)
-        values = (
-            np.zeros(1)
-            if plane is None
-            else plane
-            if scene.outline is None
-            else plane[scene.inside]
-        )
-        features |= {f"{axis}_{name}": value for name, value in _summary(values).items()}
+        if plane is None:
+            summary = NO_COLOUR
+        else:
+            summary = _summary(plane if scene.outline is None else plane[scene.inside])
+        features |= {f"{axis}_{name}": value for name, value in summary.items()}
     return features if scene.outline is None else features | _contrasts(scene) | _edge(scene)
 
 
@@ -38,6 +35,9 @@ def _summary(values: np.ndarray) -> dict[str, float]:
         "skew": (squares * standard).mean(),
         "log_kurtosis": np.log1p((squares * squares).mean()),
     } | {f"p{p}": ordered[(len(ordered) - 1) * p // 100] for p in PERCENTILES}
+
+
+NO_COLOUR = _summary(np.zeros(1))
 
 
 def _contrasts(scene: Scene) -> dict[str, float]:

@@ -106,12 +106,15 @@ def cached_blocks(
     measure: Callable[[str], Floats],
     variant: str = "",
 ) -> list[Floats]:
-    store, by_block = CaseCache(case), []
-    for block in blocks:
-        settings = (*recipe.settings(block), variant)
-        values = store.get(settings)
-        if values is None:
-            values = measure(block)
-            store.put(settings, values)
-        by_block.append(values)
-    return by_block
+    """The encoder's block is costly, so it is kept apart, for runs that want other blocks too."""
+    store = CaseCache(case)
+    found: dict[str, Floats] = {}
+    for is_costly in (False, True):
+        together = sorted(block for block in blocks if (block == "encoder") == is_costly)
+        settings = (*(part for block in together for part in recipe.settings(block)), variant)
+        arrays = store.get(settings, len(together)) if together else []
+        if arrays is None:
+            arrays = list(map(measure, together))
+            store.put(settings, arrays)
+        found.update(zip(together, arrays, strict=True))
+    return [found[block] for block in blocks]

@@ -1,6 +1,7 @@
 """A scene's texture, at several scales."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -31,11 +32,21 @@ def texture(scene: Scene) -> dict[str, float]:
             features |= {f"{zone}{name}_{scale}": value for name, value in own.items()}
     for axis in COLOUR_AXES:
         plane = scene.planes.get(axis)
-        plane, mask = (NO_COLOUR, NO_COLOUR == 0) if plane is None else (plane, scene.inside)
-        for scale, *_, coarse in _scales(plane, mask, COLOUR_RANGE):
-            values = glcm_features(coarse, N_LEVELS)
-            features |= {f"{axis}_{n}_{scale}": v for n, v in zip(FEATURES, values, strict=True)}
+        features |= _no_colour(axis) if plane is None else _colour(axis, plane, scene.inside)
     return features
+
+
+def _colour(axis: str, plane: Plane, mask: Mask) -> dict[str, float]:
+    return {
+        f"{axis}_{name}_{scale}": value
+        for scale, *_, coarse in _scales(plane, mask, COLOUR_RANGE)
+        for name, value in zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True)
+    }
+
+
+@cache
+def _no_colour(axis: str) -> dict[str, float]:
+    return _colour(axis, NO_COLOUR, NO_COLOUR == 0)
 
 
 def bcicm_texture(scene: Scene) -> dict[str, float]:

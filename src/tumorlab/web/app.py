@@ -1,5 +1,6 @@
 """The application: its routes, behind the guards."""
 
+import asyncio
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -19,6 +20,8 @@ def create_app(lab: Lab, token: str) -> FastAPI:
     # FastAPI's own documentation pages load from a CDN.
     app = FastAPI(title="tumorlab", version=__version__, docs_url=None, redoc_url=None)
     app.state.lab = lab
+    # Dozens of threads would spend their time passing the interpreter's lock.
+    app.state.scoring = asyncio.Semaphore(2)
     app.include_router(api.router)
     for module in (home, studies, jobs, models):
         app.include_router(module.router, include_in_schema=False)

@@ -80,7 +80,8 @@ async def predict(
         )
         return orjson.dumps({"rows": scored})
 
-    return Response(await run_in_threadpool(answer), media_type="application/json")
+    async with request.app.state.scoring:
+        return Response(await run_in_threadpool(answer), media_type="application/json")
 
 
 def _model_id(lab: Lab, run: str | None) -> str:
