@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.compiled import kernel, vector_kernel
+from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import by_blocks
 
 Levels = NDArray[np.uint8]
@@ -114,12 +114,12 @@ def _count_pairs(levels: Levels, size: int, distance: int, counts: NDArray[np.ui
             down_right[row + lower[x + step + step]] += np.uint32(1)
 
 
-@vector_kernel
+@kernel
 def _bits(count: int, count_bits: Floats) -> float:
     return count_bits[count] if count < len(count_bits) else count * np.log2(count)
 
 
-@vector_kernel
+@kernel
 def _add_features(counts: NDArray[np.uint32], count_bits: Floats, out: Floats) -> int:
     """Add the features of `counts` plus its transpose to `out`. Return 0 if it has no pair."""
     n = len(counts) - 1
@@ -171,7 +171,7 @@ def _add_features(counts: NDArray[np.uint32], count_bits: Floats, out: Floats) -
     return 1
 
 
-@vector_kernel
+@kernel
 def _moments(
     counts: NDArray[np.int64], total: int, count_bits: Floats
 ) -> tuple[float, float, float, float, float]:

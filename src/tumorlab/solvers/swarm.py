@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.compiled import vector_kernel
+from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.distances import Distances
 
 ROWS_PER_TILE = 256
@@ -42,7 +42,7 @@ def swarm_centres(
     return particles[costs.argmin()] + origin
 
 
-@vector_kernel
+@kernel
 def _evolve(
     columns: NDArray[np.float32], particles: Floats, costs: Floats, order: np.ndarray, draws: Floats
 ) -> None:
@@ -64,10 +64,10 @@ def _evolve(
                 pupil[j] = draw[j]
 
 
-@vector_kernel
+@kernel
 def summed_distances(columns: NDArray[np.float32], particles: Floats) -> Floats:
     """A tile of rows stays in the cache while every particle visits it."""
-    costs = np.zeros(len(particles))
+    totals = np.zeros((len(particles), ROWS_PER_TILE))
     squares, least = np.empty(ROWS_PER_TILE, np.float32), np.empty(ROWS_PER_TILE, np.float32)
     for start in range(0, columns.shape[1], ROWS_PER_TILE):
         n_rows = min(ROWS_PER_TILE, columns.shape[1] - start)
@@ -81,8 +81,7 @@ def summed_distances(columns: NDArray[np.float32], particles: Floats) -> Floats:
                         squares[i] += (values[i] - place) * (values[i] - place)
                 for i in range(n_rows):
                     least[i] = min(least[i], squares[i])
-            total = 0.0
+            own = totals[p]
             for i in range(n_rows):
-                total += np.sqrt(least[i])
-            costs[p] += total
-    return costs
+                own[i] += np.sqrt(least[i])
+    return np.array([own.sum() for own in totals])
