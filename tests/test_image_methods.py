@@ -142,3 +142,9 @@ def test_ridge_is_scikit_learns_with_a_patients_rows_weighted_down(n_columns):
     theirs = linear_model.Ridge(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
     ours = Ridge(penalty=2).fit(X, y, patients).scorer_(X)
     assert [np.corrcoef(ours[:, k], theirs[:, k])[0, 1] for k in range(3)] == pytest.approx([1] * 3)
+
+
+def test_too_many_images_for_the_network_are_refused_before_any_is_opened():
+    absent = clinic(10_001).assign(scan="absent.png")
+    with pytest.raises(tumorlab.InputError, match=r"limit of 10,000.*--method auto"):
+        tumorlab.train(absent, target="diagnosis", image="scan", method="cnn")

@@ -11,6 +11,7 @@ MOST_CATEGORIES = 1000
 MOST_CLASSES = 50
 MOST_PIXELS = 64_000_000
 MOST_IMAGES = 200_000
+MOST_NETWORK_IMAGES = 10_000
 
 
 def check_limit(source: str, size: int, limit: int, unit: str, remedy: str) -> None:

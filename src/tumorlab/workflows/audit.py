@@ -10,6 +10,7 @@ from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError
 from tumorlab.io.atomic import whole_file
 from tumorlab.io.cohort import Cohort
+from tumorlab.io.limits import MOST_NETWORK_IMAGES, check_limit
 from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import CLASS_REMEDY
 from tumorlab.io.output import check_output_file, write_json
@@ -77,6 +78,8 @@ def cohort_of(
         blocks.add("encoder")
     if "pixels" in blocks and (table.imaging or options.image):
         require_extra("deep", "The convolutional network")
+        remedy = "The network holds every picture in memory; --method auto does not."
+        check_limit(table.source, len(table), MOST_NETWORK_IMAGES, "images", remedy)
     return build_cohort(table, options, sorted(blocks), progress)
 
 
