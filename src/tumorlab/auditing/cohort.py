@@ -10,7 +10,7 @@ from tumorlab.auditing.duplicates import group_duplicates
 from tumorlab.auditing.leaks import find_leaks, leave_out
 from tumorlab.auditing.notes import few_events_note
 from tumorlab.auditing.patients import find_patients
-from tumorlab.auditing.roles import REASONS, Profile, find_roles
+from tumorlab.auditing.roles import REASONS, find_roles
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import as_predictor, missing_codes, stack_columns, type_columns
@@ -70,8 +70,7 @@ def _audit_columns(
     # A file's name may start with its patient's, so that column is looked at.
     unread = {outcome.name, *image_columns[1:]}
     columns = type_columns(table, [name for name in table.cells if name not in unread], options)
-    profiles = {name: Profile(table, column) for name, column in columns.items()}
-    roles = find_roles(table, profiles)
+    profiles, roles = find_roles(table, columns)
     # A dropped column still says who the patient is.
     patients = find_patients(table, profiles, roles, outcome.y, options.patient)
     if images:

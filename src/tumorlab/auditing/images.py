@@ -77,8 +77,10 @@ class ImageStudy:
         findings = by_columns.findings + by_files.findings * bool(is_changed)
         return Patients(by_columns.column, codes, joined, findings)
 
-    def glances(self) -> Glances:
-        return measure_cases(self.cases, Recipe((), self.imaging.outline), silent).glances
+    def glances(self, measured: set[str]) -> Glances:
+        """They are cached with the blocks already `measured`, so no image is decoded again."""
+        recipe = Recipe(tuple(sorted(measured - {"", "encoder"})), self.imaging.outline)
+        return measure_cases(self.cases, recipe, silent).glances
 
     def audit(self, glances: Glances, y: Ints, patients: Ints) -> tuple[Ints, list[Finding]]:
         """The groups that folds must keep whole, and what was noticed."""

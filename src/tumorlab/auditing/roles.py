@@ -69,8 +69,11 @@ class Profile:
         return keys.take(spread_evenly(len(keys), 500))
 
 
-def find_roles(table: Table, profiles: dict[str, Profile]) -> dict[str, str]:
-    """Each column that has one of the roles in REASONS, with that role."""
+def find_roles(
+    table: Table, columns: dict[str, Column]
+) -> tuple[dict[str, Profile], dict[str, str]]:
+    """Every column's profile, and the role of each that has one of those in REASONS."""
+    profiles = {name: Profile(table, column) for name, column in columns.items()}
     roles = {name: role for name, profile in profiles.items() if (role := _role(table, profile))}
     large = [name for name, profile in profiles.items() if _is_large_and_distinct(profile)]
     if len(large) <= MOST_SERIAL_COLUMNS:
@@ -78,7 +81,7 @@ def find_roles(table: Table, profiles: dict[str, Profile]) -> dict[str, str]:
         for name in large:
             if _looks_issued(profiles[name], is_first=name == first):
                 roles.setdefault(name, "identifier")
-    return roles
+    return profiles, roles
 
 
 def _role(table: Table, profile: Profile) -> str | None:

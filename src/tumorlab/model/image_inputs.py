@@ -73,6 +73,6 @@ def _other_outline(table: Table, trained: Imaging) -> str:
     how = "--mask FILE" if trained.mask else "--region X,Y,RADIUS"
     return (
         f"This model scores lesions, each outlined by a {trained.outline}, and {table.source} "
-        "gives "
-        f"none. Give a table with the columns {listing(trained.columns)}, or one image with {how}."
+        f"gives none. Give a table with the columns {listing(trained.columns)}, or one image "
+        f"with {how}."
     )

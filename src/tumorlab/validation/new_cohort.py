@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.auditing.duplicates import group_duplicates
 from tumorlab.auditing.patients import find_patients
-from tumorlab.auditing.roles import Profile, find_roles
+from tumorlab.auditing.roles import find_roles
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import missing_codes, type_columns
@@ -121,15 +121,15 @@ def cohort_for(
     X, y = scores.inputs.X[rows], outcome.y[rows]
     unread = {outcome.name, *(images.imaging.columns[1:] if images else ())}
     columns = type_columns(table, [name for name in table.cells if name not in unread], chosen)
-    profiles = {name: Profile(table, column) for name, column in columns.items()}
+    profiles, roles = find_roles(table, columns)
     # The training data's patient column need not look like one.
-    named = {name: "identifier" for name in map(table.find, model.identifiers) if name}
-    roles = find_roles(table, profiles) | named
+    roles |= {name: "identifier" for name in map(table.find, model.identifiers) if name}
     patients = find_patients(table, profiles, roles, outcome.y, chosen.patient)
     present = np.unique(y, return_inverse=True)[1]
     if images:
         patients = images.patients(table, patients, present, chosen)
-        groups, duplicates = images.audit(images.glances(), present, patients.codes)
+        glances = images.glances({column.block for column in model.predictors})
+        groups, duplicates = images.audit(glances, present, patients.codes)
     else:
         groups, duplicates = group_duplicates(X, present, patients.codes)
     findings = [*table.findings, *outcome.findings, *patients.findings, *duplicates]

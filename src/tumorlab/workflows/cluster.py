@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.auditing.cohort import chosen_columns
-from tumorlab.auditing.roles import Profile, find_roles
+from tumorlab.auditing.roles import find_roles
 from tumorlab.errors import InputError, counted
 from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
@@ -80,13 +80,13 @@ def _by_texture(
     table: Table, imaging: Imaging, options: DataOptions, progress: Progress
 ) -> Described:
     from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
-    from tumorlab.io.images.folder import warn_of_files_set_aside
+    from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
 
     warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
     read_headers(cases)
     X = measure_cases(cases, Recipe(("basic texture",), imaging.outline), progress).X
-    return X, np.zeros(X.shape[1], np.int64), {"file": table.cells[imaging.image]}
+    return X, np.zeros(X.shape[1], np.int64), {FILE: table.cells[imaging.image]}
 
 
 def _by_columns(table: Table, options: DataOptions) -> Described:
@@ -94,7 +94,7 @@ def _by_columns(table: Table, options: DataOptions) -> Described:
     target = options.target and table.require(options.target, "--target")
     dropped, kept = chosen_columns(table, options, target)
     columns = type_columns(table, [name for name in table.cells if name != target], options)
-    roles = find_roles(table, {name: Profile(table, column) for name, column in columns.items()})
+    _, roles = find_roles(table, columns)
     rows = np.arange(len(table))
     used = sorted(n for n in columns if n not in dropped and (n in kept or n not in roles))
     if not used:

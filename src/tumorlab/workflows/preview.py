@@ -81,8 +81,7 @@ def _look(seen: Preview, table: Table, options: DataOptions) -> None:
         columns = type_columns(table, table.cells, options)
     except InputError as error:
         seen.question, columns = str(error), type_columns(table, table.cells, DataOptions())
-    profiles = {name: Profile(table, column) for name, column in columns.items()}
-    roles = find_roles(table, profiles)
+    profiles, roles = find_roles(table, columns)
     seen.n_rows = len(table)
     seen.columns = [_summary(table, column, roles.get(name)) for name, column in columns.items()]
     target = options.target or table.target or _guess_outcome(profiles, roles)
