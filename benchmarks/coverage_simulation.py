@@ -1,8 +1,8 @@
 """How often the 95% intervals hold the saved model's true value, in cohorts of known truth.
 
-usage: python benchmarks/coverage_simulation.py METHOD FIRST_SEED N_SEEDS MOST_PATIENTS [FOLDER]
+usage: python benchmarks/coverage_simulation.py METHOD FIRST_SEED N_SEEDS MAX_PATIENTS [FOLDER]
 
-Each seed gives one cohort for each design of up to MOST_PATIENTS. FOLDER keeps every run's
+Each seed gives one cohort for each design of up to MAX_PATIENTS. FOLDER keeps every run's
 out-of-fold answers and true values, so that a change to the intervals is judged
 without fitting again.
 """
@@ -18,7 +18,7 @@ from scipy.special import ndtri
 
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.settings import FitSettings, effort_named
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import silent
 from tumorlab.statistics.metrics import measure
@@ -36,18 +36,18 @@ DESIGNS = [
 ]
 SIGNAL = np.array([3, 2, 1, 1, 1]) / 4
 # The true values come from so many new patients that their own error is small beside an interval.
-FEWEST_NEW_PATIENTS = 10_000
+MIN_NEW_PATIENTS = 10_000
 NEW_FOR_EACH_PATIENT = 40
 
 
-def cohort(rng, n_patients, prevalence, best_auroc, most_rows, n_columns):
+def cohort(rng, n_patients, prevalence, best_auroc, max_rows, n_columns):
     """Normal markers, of which five carry the signal. A patient's rows correlate by 0.7."""
     y = (np.arange(n_patients) < round(prevalence * n_patients)).astype(np.int64)
-    who = np.repeat(np.arange(n_patients), rng.integers(1, most_rows + 1, n_patients))
+    who = np.repeat(np.arange(n_patients), rng.integers(1, max_rows + 1, n_patients))
     own, visit = (rng.normal(size=(n, n_columns)) for n in (n_patients, len(who)))
     X = 0.7**0.5 * own[who] + 0.3**0.5 * visit
     X[:, : len(SIGNAL)] += np.sqrt(2) * ndtri(best_auroc) * SIGNAL * y[who, None]
-    return Sample.of(X, y[who], who)
+    return Dataset.of(X, y[who], who)
 
 
 def trial(method, design, seed):
@@ -55,7 +55,7 @@ def trial(method, design, seed):
     rng = np.random.default_rng((seed, DESIGNS.index(design)))
     *shape, effort = design
     n_patients, _, best_auroc, _, n_columns = shape
-    n_new = max(FEWEST_NEW_PATIENTS, NEW_FOR_EACH_PATIENT * n_patients)
+    n_new = max(MIN_NEW_PATIENTS, NEW_FOR_EACH_PATIENT * n_patients)
     sample, new = cohort(rng, *shape), cohort(rng, n_new, 0.5, best_auroc, 1, n_columns)
     settings = FitSettings(effort_named(effort))
     validation, saved = validate_and_fit([method_named(method)], sample, settings, seed, silent)
@@ -65,7 +65,7 @@ def trial(method, design, seed):
         "sensitivity": verdicts.predicted[is_case].mean(),
         "specificity": 1 - verdicts.predicted[~is_case].mean(),
     }
-    return validation.answers[method], truth
+    return validation.predictions[method], truth
 
 
 def kept_trial(method, design, seed, folder):

@@ -23,7 +23,7 @@ from timing import COMMAND, compare, group, peak_megabytes, report, table, timed
 
 import tumorlab
 from tumorlab import estimators as ours
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.solvers.spread import best_spread
 
 
@@ -50,8 +50,8 @@ def pnn():
         peers,
         f"{peak:.0f} MB",
     )
-    sample = Sample.of(*table(4000, 30))
-    one_pass = ours.PNN(spread=1).learn(sample)
+    sample = Dataset.of(*table(4000, 30))
+    one_pass = ours.PNN(spread=1).fit_step(sample)
     best_spread(sample)
     compare(
         "PNN, try 16 spreads, 4,000 x 30",

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from tumorlab.io.schema import ColumnType
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.validation.overlap import find_overlap
 from tumorlab.validation.shift import summarise
 
@@ -27,7 +27,7 @@ def share_found(draw, n_trained, n_shared, n_new, n_runs):
     for _ in range(n_runs):
         X = draw(rng, n_trained + n_new)
         predictors = [ColumnType(str(j), "number") for j in range(X.shape[1])]
-        sample = Sample.of(X[:n_trained], np.arange(n_trained) % 2)
+        sample = Dataset.of(X[:n_trained], np.arange(n_trained) % 2)
         summary, cohort = summarise(sample, predictors, np.arange(1)), X[n_trained - n_shared :]
         n_found += bool(find_overlap(cohort, np.arange(len(cohort)), predictors, summary))
     return n_found / n_runs

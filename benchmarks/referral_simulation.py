@@ -19,9 +19,9 @@ SCENARIOS = {
 }
 
 
-def cohort(rng, n_patients, shares, most_rows):
+def cohort(rng, n_patients, shares, max_rows):
     y = np.repeat(np.arange(len(shares)), np.round(np.multiply(shares, n_patients)).astype(int))
-    who = np.repeat(np.arange(len(y)), rng.integers(1, most_rows + 1, len(y)))
+    who = np.repeat(np.arange(len(y)), rng.integers(1, max_rows + 1, len(y)))
     own = rng.normal(size=(len(y), 6)) + 1.2 * np.eye(len(shares), 6)[y]
     X = own[who] + rng.normal(0, 0.3, (len(who), 6))
     return pd.DataFrame(X).add_prefix("m").assign(patient=who, cancer=y[who])

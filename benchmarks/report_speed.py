@@ -18,7 +18,7 @@ from tumorlab.statistics.ranking import Ranking
 # The 16 fits and their out-of-fold answers, with no importance, statistic or file.
 FITS_ALONE = """
 from tumorlab.validation import nested
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Sample
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import silent
 from tumorlab.workflows.audit import read_cohort

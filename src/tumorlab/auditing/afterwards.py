@@ -5,35 +5,35 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tumorlab.auditing import names
-from tumorlab.auditing import vocabulary as v
 from tumorlab.auditing.association import Association
+from tumorlab.io import names
+from tumorlab.io import vocabulary as v
 from tumorlab.io.schema import ColumnType
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 
-def judge_timing(
-    sample: Sample, association: Association, predictors: Sequence[ColumnType], target: str
+def classify_timing(
+    dataset: Dataset, association: Association, predictors: Sequence[ColumnType], target: str
 ) -> Iterator[tuple[int, str | None]]:
     """Each suspect column, with the kind of leak that it is, or None if it may well be honest."""
     # Stage and treatment follow a diagnosis, and precede a relapse.
     is_prognosis = names.mentions(target, v.PROGNOSIS)
     is_diagnosis = names.mentions(target, v.DIAGNOSIS) and not is_prognosis
     for j, kind in enumerate(predictors):
-        name, values = kind.name, sample.X[:, j]
+        name, values = kind.name, dataset.X[:, j]
         if names.is_symbol(name) or names.is_beforehand(name):
             continue
         is_tied = _is_tied(association, j)
         if names.mentions(name, v.TREATMENT):
-            is_leak = _is_one_sided(_is_given(values, kind), sample.y) or (
+            is_leak = _is_one_sided(_is_given(values, kind), dataset.y) or (
                 is_diagnosis and association.strength[j] >= 0.7 and _says_only(name, v.TREATMENT)
             )
             yield j, "after_diagnosis" if is_tied and is_leak and not is_prognosis else None
         elif is_tied and not kind.levels and _names_duration(name):
             yield (
                 j,
-                "follow_up" if _is_bare_duration(name) and _ends_early(values, sample.y) else None,
+                "follow_up" if _is_bare_duration(name) and _ends_early(values, dataset.y) else None,
             )
 
 
@@ -76,9 +76,9 @@ def _ends_early(values: Floats, y: Ints) -> bool:
     return bool(0 <= low[k] < 0.25 * middle.max() and middle[k] < 0.7 * middle.max())
 
 
-def only_in_one_class(sample: Sample) -> Mask:
+def only_in_one_class(dataset: Dataset) -> Mask:
     """Yes/no columns that some class never has, as a drug or a tumour's mutation would be."""
-    X, classes = sample.X, sample.one_hot()
+    X, classes = dataset.X, dataset.one_hot()
     low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     n_low, n_high = ((end == X).T @ classes for end in (low, high))
     is_binary = (low < high) & ((n_low + n_high).sum(axis=1) == (~np.isnan(X)).sum(axis=0))

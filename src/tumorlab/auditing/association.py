@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.ranking import midranks
 
 # A column of numbers with no more values than this may be a code, and is also read as one.
-MOST_CODE_VALUES = 12
+MAX_CODE_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -27,30 +27,28 @@ class Association:
         return self.auroc.max(axis=1)
 
 
-def measure_association(sample: Sample) -> Association:
-    X, classes = sample.X, sample.one_hot()
+def measure_association(dataset: Dataset) -> Association:
+    X, classes = dataset.X, dataset.one_hot()
     is_filled = ~np.isnan(X)
     n_in = is_filled.T @ classes
     n_out = n_in.sum(axis=1, keepdims=True) - n_in
     ordered = np.sort(X, axis=0)
     n_values = (np.diff(ordered, axis=0) > 0).sum(axis=0) + is_filled.any(axis=0)
-    is_category = sample.n_levels > 0
+    is_category = dataset.n_levels > 0
     rank_sums = (midranks(X) * is_filled).T @ classes
     auroc = (rank_sums - n_in * (n_in + 1) / 2) / np.maximum(n_in * n_out, 1)
     auroc = np.where((n_in * n_out > 0) & ~is_category[:, None], np.maximum(auroc, 1 - auroc), 0.5)
-    is_discrete = is_category | (
-        n_values <= np.minimum(MOST_CODE_VALUES, is_filled.sum(axis=0) / 4)
-    )
+    is_discrete = is_category | (n_values <= np.minimum(MAX_CODE_VALUES, is_filled.sum(axis=0) / 4))
     for j in np.flatnonzero(is_discrete & (is_category | (n_values > 2))):
-        auroc[j] = np.maximum(auroc[j], _by_level(X[is_filled[:, j], j], sample, is_filled[:, j]))
+        auroc[j] = np.maximum(auroc[j], _by_level(X[is_filled[:, j], j], dataset, is_filled[:, j]))
     return Association(auroc, n_in, n_out, n_values, is_discrete)
 
 
-def _by_level(values: Floats, sample: Sample, rows: Mask) -> Floats:
+def _by_level(values: Floats, dataset: Dataset, rows: Mask) -> Floats:
     """The AUROC of each level's class rate. A level seen once proves nothing, and is set aside."""
-    codes, n_classes = np.unique(values, return_inverse=True)[1], sample.n_classes
+    codes, n_classes = np.unique(values, return_inverse=True)[1], dataset.n_classes
     size = (codes.max(initial=0) + 1) * n_classes
-    counts = np.bincount(codes * n_classes + sample.y[rows], minlength=size).reshape(-1, n_classes)
+    counts = np.bincount(codes * n_classes + dataset.y[rows], minlength=size).reshape(-1, n_classes)
     counts = counts[counts.sum(axis=1) > 1]
     if counts.sum() <= max(len(values) / 2, 2.5 * len(counts)):
         return np.full(n_classes, 0.5)

@@ -8,31 +8,31 @@ import numpy as np
 from tumorlab.auditing.likeness import class_agreement, pairs_by_key, rows_to_judge
 from tumorlab.auditing.neighbours import normal_scores
 from tumorlab.auditing.relatives import class_advantage
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 
-MOST_COLUMNS, MOST_IN_KEY = 40, 4
-FEWEST_VALUES = 8
-FEWEST_ROWS, MOST_ROWS, MOST_QUERIES = 60, 3000, 500
-MOST_PAIRED, MOST_STEADY = 9, 6
+MAX_COLUMNS, MAX_IN_KEY = 40, 4
+MIN_VALUES = 8
+MIN_ROWS, MAX_ROWS, MAX_QUERIES = 60, 3000, 500
+MAX_PAIRED, MAX_STEADY = 9, 6
 
 
-def find_baseline_columns(sample: Sample) -> list[int]:
+def find_baseline_columns(dataset: Dataset) -> list[int]:
     """Numbers whose exact match gives the class away, though a near match does not.
 
     No marker behaves so. Columns are added one at a time, while that grows clearer.
     """
-    sample = sample.rows(rows_to_judge(len(sample)))
-    numbers = np.flatnonzero(sample.n_levels == 0)
-    tried = [j for j in numbers[spread_evenly(len(numbers), 200)] if _has_ties(sample.X[:, j])]
+    dataset = dataset.rows(rows_to_judge(len(dataset)))
+    numbers = np.flatnonzero(dataset.n_levels == 0)
+    tried = [j for j in numbers[spread_evenly(len(numbers), 200)] if _has_ties(dataset.X[:, j])]
 
     def agreement(columns: list[int]) -> tuple[float, float]:
-        return class_agreement(*pairs_by_key(key_of(sample.X, columns), sample.groups), sample.y)
+        return class_agreement(*pairs_by_key(key_of(dataset.X, columns), dataset.groups), dataset.y)
 
     chosen: list[int] = []
     best = 2.5
-    while len(chosen) < MOST_IN_KEY:
-        scores = {j: agreement([*chosen, j])[1] for j in tried[:MOST_COLUMNS] if j not in chosen}
+    while len(chosen) < MAX_IN_KEY:
+        scores = {j: agreement([*chosen, j])[1] for j in tried[:MAX_COLUMNS] if j not in chosen}
         if max(scores.values(), default=0) <= best:
             break
         chosen.append(max(scores, key=lambda j: scores[j]))
@@ -42,22 +42,22 @@ def find_baseline_columns(sample: Sample) -> list[int]:
     return chosen if found and all(kappa > 0.6 and z > 5 for kappa, z in found) else []
 
 
-def find_steady_columns(sample: Sample) -> list[int]:
+def find_steady_columns(dataset: Dataset) -> list[int]:
     """A few numbers in which the very nearest row tells the class, and the next nearest do not.
 
     Among many columns that vary from visit to visit, relatives show in these alone.
     """
     from scipy.spatial import KDTree
 
-    firsts = np.unique(sample.groups, return_index=True)[1][:MOST_ROWS]
-    sample = sample.rows(np.random.default_rng(0).permutation(firsts))
-    numbers = np.flatnonzero(sample.n_levels == 0)
-    X = sample.X[:, numbers[:MOST_COLUMNS]]
-    is_fine = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0) >= 2 * FEWEST_VALUES
-    numbers = numbers[:MOST_COLUMNS][is_fine & (np.isnan(X).mean(axis=0) < 0.3)]
-    if len(numbers) < 3 or len(sample) < FEWEST_ROWS:
+    firsts = np.unique(dataset.groups, return_index=True)[1][:MAX_ROWS]
+    dataset = dataset.rows(np.random.default_rng(0).permutation(firsts))
+    numbers = np.flatnonzero(dataset.n_levels == 0)
+    X = dataset.X[:, numbers[:MAX_COLUMNS]]
+    is_fine = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0) >= 2 * MIN_VALUES
+    numbers = numbers[:MAX_COLUMNS][is_fine & (np.isnan(X).mean(axis=0) < 0.3)]
+    if len(numbers) < 3 or len(dataset) < MIN_ROWS:
         return []
-    scores = normal_scores(sample.columns(numbers))[0]
+    scores = normal_scores(dataset.columns(numbers))[0]
     # Two columns that are nearly one can hide a true marker in their small difference.
     is_own = ~np.tril(np.abs(np.corrcoef(np.nan_to_num(scores).T)) > 0.9, -1).any(axis=1)
     numbers, scores = numbers[is_own], scores[:, is_own]
@@ -69,19 +69,19 @@ def find_steady_columns(sample: Sample) -> list[int]:
     @cache
     def advantage(columns: tuple[int, ...]) -> tuple[float, float]:
         rows = np.flatnonzero(~np.isnan(scores[:, columns]).any(axis=1))
-        points, y = scores[np.ix_(rows, columns)], sample.y[rows]
-        if len(rows) < FEWEST_ROWS:
+        points, y = scores[np.ix_(rows, columns)], dataset.y[rows]
+        if len(rows) < MIN_ROWS:
             return 0, 0
-        others = KDTree(points).query(points[:MOST_QUERIES], 17)[1]
+        others = KDTree(points).query(points[:MAX_QUERIES], 17)[1]
         differs = y[others] != y[: len(others), None]
         return class_advantage(differs[:, 1], differs[:, 7:])
 
     def gain(columns: tuple[int, ...]) -> float:
         return advantage(columns)[0]
 
-    likeliest = sorted(range(len(numbers)), key=lambda j: -gain((j,)))[:MOST_PAIRED]
+    likeliest = sorted(range(len(numbers)), key=lambda j: -gain((j,)))[:MAX_PAIRED]
     best: tuple[int, ...] = max(combinations(likeliest, 2), key=gain)
-    while len(best) < MOST_STEADY and advantage(best)[1] > 3.5:
+    while len(best) < MAX_STEADY and advantage(best)[1] > 3.5:
         wider = max(
             ((*best, j) for j in range(len(numbers)) if j not in best), key=gain, default=best
         )
@@ -107,4 +107,4 @@ def key_of(X: Floats, columns: list[int]) -> Floats:
 def _has_ties(values: Floats) -> bool:
     """Many values recur, and none as often as a zero or a detection limit does."""
     counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-    return bool((counts > 1).sum() >= FEWEST_VALUES and counts.max() < 0.25 * len(values))
+    return bool((counts > 1).sum() >= MIN_VALUES and counts.max() < 0.25 * len(values))

@@ -13,10 +13,10 @@ from tumorlab.io.findings import Finding
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints
 
-MOST_CHANCE = 0.01
+MAX_CHANCE = 0.01
 # The share of the classes' variance that a batch must explain to matter, and may at most.
-LEAST_TIE, MOST_TIE = 0.02, 0.88
-FEWEST_COMPARED = 5
+MIN_TIE, MAX_TIE = 0.02, 0.88
+MIN_COMPARED = 5
 
 
 def with_batches(cohort: Cohort) -> Cohort:
@@ -40,7 +40,7 @@ def with_batches(cohort: Cohort) -> Cohort:
             codes = np.unique(chosen.codes * len(cohort.y) + each.codes, return_inverse=True)[1]
             joint = Batches(f"{chosen.column} × {each.column}", codes)
             # A year beside its date adds nothing.
-            if tie(codes[rows], y) < tie(chosen.codes[rows], y) + LEAST_TIE / 2:
+            if tie(codes[rows], y) < tie(chosen.codes[rows], y) + MIN_TIE / 2:
                 continue
         if _can_separate(joint.codes[rows], y):
             message = (
@@ -79,7 +79,7 @@ def tie(codes: Ints, y: Ints) -> float:
     explained = 1 - _comparisons(counts) / _comparisons(counts.sum(axis=0, keepdims=True))
     chance = special.chdtrc(len(counts) - 1, len(y) * explained.max()) * (counts.shape[1] - 1)
     beyond_chance = explained.max() - (len(counts) - 1) / len(y)
-    return float(beyond_chance) if chance < MOST_CHANCE and beyond_chance > LEAST_TIE else 0
+    return float(beyond_chance) if chance < MAX_CHANCE and beyond_chance > MIN_TIE else 0
 
 
 def _comparisons(counts: Ints) -> Floats:
@@ -93,6 +93,6 @@ def _can_separate(codes: Ints, y: Ints) -> bool:
         return False
     within, overall = _comparisons(counts), _comparisons(counts.sum(axis=0, keepdims=True))
     return bool(
-        (within >= np.minimum(FEWEST_COMPARED, overall / 2)).all()
-        and (within >= (1 - MOST_TIE) * overall).all()
+        (within >= np.minimum(MIN_COMPARED, overall / 2)).all()
+        and (within >= (1 - MAX_TIE) * overall).all()
     )

@@ -24,15 +24,15 @@ from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome, read_outcome
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
-from tumorlab.io.text import name_key, spelled
-from tumorlab.resampling.sample import Sample
+from tumorlab.io.text import format_value, name_key
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from tumorlab.auditing.images import ImageStudy
 
-FEWEST_COLUMNS_OF_A_COPY = 5
+MIN_COLUMNS_OF_A_COPY = 5
 
 
 def build_cohort(
@@ -61,7 +61,7 @@ def build_cohort(
         cohort = _audit_columns(table, outcome, options, site, study, imaging.columns)
         cohort = with_images(cohort, study, blocks, options, progress)
     by_class = groups_by_class(cohort.y, cohort.groups)
-    rarest = spelled(cohort.classes[by_class.argmin()])
+    rarest = format_value(cohort.classes[by_class.argmin()])
     n_columns = sum(not predictor.block for predictor in cohort.predictors)
     notes = few_events_note(int(by_class.min()), rarest, n_columns)
     return with_batches(replace(cohort, findings=(*cohort.findings, *notes)))
@@ -114,16 +114,16 @@ def _audit_columns(
         findings.append(Finding("empty", empty, "dropped", message))
     predictors = [kind for kind, _ in typed]
     n_levels = np.array([len(kind.levels) for kind in predictors], np.int64)
-    sample = Sample(X, y, groups, len(outcome.classes), n_levels)
+    dataset = Dataset(X, y, groups, len(outcome.classes), n_levels)
     if is_used.any():
-        sample, predictors = _only(sample, predictors, is_used)
-        is_used, leaks = find_leaks(sample, predictors, outcome.name, kept)
+        dataset, predictors = _only(dataset, predictors, is_used)
+        is_used, leaks = find_leaks(dataset, predictors, outcome.name, kept)
         findings += leaks
-    sample, predictors = _only(sample, predictors, is_used)
+    dataset, predictors = _only(dataset, predictors, is_used)
     # Beside images, a few columns that match are no sign of a copy.
-    if len(predictors) >= (FEWEST_COLUMNS_OF_A_COPY if images else 1):
+    if len(predictors) >= (MIN_COLUMNS_OF_A_COPY if images else 1):
         names = [kind.name for kind in predictors]
-        groups, joined = group_by_values(sample, names, may_stop=options.patient is None)
+        groups, joined = group_by_values(dataset, names, may_stop=options.patient is None)
         findings += joined
     used = {kind.name for kind in predictors}
     return Cohort(
@@ -138,7 +138,7 @@ def _audit_columns(
             if name == patients.column or roles.get(name) in ("identifier", "row_counter")
         ),
         patient_column=patients.column,
-        X=sample.X,
+        X=dataset.X,
         y=y,
         rows=rows,
         patients=patients.codes,
@@ -163,7 +163,7 @@ def chosen_columns(
 
 
 def _only(
-    sample: Sample, predictors: list[ColumnType], is_used: np.ndarray
-) -> tuple[Sample, list[ColumnType]]:
+    dataset: Dataset, predictors: list[ColumnType], is_used: np.ndarray
+) -> tuple[Dataset, list[ColumnType]]:
     used = np.flatnonzero(is_used)
-    return sample.columns(used), [predictors[j] for j in used]
+    return dataset.columns(used), [predictors[j] for j in used]

@@ -10,8 +10,8 @@ from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.runtime.compiled import kernel
 
-MOST_COLUMNS = 100
-MOST_ANSWERS = 5
+MAX_COLUMNS = 100
+MAX_ANSWERS = 5
 
 
 def group_duplicates(X: Floats, y: Ints, patients: Ints) -> tuple[Ints, list[Finding]]:
@@ -55,7 +55,7 @@ def _expected_matches(patterns: Floats, holders: Ints) -> Floats:
     Columns that go together make a pattern commoner than its values' shares suggest. The patterns
     that differ from it in a single column show by how much.
     """
-    columns = patterns[:, spread_evenly(patterns.shape[1], MOST_COLUMNS)].T
+    columns = patterns[:, spread_evenly(patterns.shape[1], MAX_COLUMNS)].T
     generator, n = np.random.default_rng(0), holders.sum()
     codes = [np.unique(column, return_inverse=True, equal_nan=True)[1] for column in columns]
     parts = [generator.integers(2**55, size=each.max() + 1)[each] for each in codes]
@@ -69,7 +69,7 @@ def _expected_matches(patterns: Floats, holders: Ints) -> Floats:
         log_chance += np.log(share)
         # To miss in a finely measured column is no near miss.
         n_near += (np.bincount(alike, holders)[alike] - holders) * min(1, 4 / (int(each.max()) + 1))
-        n_beside += (np.bincount(alike)[alike] > 1) * (each.max() < MOST_ANSWERS)
+        n_beside += (np.bincount(alike)[alike] > 1) * (each.max() < MAX_ANSWERS)
         odds += (1 - share) / share
         is_commonest &= share > 0.5
     # Capped, so that one rare value does not outweigh the near misses in all the other columns.

@@ -14,7 +14,7 @@ from tumorlab.auditing.runs import join_runs
 from tumorlab.errors import counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 
 UNRESOLVED = (
@@ -40,10 +40,10 @@ def group_by_keys(
 
 
 def group_by_values(
-    sample: Sample, names: Sequence[str], *, may_stop: bool
+    dataset: Dataset, names: Sequence[str], *, may_stop: bool
 ) -> tuple[Ints, list[Finding]]:
     """Join the sample's groups further. Unless it `may_stop` the study, what is left is told."""
-    groups, findings = group_duplicates(sample.X, sample.y, sample.groups)
+    groups, findings = group_duplicates(dataset.X, dataset.y, dataset.groups)
 
     def join(joined: Ints, reason: str, columns: Sequence[str] = ()) -> Ints:
         if joined.max() == groups.max():
@@ -56,18 +56,18 @@ def group_by_values(
         findings.append(Finding("relatives", tuple(columns), "grouped", message))
         return joined
 
-    if columns := find_baseline_columns(replace(sample, groups=groups)):
-        joined = join_shared(groups, np.nan_to_num(key_of(sample.X, columns), nan=-1).astype(int))
-        if leaves_enough(joined, groups, sample.y):
+    if columns := find_baseline_columns(replace(dataset, groups=groups)):
+        joined = join_shared(groups, np.nan_to_num(key_of(dataset.X, columns), nan=-1).astype(int))
+        if leaves_enough(joined, groups, dataset.y):
             shared = [names[j] for j in columns]
             groups = join(joined, f"Rows are equal in outcome and {listing(shared)}", shared)
-    joined = join_runs(replace(sample, groups=groups))
+    joined = join_runs(replace(dataset, groups=groups))
     if np.bincount(joined).max() <= len(joined) / 4:
         groups = join(joined, "Rows that follow one another are far more alike than others")
-    relatives = find_relatives(replace(sample, groups=groups))
+    relatives = find_relatives(replace(dataset, groups=groups))
     groups = join(relatives.groups, "Some rows are far closer together than strangers")
-    if relatives.is_resolved and (columns := find_steady_columns(replace(sample, groups=groups))):
-        steady = replace(sample, groups=groups).columns(np.array(columns))
+    if relatives.is_resolved and (columns := find_steady_columns(replace(dataset, groups=groups))):
+        steady = replace(dataset, groups=groups).columns(np.array(columns))
         relatives = find_relatives(steady, are_certain=True)
         shared = [names[j] for j in columns]
         groups = join(relatives.groups, f"Rows are all but equal in {listing(shared)}", shared)

@@ -21,7 +21,7 @@ BREAKHIS = re.compile(r"SOB_[BM]_[A-Z]+-(\d+-\d+)[A-Z]*-\d+-\d+", re.I)
 MIAS = re.compile(r"mdb(\d{3})", re.I)
 # Its DICOM tags name each view apart: Mass-Test_P_00016_LEFT_CC.
 CBIS = re.compile(r"P_\d{5}(?=_(LEFT|RIGHT)_(CC|MLO))")
-FEWEST_UNNUMBERED_PATIENTS = 12
+MIN_UNNUMBERED_PATIENTS = 12
 PATIENT_WORD = r"(?i)(?:(?<![a-z])(?:patient|subject|case|pat|pt|sub)|(?<![^/])p)[-_ ]?\d+"
 FIRST_NUMBER = r"^(\D*\d+)"
 # From the coarsest: a wrong guess then joins patients, and does not split one.
@@ -72,7 +72,7 @@ def patients_in_paths(names: Sequence[str], y: Ints) -> Patients | None:
         pattern
         for pattern, who in found.items()
         if _class_agreement(who, y)[1] > 3
-        and (len(set(who)) >= FEWEST_UNNUMBERED_PATIENTS or all(re.search(r"\d", w) for w in who))
+        and (len(set(who)) >= MIN_UNNUMBERED_PATIENTS or all(re.search(r"\d", w) for w in who))
     ]
     best = PATIENT_WORD if PATIENT_WORD in found and not clear else _coarsest(found, clear)
     return _patients(found[best], "a part that the files' paths share") if best else None

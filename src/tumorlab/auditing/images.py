@@ -10,18 +10,18 @@ import pyarrow as pa
 from tumorlab.auditing.groups import join_shared
 from tumorlab.auditing.image_patients import ask_for_patients, patients_in_paths, patients_of_images
 from tumorlab.auditing.lookalikes import group_lookalikes
-from tumorlab.auditing.names import names_person, words_of
 from tumorlab.auditing.patients import Patients, is_none
 from tumorlab.auditing.shortcuts import find_shortcuts
 from tumorlab.errors import InputError, counted
 from tumorlab.imaging.encoder_files import choose_encoder
-from tumorlab.imaging.glance import Glances
-from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+from tumorlab.imaging.fingerprints import ImageFingerprints
+from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case, cases_of
 from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Imaging
+from tumorlab.io.names import names_person, words_of
 from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome
 from tumorlab.io.table import Table
@@ -30,7 +30,7 @@ from tumorlab.runtime.extras import how_to_install
 from tumorlab.runtime.progress import Progress, silent
 
 # Up to this share of rows may lack an outline, and be left out.
-MOST_UNOUTLINED = 0.2
+MAX_UNOUTLINED = 0.2
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,18 @@ class ImageStudy:
         findings = by_columns.findings + by_files.findings * bool(is_changed)
         return Patients(by_columns.column, codes, joined, findings)
 
-    def glances(self, measured: set[str]) -> Glances:
+    def fingerprints(self, measured: set[str]) -> ImageFingerprints:
         """They are cached with the blocks already `measured`, so no image is decoded again."""
-        recipe = Recipe(tuple(sorted(measured - {"", "encoder"})), self.imaging.outline)
-        return measure_cases(self.cases, recipe, silent).glances
+        config = FeatureConfig(tuple(sorted(measured - {"", "encoder"})), self.imaging.outline)
+        return measure_cases(self.cases, config, silent).fingerprints
 
-    def audit(self, glances: Glances, y: Ints, patients: Ints) -> tuple[Ints, list[Finding]]:
+    def audit(
+        self, fingerprints: ImageFingerprints, y: Ints, patients: Ints
+    ) -> tuple[Ints, list[Finding]]:
         """The groups that folds must keep whole, and what was noticed."""
-        groups, findings = group_lookalikes(self.cases, glances, y, patients)
-        findings += find_shortcuts(self.headers, glances.is_colour, y, patients)
-        return groups, [*findings, *_warnings(self.cases, glances)]
+        groups, findings = group_lookalikes(self.cases, fingerprints, y, patients)
+        findings += find_shortcuts(self.headers, fingerprints.is_colour, y, patients)
+        return groups, [*findings, *_warnings(self.cases, fingerprints)]
 
 
 def outlined_alike(
@@ -104,7 +106,7 @@ def outlined_alike(
     lost = np.bincount(outcome.y[bare], minlength=len(sizes))
     y, columns = outcome.y.copy(), tuple(imaging.columns[1:])
     lack = f"There is no {imaging.outline} in {counted(len(bare), 'row')}"
-    if len(bare) <= MOST_UNOUTLINED * len(rows) and (lost <= sizes / 2).all():
+    if len(bare) <= MAX_UNOUTLINED * len(rows) and (lost <= sizes / 2).all():
         y[bare] = -1
         message = f"{lack}, which were left out: a whole picture among lesions would stand out."
         finding = Finding("missing_outline", columns, "excluded", message, names)
@@ -128,8 +130,10 @@ def with_images(
 ) -> Cohort:
     encoder = choose_encoder(options.encoder, by_default=True) if "encoder" in blocks else None
     wanted = tuple(block for block in blocks if encoder or block != "encoder")
-    measured = measure_cases(study.cases, Recipe(wanted, study.imaging.outline, encoder), progress)
-    groups, findings = study.audit(measured.glances, cohort.y, cohort.groups)
+    measured = measure_cases(
+        study.cases, FeatureConfig(wanted, study.imaging.outline, encoder), progress
+    )
+    groups, findings = study.audit(measured.fingerprints, cohort.y, cohort.groups)
     if "encoder" in blocks and not encoder and options.encoder is None:
         message = (
             "No pretrained encoder was used, only texture, intensity and shape. One usually adds "
@@ -151,9 +155,9 @@ def with_images(
     )
 
 
-def _warnings(cases: Sequence[Case], glances: Glances) -> Iterator[Finding]:
+def _warnings(cases: Sequence[Case], fingerprints: ImageFingerprints) -> Iterator[Finding]:
     for kind, (warning, rows) in zip(
-        ("flat_image", "mask_values"), glances.warnings().items(), strict=True
+        ("flat_image", "mask_values"), fingerprints.warnings().items(), strict=True
     ):
         if rows.any():
             message = f"In {counted(rows.sum(), 'row')}, the image is kept but {warning}."

@@ -12,51 +12,51 @@ from math import comb
 import numpy as np
 from scipy import special
 
-from tumorlab.auditing.association import MOST_CODE_VALUES, Association
-from tumorlab.resampling.sample import Sample
+from tumorlab.auditing.association import MAX_CODE_VALUES, Association
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints, Mask
 from tumorlab.runtime.compiled import kernel
 from tumorlab.solvers.logistic import logistic_path
 
-MOST_ROWS = 3000
+MAX_ROWS = 3000
 # How many of the columns most associated with the outcome each search considers.
-MOST_LOOKUP_COLUMNS = {2: 600, 3: 80}
-MOST_BOX_COLUMNS = 24
-MOST_SUM_COLUMNS = 24
+MAX_LOOKUP_COLUMNS = {2: 600, 3: 80}
+MAX_BOX_COLUMNS = 24
+MAX_SUM_COLUMNS = 24
 N_SHUFFLES = 8
 
-type Errors = Callable[[Sample], float]
+type Errors = Callable[[Dataset], float]
 
 
-def find_joint_rules(sample: Sample, association: Association, usable: Mask) -> Iterator[Ints]:
+def find_joint_rules(dataset: Dataset, association: Association, usable: Mask) -> Iterator[Ints]:
     """Yield each set of columns that determines the outcome, until none is left."""
-    sample = sample.at_most(MOST_ROWS, seed=0)
-    sample = sample.rows(np.random.default_rng(0).permutation(len(sample)))
+    dataset = dataset.at_most(MAX_ROWS, seed=0)
+    dataset = dataset.rows(np.random.default_rng(0).permutation(len(dataset)))
     ranked = np.argsort(-association.strength, kind="stable")
     ranked = ranked[usable[ranked] & (association.n_values[ranked] > 1)]
-    while (rule := _find_rule(sample, ranked, association)) is not None:
+    while (rule := _find_rule(dataset, ranked, association)) is not None:
         yield np.sort(rule)
         ranked = ranked[~np.isin(ranked, rule)]
 
 
-def _find_rule(sample: Sample, ranked: Ints, association: Association) -> Ints | None:
+def _find_rule(dataset: Dataset, ranked: Ints, association: Association) -> Ints | None:
     n_values, is_excellent = association.n_values, association.strength > 0.9
     # Room for a few typing errors.
-    tolerance = int(0.02 * sample.class_counts().min())
-    discrete = ranked[n_values[ranked] <= MOST_CODE_VALUES]
-    numeric = ranked[(sample.n_levels[ranked] == 0) | (n_values[ranked] == 2)]
+    tolerance = int(0.02 * dataset.class_counts().min())
+    discrete = ranked[n_values[ranked] <= MAX_CODE_VALUES]
+    numeric = ranked[(dataset.n_levels[ranked] == 0) | (n_values[ranked] == 2)]
     # In a small sample, excellent markers can crowd a rule out, so search without them too.
     pools = [numeric, *([numeric[~is_excellent[numeric]]] if is_excellent[numeric].any() else [])]
-    sums = [_best_sums(sample, pool[:MOST_SUM_COLUMNS], tolerance) for pool in pools]
+    sums = [_best_sums(dataset, pool[:MAX_SUM_COLUMNS], tolerance) for pool in pools]
     for size in (2, 3):
         candidates: list[tuple[Ints | None, Errors]] = [
             (
-                _best_lookup(sample, discrete[: MOST_LOOKUP_COLUMNS[size]], size, tolerance),
+                _best_lookup(dataset, discrete[: MAX_LOOKUP_COLUMNS[size]], size, tolerance),
                 _lookup_errors,
             ),
             *(
-                (_best_box(sample, ranked[:2000], k, size, tolerance), _box_errors_of(k))
-                for k in range(sample.n_classes)
+                (_best_box(dataset, ranked[:2000], k, size, tolerance), _box_errors_of(k))
+                for k in range(dataset.n_classes)
             ),
             *((by_size.get(size), _sum_errors) for by_size in sums),
         ]
@@ -64,50 +64,50 @@ def _find_rule(sample: Sample, ranked: Ints, association: Association) -> Ints |
             if columns is not None:
                 # Only a set of columns as strong as these had a real chance of being picked.
                 n_rivals = np.flatnonzero(np.isin(ranked, columns)).max() + 1
-                if _beats_shuffles(sample.columns(columns), errors, comb(n_rivals, size)):
+                if _beats_shuffles(dataset.columns(columns), errors, comb(n_rivals, size)):
                     return columns
     return None
 
 
-def _beats_shuffles(sample: Sample, errors: Errors, n_tried: int) -> bool:
+def _beats_shuffles(dataset: Dataset, errors: Errors, n_tried: int) -> bool:
     generator = np.random.default_rng(0)
-    shuffled, by_chance = sample.X.copy(), []
+    shuffled, by_chance = dataset.X.copy(), []
     for _ in range(N_SHUFFLES):
-        for k in range(sample.n_classes):
-            shuffled[sample.y == k] = generator.permuted(sample.X[sample.y == k], axis=0)
-        by_chance.append(errors(replace(sample, X=shuffled)))
-    observed, expected = errors(sample), float(np.mean(by_chance))
-    if observed == 0 and _has_constant_class(sample):
+        for k in range(dataset.n_classes):
+            shuffled[dataset.y == k] = generator.permuted(dataset.X[dataset.y == k], axis=0)
+        by_chance.append(errors(replace(dataset, X=shuffled)))
+    observed, expected = errors(dataset), float(np.mean(by_chance))
+    if observed == 0 and _has_constant_class(dataset):
         return expected > 0.5
     # The sets tried share their columns, so they count as far fewer independent tries.
     chance = special.pdtr(observed, expected) * min(n_tried, 100_000) ** 0.5
     return expected >= 5 * observed and chance < 0.1
 
 
-def _has_constant_class(sample: Sample) -> bool:
+def _has_constant_class(dataset: Dataset) -> bool:
     """Honest markers err both ways. "Either test positive" leaves the negatives all alike."""
-    by_class = (sample.X[sample.y == k] for k in range(sample.n_classes))
+    by_class = (dataset.X[dataset.y == k] for k in range(dataset.n_classes))
     return any(len(rows) >= 20 and (rows == rows[0]).all() for rows in by_class)
 
 
-def _level_codes(sample: Sample, columns: Ints) -> Ints:
+def _level_codes(dataset: Dataset, columns: Ints) -> Ints:
     return np.array(
-        [np.unique(sample.X[:, j], return_inverse=True, equal_nan=True)[1] for j in columns]
+        [np.unique(dataset.X[:, j], return_inverse=True, equal_nan=True)[1] for j in columns]
     )
 
 
-def _best_lookup(sample: Sample, columns: Ints, size: int, tolerance: int) -> Ints | None:
+def _best_lookup(dataset: Dataset, columns: Ints, size: int, tolerance: int) -> Ints | None:
     if len(columns) < size:
         return None
-    best = _search_lookups(_level_codes(sample, columns), sample.y, size, tolerance)
+    best = _search_lookups(_level_codes(dataset, columns), dataset.y, size, tolerance)
     return columns[best[:size]] if best[0] >= 0 else None
 
 
-def _lookup_errors(sample: Sample) -> float:
-    codes = _level_codes(sample, np.arange(sample.X.shape[1]))
-    cells = np.ravel_multi_index((*codes, sample.y), (*(codes.max(axis=1) + 1), sample.n_classes))
-    counts = np.bincount(cells, minlength=np.prod(codes.max(axis=1) + 1) * sample.n_classes)
-    return len(sample) - int(counts.reshape(-1, sample.n_classes).max(axis=1).sum())
+def _lookup_errors(dataset: Dataset) -> float:
+    codes = _level_codes(dataset, np.arange(dataset.X.shape[1]))
+    cells = np.ravel_multi_index((*codes, dataset.y), (*(codes.max(axis=1) + 1), dataset.n_classes))
+    counts = np.bincount(cells, minlength=np.prod(codes.max(axis=1) + 1) * dataset.n_classes)
+    return len(dataset) - int(counts.reshape(-1, dataset.n_classes).max(axis=1).sum())
 
 
 @kernel
@@ -138,28 +138,28 @@ def _search_lookups(codes: Ints, y: Ints, size: int, tolerance: int) -> Ints:
     return best
 
 
-def _inside_box(sample: Sample, k: int) -> Mask:
+def _inside_box(dataset: Dataset, k: int) -> Mask:
     """For the rows of other classes: whether each value lies within what class k shows."""
-    own, others = sample.X[sample.y == k], sample.X[sample.y != k]
+    own, others = dataset.X[dataset.y == k], dataset.X[dataset.y != k]
     ordered, n_known = np.sort(own, axis=0), (~np.isnan(own)).sum(axis=0)
     n_trimmed, columns = n_known // 200, np.arange(own.shape[1])
     low, high = ordered[n_trimmed, columns], ordered[n_known - 1 - n_trimmed, columns]
     inside = ~((others < low) | (others > high))
-    for j in np.flatnonzero(sample.n_levels):
+    for j in np.flatnonzero(dataset.n_levels):
         levels, counts = np.unique(own[:, j], return_counts=True)
         inside[:, j] = np.isin(others[:, j], levels[counts > n_trimmed[j]]) | np.isnan(others[:, j])
     return inside
 
 
 def _box_errors_of(k: int) -> Errors:
-    return lambda sample: int(_inside_box(sample, k).all(axis=1).sum())
+    return lambda dataset: int(_inside_box(dataset, k).all(axis=1).sum())
 
 
-def _best_box(sample: Sample, columns: Ints, k: int, size: int, tolerance: int) -> Ints | None:
+def _best_box(dataset: Dataset, columns: Ints, k: int, size: int, tolerance: int) -> Ints | None:
     if len(columns) < size:
         return None
-    inside = _inside_box(sample.columns(columns), k)
-    top = np.argsort(inside.sum(axis=0), kind="stable")[:MOST_BOX_COLUMNS]
+    inside = _inside_box(dataset.columns(columns), k)
+    top = np.argsort(inside.sum(axis=0), kind="stable")[:MAX_BOX_COLUMNS]
     if inside[:, top].all(axis=1).sum() > tolerance:
         return None
     inside = inside[:, top].astype(np.float32)
@@ -169,23 +169,23 @@ def _best_box(sample: Sample, columns: Ints, k: int, size: int, tolerance: int) 
     return columns[top[best]] if errors.min() <= tolerance else None
 
 
-def _fit_sum(sample: Sample) -> tuple[np.ndarray, int]:
+def _fit_sum(dataset: Dataset) -> tuple[np.ndarray, int]:
     """Each column's part in a nearly unpenalised linear rule, and the rule's errors."""
-    known = np.ma.masked_invalid(sample.X)
+    known = np.ma.masked_invalid(dataset.X)
     X = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
-    rule = logistic_path(sample.with_numbers(X), (1.0, 100.0, 1e4))[-1]
-    return np.abs(rule.weights).max(axis=1), int((rule(X).argmax(axis=1) != sample.y).sum())
+    rule = logistic_path(dataset.with_numbers(X), (1.0, 100.0, 1e4))[-1]
+    return np.abs(rule.weights).max(axis=1), int((rule(X).argmax(axis=1) != dataset.y).sum())
 
 
-def _sum_errors(sample: Sample) -> float:
-    return _fit_sum(sample)[1]
+def _sum_errors(dataset: Dataset) -> float:
+    return _fit_sum(dataset)[1]
 
 
-def _best_sums(sample: Sample, columns: Ints, tolerance: int) -> dict[int, Ints]:
+def _best_sums(dataset: Dataset, columns: Ints, tolerance: int) -> dict[int, Ints]:
     """Drop the weakest columns for as long as a linear rule still holds."""
     by_size = {}
     while len(columns) >= 2:
-        parts, n_errors = _fit_sum(sample.columns(columns))
+        parts, n_errors = _fit_sum(dataset.columns(columns))
         if n_errors > tolerance + 1:
             break
         by_size[len(columns)] = columns

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from tumorlab.auditing import names
 from tumorlab.auditing.groups import join_shared
 from tumorlab.auditing.likeness import Witnesses, class_agreement, pairs_by_key, rows_to_judge
 from tumorlab.auditing.profile import Profile
-from tumorlab.auditing.vocabulary import VERDICT
+from tumorlab.io import names
 from tumorlab.io.table import Table
 from tumorlab.io.text import NO_NUMBER, Cells, Distinct, as_text, matches
+from tumorlab.io.vocabulary import VERDICT
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 
-MOST_CANDIDATES = 40
-MOST_IDENTIFIERS = 6
-FEWEST_KEYS, MANY_KEYS = 4, 12
+MAX_CANDIDATES = 40
+MAX_IDENTIFIERS = 6
+MIN_KEYS, MANY_KEYS = 4, 12
 # The part of a TCGA barcode that names the participant; a shorter one names the hospital.
 TCGA_PARTICIPANT = r"(?P<part>(?i:TCGA)[-._]\w\w[-._]\w{4})"
 
@@ -79,7 +79,7 @@ def _is_patients(
     is_pure = counts.max(axis=1).sum() > 0.97 * counts.sum()
     is_small = counts.sum() <= 8 * len(counts)
     is_many = len(counts) >= max(MANY_KEYS, 0.5 * len(codes) ** 0.5)
-    if len(counts) < FEWEST_KEYS or not (is_many or is_pure):
+    if len(counts) < MIN_KEYS or not (is_many or is_pure):
         return False
     kappa, z = class_agreement(same, near, witnesses.y)
     if is_label and is_small and not key.is_date and kappa > 0.8 and z > 4.5:
@@ -98,16 +98,16 @@ def _candidates(
     dates = [name for name in profiles if roles.get(name) == "date"]
     codes = [n for n in profiles if n not in roles and _could_be_code(profiles[n])]
     codes.sort(key=lambda name: not profiles[name].is_text)
-    for name in (labels + dates + codes[:-10])[:MOST_CANDIDATES] + codes[-10:]:
+    for name in (labels + dates + codes[:-10])[:MAX_CANDIDATES] + codes[-10:]:
         values = profiles[name].column.values.numbers[rows]
         ranks = np.unique(values, return_inverse=True)[1]
         if not np.isnan(values).all():
             yield Key(name, is_date=name in dates), np.where(np.isnan(values), np.nan, ranks)
-    for name in [n for n in labels if roles[n] == "identifier"][:MOST_IDENTIFIERS]:
+    for name in [n for n in labels if roles[n] == "identifier"][:MAX_IDENTIFIERS]:
         seen = {int(Key(name).read(table, rows).codes.max())}
-        for pattern, most_rows in _patterns(table.cells[name].take(rows)):
+        for pattern, max_rows in _patterns(table.cells[name].take(rows)):
             part = Key(name, pattern).read(table, rows)
-            if part.codes.max() not in seen and 0 < part.counts().max(initial=0) <= most_rows:
+            if part.codes.max() not in seen and 0 < part.counts().max(initial=0) <= max_rows:
                 seen.add(int(part.codes.max()))
                 ranks = np.argsort(pc.sort_indices(part.keys)).astype(float)
                 yield Key(name, pattern), part.per_row(ranks, np.nan)
@@ -119,7 +119,7 @@ def _has_digits(profile: Profile) -> bool:
 
 def _could_be_code(profile: Profile) -> bool:
     n = len(profile.known)
-    if not profile.is_whole or not FEWEST_KEYS <= profile.n_distinct < n:
+    if not profile.is_whole or not MIN_KEYS <= profile.n_distinct < n:
         return False
     if np.unique(profile.known, return_counts=True)[1].max() > 0.3 * n:
         return False

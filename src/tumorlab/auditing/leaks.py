@@ -4,22 +4,23 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tumorlab.auditing import names, roles
-from tumorlab.auditing.afterwards import judge_timing, only_in_one_class
+from tumorlab.auditing import roles
+from tumorlab.auditing.afterwards import classify_timing, only_in_one_class
 from tumorlab.auditing.association import measure_association
 from tumorlab.auditing.joint import find_joint_rules
 from tumorlab.auditing.notes import column_notes
 from tumorlab.auditing.restating import filled_for_some_classes, restate_by_value
 from tumorlab.errors import listing
+from tumorlab.io import names
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.text import UNKNOWN
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Mask
 from tumorlab.scoring.base import marked
 
-MOST_JUDGED_ROWS = 20_000
-MOST_JUDGED_CELLS = 10_000_000
+MAX_JUDGED_ROWS = 20_000
+MAX_JUDGED_CELLS = 10_000_000
 PLACEHOLDERS = UNKNOWN | {"not applicable", "not done", "not performed", "--"}
 REASONS = {
     "filled_for_one_class": "is filled in for only some classes, which gives the outcome away",
@@ -31,16 +32,16 @@ REASONS = {
 
 
 def find_leaks(
-    sample: Sample, predictors: Sequence[ColumnType], target: str, kept: set[str]
+    dataset: Dataset, predictors: Sequence[ColumnType], target: str, kept: set[str]
 ) -> tuple[Mask, list[Finding]]:
     """Mark the predictors to use. Those in `kept` stay whatever is found."""
-    judged = _independent_rows(sample)
+    judged = _independent_rows(dataset)
     association = measure_association(judged)
     column_names = [predictor.name for predictor in predictors]
     is_verdict = np.array([names.names_verdict(name, target) for name in column_names])
     by_filling = filled_for_some_classes(_is_filled(judged, predictors), judged)
     by_value = restate_by_value(judged, association, is_verdict) & ~by_filling
-    timing = dict(judge_timing(judged, association, predictors, target))
+    timing = dict(classify_timing(judged, association, predictors, target))
     late = {j: kind for j, kind in timing.items() if kind and not (by_filling | by_value)[j]}
     is_free = ~(by_filling | by_value | marked(np.array(list(late), np.int64), len(predictors)))
     leaks: dict[str, Iterable] = {
@@ -60,7 +61,7 @@ def find_leaks(
     used = np.flatnonzero(is_used)
     strength = np.where(by_value, 0, association.strength)[used]
     if len(used):
-        is_constant = np.fmin.reduce(sample.X)[used] == np.fmax.reduce(sample.X)[used]
+        is_constant = np.fmin.reduce(dataset.X)[used] == np.fmax.reduce(dataset.X)[used]
         is_suspect = np.isin(used, [j for j, kind in timing.items() if kind is None])
         is_suspect |= only_in_one_class(judged)[used] & (strength > 0)
         findings += column_notes(
@@ -88,22 +89,22 @@ def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) ->
     return findings
 
 
-def _independent_rows(sample: Sample) -> Sample:
+def _independent_rows(dataset: Dataset) -> Dataset:
     """One row of each class from each patient, up to a number that settles every test."""
-    firsts = np.unique(sample.groups * sample.n_classes + sample.y, return_index=True)[1]
-    most = int(np.clip(MOST_JUDGED_CELLS // sample.X.shape[1], 500, MOST_JUDGED_ROWS))
+    firsts = np.unique(dataset.groups * dataset.n_classes + dataset.y, return_index=True)[1]
+    most = int(np.clip(MAX_JUDGED_CELLS // dataset.X.shape[1], 500, MAX_JUDGED_ROWS))
     if len(firsts) > most:
         # Equal shares, so that a rare class keeps all its rows.
         shuffled = np.random.default_rng(0).permutation(firsts)
-        by_class = [shuffled[sample.y[shuffled] == k] for k in range(sample.n_classes)]
-        firsts = np.concatenate([rows[: most // sample.n_classes] for rows in by_class])
-    return sample.rows(np.sort(firsts))
+        by_class = [shuffled[dataset.y[shuffled] == k] for k in range(dataset.n_classes)]
+        firsts = np.concatenate([rows[: most // dataset.n_classes] for rows in by_class])
+    return dataset.rows(np.sort(firsts))
 
 
-def _is_filled(sample: Sample, predictors: Sequence[ColumnType]) -> Mask:
-    is_filled = ~np.isnan(sample.X)
+def _is_filled(dataset: Dataset, predictors: Sequence[ColumnType]) -> Mask:
+    is_filled = ~np.isnan(dataset.X)
     for j, predictor in enumerate(predictors):
         for code, level in enumerate(predictor.levels):
             if level.lower() in PLACEHOLDERS:
-                is_filled[:, j] &= sample.X[:, j] != code
+                is_filled[:, j] &= dataset.X[:, j] != code
     return is_filled

@@ -13,10 +13,10 @@ from tumorlab.auditing.profile import Profile
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.statistics.ranking import midranks
 
-MOST_WITNESSES = 60
-MOST_PAIRS = 2000
-FEWEST_PAIRS = 8
-MOST_ROWS, BLOCK_ROWS = 10_000, 500
+MAX_WITNESSES = 60
+MAX_PAIRS = 2000
+MIN_PAIRS = 8
+MAX_ROWS, BLOCK_ROWS = 10_000, 500
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ class Witnesses:
     def compare(self, same: Ints, near: Ints, apart_from: str = "") -> Likeness:
         """Each of the two holds pairs of rows, as 2 by pairs."""
         others = [profile for name, profile in self.profiles.items() if name != apart_from]
-        if min(same.shape[1], near.shape[1]) < FEWEST_PAIRS or not others:
+        if min(same.shape[1], near.shape[1]) < MIN_PAIRS or not others:
             return Likeness()
-        others = [others[j] for j in spread_evenly(len(others), MOST_WITNESSES)]
+        others = [others[j] for j in spread_evenly(len(others), MAX_WITNESSES)]
         pairs, n = np.hstack([same, near]), same.shape[1]
         rows, y = self.rows[pairs.ravel()], self.y[pairs.ravel()]
         values = np.column_stack([profile.column.values.numbers[rows] for profile in others])
@@ -96,16 +96,16 @@ def some_across(pairs: Ints, groups: Ints) -> Ints:
     """Of the pairs that lie in two groups, enough to judge by, and one for any two groups."""
     ends = np.sort(groups[pairs], axis=0)
     across = np.flatnonzero(ends[0] != ends[1])
-    across = across[spread_evenly(len(across), 4 * MOST_PAIRS)]
+    across = across[spread_evenly(len(across), 4 * MAX_PAIRS)]
     across = across[
         np.unique(ends[0, across] * len(groups) + ends[1, across], return_index=True)[1]
     ]
-    return pairs[:, across[spread_evenly(len(across), MOST_PAIRS)]]
+    return pairs[:, across[spread_evenly(len(across), MAX_PAIRS)]]
 
 
 def class_agreement(same: Ints, near: Ints, y: Ints) -> tuple[float, float]:
     """How much of the neighbours' disagreement on the class a shared key removes, and its z."""
-    if min(same.shape[1], near.shape[1]) < FEWEST_PAIRS:
+    if min(same.shape[1], near.shape[1]) < MIN_PAIRS:
         return 0, 0
     within, between = (float(np.not_equal(*y[pairs]).mean()) for pairs in (same, near))
     mean = (within + between) / 2
@@ -115,4 +115,4 @@ def class_agreement(same: Ints, near: Ints, y: Ints) -> tuple[float, float]:
 
 def rows_to_judge(n_rows: int) -> Ints:
     """All of a short table, and runs from a long one, where a patient's rows often adjoin."""
-    return np.flatnonzero(np.arange(n_rows) // BLOCK_ROWS % -(-n_rows // MOST_ROWS) == 0)
+    return np.flatnonzero(np.arange(n_rows) // BLOCK_ROWS % -(-n_rows // MAX_ROWS) == 0)

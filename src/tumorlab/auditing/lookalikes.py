@@ -6,17 +6,17 @@ import numpy as np
 
 from tumorlab.auditing.groups import join_linked, join_shared, leaves_enough
 from tumorlab.errors import counted
-from tumorlab.imaging.glance import Glances
+from tumorlab.imaging.fingerprints import ImageFingerprints
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 
 # Likeness is the correlation of two thumbnails' detail, at their best turn or trim.
-LEAST_LIKENESS = 0.6
+MIN_LIKENESS = 0.6
 # Scans of one organ all look alike. Copies differ by under this share of what strangers do.
 STRANGER_SHARES = (0.33, 0.05, 0.0)
-MOST_STRANGERS = 256
+MAX_STRANGERS = 256
 BLOCK_CELLS = 2**23
 KEPT_TOGETHER = "They stay in one fold. `tumorlab audit` names them; delete any that are errors."
 MESSAGES = {
@@ -29,12 +29,12 @@ MESSAGES = {
 
 
 def group_lookalikes(
-    cases: Sequence[Case], glances: Glances, y: Ints, patients: Ints
+    cases: Sequence[Case], fingerprints: ImageFingerprints, y: Ints, patients: Ints
 ) -> tuple[Ints, list[Finding]]:
     """Join the patients who share a picture."""
     rows = np.arange(len(cases))
-    _, firsts, pictures = np.unique(glances.digests, return_index=True, return_inverse=True)
-    one, other, share = near_pairs(glances.thumbnails[firsts]).T
+    _, firsts, pictures = np.unique(fingerprints.digests, return_index=True, return_inverse=True)
+    one, other, share = near_pairs(fingerprints.thumbnails[firsts]).T
     for most_share in STRANGER_SHARES:
         is_near = share < most_share
         near = firsts[one[is_near].astype(int)], firsts[other[is_near].astype(int)]
@@ -48,7 +48,7 @@ def group_lookalikes(
 def near_pairs(thumbnails: Floats) -> Floats:
     """Rows of a picture, a like one, and their unlikeness as a share of that of strangers."""
     flat = thumbnails[:, 0].reshape(len(thumbnails), -1).astype(np.float32)
-    strangers = spread_evenly(len(flat), MOST_STRANGERS)
+    strangers = spread_evenly(len(flat), MAX_STRANGERS)
 
     def pairs_of(block: slice) -> Floats:
         own, *trimmed = thumbnails[block].astype(np.float32).swapaxes(0, 1)
@@ -60,7 +60,7 @@ def near_pairs(thumbnails: Floats) -> Floats:
         ranked = np.sort(likeness[:, strangers], axis=1)
         # The likest strangers: past the few that may be copies.
         usual = ranked[:, -min(1 + max(len(strangers) // 20, 4), (len(strangers) + 1) // 2)]
-        rows, partners = np.nonzero(likeness > np.maximum(LEAST_LIKENESS, usual)[:, None])
+        rows, partners = np.nonzero(likeness > np.maximum(MIN_LIKENESS, usual)[:, None])
         share = (1 - likeness[rows, partners]).clip(0) / (1 - usual[rows] + 1e-6)
         return np.column_stack([rows + block.start, partners, share])[share < STRANGER_SHARES[0]]
 

@@ -6,29 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 from tumorlab.statistics.ranking import midranks
 
-MOST_COLUMNS = 400
-MOST_LEVELS = 8
+MAX_COLUMNS = 400
+MAX_LEVELS = 8
 BLOCK_CELLS = 2**21
 
 
-def normal_scores(sample: Sample) -> tuple[Floats, float]:
+def normal_scores(dataset: Dataset) -> tuple[Floats, float]:
     """Coordinates in which no column outweighs another, and the squared distance that rounding
     hides: two rows that tie in coarse columns may be that far apart. Gaps stay gaps.
     """
-    sample = sample.columns(spread_evenly(sample.X.shape[1], MOST_COLUMNS))
-    is_category = sample.n_levels > 2
-    numbers = sample.X[:, ~is_category]
+    dataset = dataset.columns(spread_evenly(dataset.X.shape[1], MAX_COLUMNS))
+    is_category = dataset.n_levels > 2
+    numbers = dataset.X[:, ~is_category]
     n_known = (~np.isnan(numbers)).sum(axis=0)
     shares = (midranks(numbers) - 0.5) / np.maximum(n_known, 1)
     parts = [ndtri(np.where(np.isnan(numbers), np.nan, shares))]
-    for codes in sample.X[:, is_category].T:
+    for codes in dataset.X[:, is_category].T:
         counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64))
-        is_level = codes[:, None] == np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+        is_level = codes[:, None] == np.argsort(-counts, kind="stable")[:MAX_LEVELS]
         parts.append(np.where(np.isnan(codes)[:, None], np.nan, is_level))
     variances = known_mean(parts[0] ** 2) - known_mean(parts[0]) ** 2
     hidden = np.maximum(1 - variances[variances > 1e-12], 0).sum() + is_category.sum() / 3

@@ -7,7 +7,7 @@ from scipy import special
 
 from tumorlab.errors import counted, listing
 from tumorlab.io.findings import Finding
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 
 STRONG_AUROC = 0.95
@@ -15,13 +15,13 @@ EVENTS_PER_PREDICTOR = 10
 
 
 def column_notes(
-    sample: Sample, names: list[str], strength: Floats, is_constant: Mask, is_suspect: Mask
+    dataset: Dataset, names: list[str], strength: Floats, is_constant: Mask, is_suspect: Mask
 ) -> Iterator[Finding]:
     """`is_suspect` marks the columns that may follow from the outcome."""
-    ordered = np.sort(sample.X, axis=0)
+    ordered = np.sort(dataset.X, axis=0)
     n_known = (~np.isnan(ordered)).sum(axis=0)
     low, high = ordered[0], ordered[n_known - 1, np.arange(len(names))]
-    is_number = sample.n_levels == 0
+    is_number = dataset.n_levels == 0
     has_zeros = np.zeros(len(names), bool)
     suspects = is_number & (low == 0)
     # Where hundreds of columns have zeros, they are counts.
@@ -41,7 +41,7 @@ def column_notes(
         ),
         (
             "uneven_missingness",
-            _is_unevenly_missing(sample),
+            _is_unevenly_missing(dataset),
             "How often a value is missing differs between the classes in {}, which suggests that "
             "they were not tested alike. Gaps are not learnt from, unless you ask with "
             "--set mark_gaps=true.",
@@ -91,12 +91,12 @@ def few_events_note(n_events: int, label: str, n_predictors: int) -> Iterator[Fi
         yield Finding("few_events", (), "reported", message)
 
 
-def _is_unevenly_missing(sample: Sample) -> Mask:
-    sizes, missing = sample.class_counts(), np.isnan(sample.X).T @ sample.one_hot()
-    rates, overall = missing / sizes, missing.sum(axis=1) / len(sample)
+def _is_unevenly_missing(dataset: Dataset) -> Mask:
+    sizes, missing = dataset.class_counts(), np.isnan(dataset.X).T @ dataset.one_hot()
+    rates, overall = missing / sizes, missing.sum(axis=1) / len(dataset)
     statistic = (sizes * (rates - overall[:, None]) ** 2).sum(axis=1)
     statistic /= np.maximum(overall * (1 - overall), 1e-12)
-    chance = special.chdtrc(sample.n_classes - 1, statistic)
+    chance = special.chdtrc(dataset.n_classes - 1, statistic)
     return (chance * np.count_nonzero(overall) < 0.01) & (np.ptp(rates, axis=1) > 0.05)
 
 

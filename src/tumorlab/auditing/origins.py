@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from tumorlab.auditing import names
-from tumorlab.auditing import vocabulary as v
 from tumorlab.auditing.batches import tie
 from tumorlab.auditing.keys import Key
 from tumorlab.auditing.patients import is_none
 from tumorlab.auditing.profile import Profile
 from tumorlab.errors import InputError
+from tumorlab.io import names
+from tumorlab.io import vocabulary as v
 from tumorlab.io.cohort import Batches
 from tumorlab.io.columns import as_predictor
 from tumorlab.io.table import Table
@@ -19,8 +19,8 @@ from tumorlab.io.text import matches
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.statistics.ranking import midranks
 
-ROWS_PER_PERIOD, MOST_PERIODS, MOST_DATES = 15, 20, 20_000
-MOST_ORIGINS = 4
+ROWS_PER_PERIOD, MAX_PERIODS, MAX_DATES = 15, 20, 20_000
+MAX_ORIGINS = 4
 # Half of a study's patients are seen within fewer days, and born within more.
 LONGEST_RECRUITMENT = 12 * 365
 
@@ -36,7 +36,7 @@ def find_origins(
     dates = [p for name, p in profiles.items() if name != named and roles.get(name) == "date"]
     places = (Batches(p.column.name, _codes(p.column.values.numbers[rows])) for p in sites)
     labels = [p for name, p in profiles.items() if roles.get(name) == "identifier" and p.is_text]
-    return *places, *_periods(dates, rows), *_prefixes(labels[:MOST_ORIGINS], rows)
+    return *places, *_periods(dates, rows), *_prefixes(labels[:MAX_ORIGINS], rows)
 
 
 def without_doubtful_sites(
@@ -62,7 +62,7 @@ def stand_ins(
 ) -> dict[str, str]:
     """The roles of columns that only tell an origin again, as "before 1985" tells the year."""
     found: dict[str, str] = {}
-    for origin in [each for each in origins if each.kind != "prefix"][:MOST_ORIGINS]:
+    for origin in [each for each in origins if each.kind != "prefix"][:MAX_ORIGINS]:
         judged = spread_evenly(len(rows), 2000)
         judged = judged[np.argsort(origin.codes[judged], kind="stable")]
         is_same_origin = np.diff(origin.codes[judged]) == 0
@@ -85,7 +85,7 @@ def _prefixes(identifiers: list[Profile], rows: Ints) -> Iterator[Batches]:
         if (
             1
             < len(key.read(profile.table, rows[spread_evenly(len(rows), 500)]).text)
-            <= MOST_PERIODS
+            <= MAX_PERIODS
         ):
             codes = key.read(profile.table, rows).codes + 1
             yield Batches(f"the prefix of {key.column}", codes, "prefix")
@@ -98,11 +98,11 @@ def _periods(dates: list[Profile], rows: Ints) -> Iterator[Batches]:
         name, values = profile.column.name, profile.column.values.numbers[rows]
         if names.mentions(name, v.BIRTH) or names.names_follow_up(name):
             continue
-        if np.isnan(values).mean() > 0.1 or profile.n_distinct > MOST_DATES:
+        if np.isnan(values).mean() > 0.1 or profile.n_distinct > MAX_DATES:
             continue
         if profile.column.type.kind == "number":
             yield _in_periods(name, values)
-        elif profile.n_distinct <= min(MOST_PERIODS, len(rows) / ROWS_PER_PERIOD):
+        elif profile.n_distinct <= min(MAX_PERIODS, len(rows) / ROWS_PER_PERIOD):
             yield Batches(name, _codes(values), "date")
         elif not profile.is_text:
             with suppress(InputError):
@@ -115,6 +115,6 @@ def _periods(dates: list[Profile], rows: Ints) -> Iterator[Batches]:
 
 
 def _in_periods(name: str, times: Floats) -> Batches:
-    n_periods = np.clip(len(times) // ROWS_PER_PERIOD, 2, MOST_PERIODS)
+    n_periods = np.clip(len(times) // ROWS_PER_PERIOD, 2, MAX_PERIODS)
     shares = (midranks(times[:, None])[:, 0] - 0.5) / len(times)
     return Batches(name, _codes(np.floor(shares * n_periods)), "date")

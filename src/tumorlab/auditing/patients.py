@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.auditing import names
 from tumorlab.auditing.groups import in_order_of_appearance
 from tumorlab.auditing.keys import Key, find_keys
 from tumorlab.auditing.profile import Profile
 from tumorlab.errors import InputError, counted
+from tumorlab.io import names
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table

@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.errors import listing
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.disclosure import FEWEST_SHOWN, POOLED
+from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.spellings import are_opposites
@@ -14,7 +14,7 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import n_distinct, patients_by_level
 
 # From fewer, a model would learn only those patients' outcomes.
-FEWEST_POOLED = 3
+MIN_POOLED = 3
 
 
 def without_rarities(cohort: Cohort, fitted: Mask | None = None) -> Cohort:
@@ -26,8 +26,8 @@ def without_rarities(cohort: Cohort, fitted: Mask | None = None) -> Cohort:
     rows = slice(None) if fitted is None else fitted
     patients, is_known = cohort.patients[rows], ~np.isnan(cohort.X[rows])
     is_used = np.ones(len(cohort.predictors), bool)
-    for j in np.flatnonzero(is_known.sum(axis=0) < FEWEST_SHOWN * np.bincount(patients).max()):
-        is_used[j] = n_distinct(patients[is_known[:, j]]) >= FEWEST_SHOWN
+    for j in np.flatnonzero(is_known.sum(axis=0) < MIN_SHOWN * np.bincount(patients).max()):
+        is_used[j] = n_distinct(patients[is_known[:, j]]) >= MIN_SHOWN
     predictors, recoded, pooled = list(cohort.predictors), {}, []
     for j in np.flatnonzero(is_used & (cohort.n_levels > 0)):
         codes = np.nan_to_num(cohort.X[:, j], nan=-1).astype(np.int64)
@@ -55,14 +55,14 @@ def without_rarities(cohort: Cohort, fitted: Mask | None = None) -> Cohort:
 def _pool(kind: ColumnType, codes: Ints, patients: Ints) -> tuple[ColumnType, Floats]:
     """The new type, and the new code of each old one. The last is that of a gap."""
     holders = patients_by_level(codes, patients, len(kind.levels))
-    is_named = (holders >= FEWEST_SHOWN) & (np.array(kind.levels) != POOLED)
+    is_named = (holders >= MIN_SHOWN) & (np.array(kind.levels) != POOLED)
     # A yes beside a no tells nothing that the no does not.
     if len(kind.levels) == 2 and are_opposites(*kind.levels):
         is_named[:] = True
     levels = [level for level, named in zip(kind.levels, is_named, strict=True) if named]
     new_codes = np.append(np.where(is_named, np.cumsum(is_named) - 1, np.nan), np.nan)
     aliases = {code: level for code, level in kind.aliases.items() if level in levels}
-    if n_distinct(patients[~is_named[codes]]) >= FEWEST_POOLED:
+    if n_distinct(patients[~is_named[codes]]) >= MIN_POOLED:
         new_codes[:-1][~is_named] = len(levels)
         levels.append(POOLED)
     return replace(kind, levels=tuple(levels), aliases=aliases), new_codes
@@ -70,8 +70,8 @@ def _pool(kind: ColumnType, codes: Ints, patients: Ints) -> tuple[ColumnType, Fl
 
 def _findings(pooled: tuple[str, ...], dropped: tuple[str, ...]) -> list[Finding]:
     joined = (
-        f"In {listing(pooled)}, the categories of under {FEWEST_SHOWN} patients are joined as "
-        f"{POOLED!r}, so that the model names none. Where under {FEWEST_POOLED} patients have any "
+        f"In {listing(pooled)}, the categories of under {MIN_SHOWN} patients are joined as "
+        f"{POOLED!r}, so that the model names none. Where under {MIN_POOLED} patients have any "
         "of them, they count as missing."
     )
     left_out = (

@@ -11,20 +11,20 @@ import numpy as np
 
 from tumorlab.auditing.groups import join_linked, join_shared
 from tumorlab.auditing.neighbours import Neighbours, nearest, normal_scores, squared_distances
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import class_counts_by_group, groups_by_class
 from tumorlab.runtime.arrays import Floats, Ints
 
-FEWEST_ROWS = 30
+MIN_ROWS = 30
 # Whether there are relatives at all is seen from a random part of a long table.
-MOST_SCREENED, MOST_QUERIES = 20_000, 1000
+MAX_SCREENED, MAX_QUERIES = 20_000, 1000
 # Sorting them out takes time that grows with the square of the rows.
-MOST_SEARCHED, MOST_CLUSTERED = 50_000, 10_000
-MOST_NEIGHBOURS, MOST_IN_FAMILY = 320, 20
+MAX_SEARCHED, MAX_CLUSTERED = 50_000, 10_000
+MAX_NEIGHBOURS, MAX_IN_FAMILY = 320, 20
 # Steps, in multiples of the usual one, that strangers show in under 1% of rows, and hardly ever.
 LONG_STEP, CERTAIN_STEP = 7, 20
 SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
-FEWEST_SETS_PER_CLASS = 5
+MIN_SETS_PER_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -35,35 +35,35 @@ class Relatives:
     is_resolved: bool = True
 
 
-def find_relatives(sample: Sample, *, are_certain: bool = False) -> Relatives:
+def find_relatives(dataset: Dataset, *, are_certain: bool = False) -> Relatives:
     """Each of the sample's groups counts as one row, at the mean of its own.
 
     Where relatives `are_certain` from other evidence, they are only sorted out.
     """
-    n_groups = int(sample.groups.max()) + 1
-    if n_groups < FEWEST_ROWS or not sample.X.shape[1]:
-        return Relatives(sample.groups)
+    n_groups = int(dataset.groups.max()) + 1
+    if n_groups < MIN_ROWS or not dataset.X.shape[1]:
+        return Relatives(dataset.groups)
     # Shuffled, so that ties in distance do not fall to the file's order.
-    places = np.random.default_rng(0).permutation(n_groups)[sample.groups]
-    screen = _Cloud.of(sample, places, MOST_SCREENED)
-    near = screen.neighbours(MOST_NEIGHBOURS, MOST_QUERIES)
+    places = np.random.default_rng(0).permutation(n_groups)[dataset.groups]
+    screen = _Cloud.of(dataset, places, MAX_SCREENED)
+    near = screen.neighbours(MAX_NEIGHBOURS, MAX_QUERIES)
     # Rows so coarse that strangers match lie on a lattice, whose steps say nothing.
     if not are_certain and np.mean(near.squares[:, 0] < 1e-3 * screen.hidden) > 0.1:
-        return Relatives(sample.groups)
+        return Relatives(dataset.groups)
     scale = screen.leaking_scale(near) or 2 * are_certain
     share = np.mean(screen.family_sizes(near) > 0)
     if not scale and not share:
-        return Relatives(sample.groups)
-    if n_groups > MOST_SEARCHED:
-        return Relatives(sample.groups, not scale and bool(share < 0.01))
-    cloud = screen if n_groups <= MOST_SCREENED else _Cloud.of(sample, places, n_groups)
+        return Relatives(dataset.groups)
+    if n_groups > MAX_SEARCHED:
+        return Relatives(dataset.groups, not scale and bool(share < 0.01))
+    cloud = screen if n_groups <= MAX_SCREENED else _Cloud.of(dataset, places, n_groups)
     sets = cloud.families()
     if scale:
-        wider = cloud.clusters(sets, near, scale) if n_groups <= MOST_SCREENED else None
+        wider = cloud.clusters(sets, near, scale) if n_groups <= MAX_SCREENED else None
         if wider is None:
-            return Relatives(join_shared(sample.groups, sets[places]), is_resolved=False)
+            return Relatives(join_shared(dataset.groups, sets[places]), is_resolved=False)
         sets = wider
-    return Relatives(join_shared(sample.groups, sets[places]))
+    return Relatives(join_shared(dataset.groups, sets[places]))
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ class _Cloud:
     hidden: float
 
     @classmethod
-    def of(cls, sample: Sample, places: Ints, most: int) -> _Cloud:
-        sample, places = sample.rows(places < most), places[places < most]
-        scores, hidden = normal_scores(sample)
+    def of(cls, dataset: Dataset, places: Ints, most: int) -> _Cloud:
+        dataset, places = dataset.rows(places < most), places[places < most]
+        scores, hidden = normal_scores(dataset)
         sizes, order = np.bincount(places), np.argsort(places, kind="stable")
         scores, starts = scores[order], sizes.cumsum() - sizes
         n_known = np.add.reduceat(~np.isnan(scores), starts, dtype=float)
         means = np.add.reduceat(np.nan_to_num(scores), starts) / np.where(n_known, n_known, np.nan)
-        return cls(means, class_counts_by_group(sample.y, places).argmax(axis=1), hidden)
+        return cls(means, class_counts_by_group(dataset.y, places).argmax(axis=1), hidden)
 
     def neighbours(self, most: int, n_rows: int | None = None) -> Neighbours:
         return nearest(self.points, min(most, int(0.6 * len(self.y))), n_rows)
@@ -92,9 +92,9 @@ class _Cloud:
 
     def family_sizes(self, near: Neighbours) -> Ints:
         """How many neighbours of each row lie before a step too long for strangers."""
-        steps = self.steps(near)[:, : 2 * MOST_IN_FAMILY]
+        steps = self.steps(near)[:, : 2 * MAX_IN_FAMILY]
         usual = steps[:, 8:].mean(axis=1, keepdims=True)
-        first = steps[:, :MOST_IN_FAMILY]
+        first = steps[:, :MAX_IN_FAMILY]
         is_clear = first > 0.3 * np.arange(1, first.shape[1] + 1)
         lengths = is_clear * first / (np.maximum(usual, usual.mean()) + 1e-9)
         # A class that lies apart from the others is no family.
@@ -107,7 +107,7 @@ class _Cloud:
         )
 
     def families(self) -> Ints:
-        near = self.neighbours(2 * MOST_IN_FAMILY + 1)
+        near = self.neighbours(2 * MAX_IN_FAMILY + 1)
         rows, ranks = np.nonzero(np.arange(near.others.shape[1]) < self.family_sizes(near)[:, None])
         return join_linked(np.arange(len(self.y)), rows, near.others[rows, ranks])
 
@@ -122,7 +122,7 @@ class _Cloud:
         found = {0: 3.5}
         for m in SCALES:
             rows = class_sizes >= 5 * m + 5
-            if 3 * m + 4 > steps.shape[1] or rows.sum() < FEWEST_ROWS / 2:
+            if 3 * m + 4 > steps.shape[1] or rows.sum() < MIN_ROWS / 2:
                 break
             inner, outer = steps[rows, m - 1 : 2 * m], steps[rows, 2 * m : 6 * m + 8]
             gain, z = class_advantage(differs[rows, m - 1], differs[rows, 2 * m + 2 : 4 * m + 10])
@@ -144,7 +144,7 @@ class _Cloud:
         tried = [
             sets
             for sets in (families, *self._cuts(families))
-            if groups_by_class(self.y, sets).min() >= FEWEST_SETS_PER_CLASS
+            if groups_by_class(self.y, sets).min() >= MIN_SETS_PER_CLASS
         ]
         at_first = advantage(np.arange(len(self.y)))[0]
         left = [advantage(sets) for sets in tried]
@@ -158,7 +158,7 @@ class _Cloud:
         from scipy.cluster.hierarchy import fcluster, ward
         from scipy.spatial.distance import squareform
 
-        if len(self.y) > MOST_CLUSTERED:
+        if len(self.y) > MAX_CLUSTERED:
             return []
         squares = squared_distances(self.points)(slice(None))
         tree = ward(np.sqrt(squareform(squares, checks=False).clip(0)))

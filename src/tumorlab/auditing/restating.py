@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from tumorlab.auditing.association import Association
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 
 # No honest marker is taken to be better than this.
@@ -16,7 +16,7 @@ TOO_GOOD = 0.988
 TOO_GOOD_FOR_A_VERDICT = 0.95
 
 
-def restate_by_value(sample: Sample, association: Association, is_verdict: Mask) -> Mask:
+def restate_by_value(dataset: Dataset, association: Association, is_verdict: Mask) -> Mask:
     """Columns that separate a class better than luck, or the best honest marker, could."""
     is_named = is_verdict & association.is_discrete
     bar = np.where(is_named, TOO_GOOD_FOR_A_VERDICT, TOO_GOOD)
@@ -33,7 +33,7 @@ def restate_by_value(sample: Sample, association: Association, is_verdict: Mask)
             association.is_discrete[j]
             or is_verdict[j]
             or _chance_if_honest(association.auroc[j, k], n_in, n_out) < 0.005
-            or _lie_far_apart(sample.X[sample.y == k, j], sample.X[sample.y != k, j])
+            or _lie_far_apart(dataset.X[dataset.y == k, j], dataset.X[dataset.y != k, j])
         )
     return restates
 
@@ -54,14 +54,14 @@ def _lie_far_apart(inside: Floats, outside: Floats) -> bool:
     return abs(inside.mean() - outside.mean()) > 5 * np.sqrt(np.mean(np.square(spreads)))
 
 
-def filled_for_some_classes(is_filled: Mask, sample: Sample) -> Mask:
+def filled_for_some_classes(is_filled: Mask, dataset: Dataset) -> Mask:
     """Columns that are as good as never filled in for one class, or for all classes but one."""
     gapped = np.flatnonzero(~is_filled.all(axis=0))
-    sizes, filled = sample.class_counts(), is_filled[:, gapped].T @ sample.one_hot()
+    sizes, filled = dataset.class_counts(), is_filled[:, gapped].T @ dataset.one_hot()
     total = filled.sum(axis=1, keepdims=True)
     sides = np.hstack([filled, total - filled])
-    side_sizes = np.concatenate([sizes, len(sample) - sizes])
-    rate, other_rate = sides / side_sizes, (total - sides) / (len(sample) - side_sizes)
+    side_sizes = np.concatenate([sizes, len(dataset) - sizes])
+    rate, other_rate = sides / side_sizes, (total - sides) / (len(dataset) - side_sizes)
     is_one_sided = (rate <= 0.05 * other_rate) & (total > 0)
     # The mirror image: always filled in for one class, and seldom for the other.
     is_one_sided |= other_rate - rate >= 0.9
@@ -69,6 +69,6 @@ def filled_for_some_classes(is_filled: Mask, sample: Sample) -> Mask:
     for j, side in np.argwhere(is_one_sided):
         from scipy.stats import hypergeom  # Slow to load, and seldom needed.
 
-        chance = hypergeom.cdf(sides[j, side], len(sample), total[j, 0], side_sizes[side])
+        chance = hypergeom.cdf(sides[j, side], len(dataset), total[j, 0], side_sizes[side])
         found[gapped[j]] |= chance * len(gapped) < 0.005
     return found

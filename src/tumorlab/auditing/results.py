@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.resampling.splits import groups_by_class
 
 
@@ -34,7 +34,7 @@ def cohort_results(cohort: Cohort) -> dict[str, Any]:
         "patient_column": cohort.patient_column,
         "n_rows_read": cohort.n_rows_read,
         "classes": [
-            {"label": spelled(label), "n_rows": int(n_rows), "n_patients": int(n)}
+            {"label": format_value(label), "n_rows": int(n_rows), "n_patients": int(n)}
             for label, n_rows, n in zip(
                 cohort.classes, np.bincount(cohort.y), n_patients, strict=True
             )

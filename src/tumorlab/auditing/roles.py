@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.auditing import names
-from tumorlab.auditing import vocabulary as v
 from tumorlab.auditing.profile import Profile
+from tumorlab.io import names
+from tumorlab.io import vocabulary as v
 from tumorlab.io.columns import Column
 from tumorlab.io.images.kinds import SUFFIXES
-from tumorlab.io.limits import MOST_CATEGORIES
+from tumorlab.io.limits import MAX_CATEGORIES
 from tumorlab.io.table import Table
 from tumorlab.io.text import matches
 
@@ -25,11 +25,11 @@ REASONS = {
     "follow_up": "is known only after follow-up, not when a prediction is needed",
 }
 SITE_LEVEL = re.compile(rf"(?:{'|'.join(sorted(v.PLACE))}) (?:\d+|[a-z])$")
-MOST_SITE_CODES = 100
+MAX_SITE_CODES = 100
 FIRST_YEAR = 1940
 FILE_NAME = rf".({'|'.join(map(re.escape, SUFFIXES))})$"
 # Among this many columns of large counts, one that looks like a serial number is a count too.
-MOST_SERIAL_COLUMNS = 12
+MAX_SERIAL_COLUMNS = 12
 
 
 def find_roles(
@@ -39,7 +39,7 @@ def find_roles(
     profiles = {name: Profile(table, column) for name, column in columns.items()}
     roles = {name: role for name, profile in profiles.items() if (role := _role(table, profile))}
     large = [name for name, profile in profiles.items() if _is_large_and_distinct(profile)]
-    if len(large) <= MOST_SERIAL_COLUMNS:
+    if len(large) <= MAX_SERIAL_COLUMNS:
         first = next(iter(table.cells))
         for name in large:
             if _looks_issued(profiles[name], is_first=name == first):
@@ -119,7 +119,7 @@ def _is_site(profile: Profile) -> bool:
         return False
     if not profile.is_text:
         is_answer = profile.levels[0] == 0 and profile.n_distinct == 2
-        return is_only_site or (profile.n_distinct <= MOST_SITE_CODES and not is_answer)
+        return is_only_site or (profile.n_distinct <= MAX_SITE_CODES and not is_answer)
     levels = [" ".join(names.words_of(text)) for text in profile.texts.to_pylist()]
     n_places = sum(bool(v.INSTITUTION.search(each) or SITE_LEVEL.match(each)) for each in levels)
     if n_places > 0.7 * len(levels):
@@ -153,9 +153,9 @@ def _text_role(profile: Profile) -> str | None:
     if n_distinct < min(15, max(n_known, 8)):
         return None
     n_words = np.mean(pc.count_substring(profile.texts, " ")) + 1
-    if n_words >= 3 and n_distinct > min(0.2 * n_known, MOST_CATEGORIES):
+    if n_words >= 3 and n_distinct > min(0.2 * n_known, MAX_CATEGORIES):
         return "free_text"
-    return "identifier" if n_distinct > min(0.4 * n_known, MOST_CATEGORIES) else None
+    return "identifier" if n_distinct > min(0.4 * n_known, MAX_CATEGORIES) else None
 
 
 def _counter_role(table: Table, profile: Profile) -> str | None:

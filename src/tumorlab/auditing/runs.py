@@ -5,54 +5,54 @@ import numpy as np
 from tumorlab.auditing.groups import join_linked
 from tumorlab.auditing.likeness import some_across
 from tumorlab.auditing.neighbours import known_mean, normal_scores
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 
-MOST_LAG = 25
-FEWEST_ROWS, FEWEST_COLUMNS, FEWEST_VALUES = 40, 3, 12
-LEAST_CORRELATION = 0.25
+MAX_LAG = 25
+MIN_ROWS, MIN_COLUMNS, MIN_VALUES = 40, 3, 12
+MIN_CORRELATION = 0.25
 
 
-def join_runs(sample: Sample) -> Ints:
+def join_runs(dataset: Dataset) -> Ints:
     """Where a row is far more like the next than one further down, join it to the next if near."""
-    n, groups = len(sample), sample.groups
-    if n < FEWEST_ROWS:
+    n, groups = len(dataset), dataset.groups
+    if n < MIN_ROWS:
         return groups
-    columns = _unsorted_measurements(sample)
+    columns = _unsorted_measurements(dataset)
     near, far = (
         some_across(np.array([np.arange(n - lag), np.arange(lag, n)]), groups)
-        for lag in (1, min(MOST_LAG, n // 8))
+        for lag in (1, min(MAX_LAG, n // 8))
     )
     # A file sorted by class is alike from row to row for that reason alone.
-    near, far = (pairs[:, np.equal(*sample.y[pairs])] for pairs in (near, far))
-    if len(columns) < FEWEST_COLUMNS or min(near.size, far.size) < FEWEST_ROWS:
+    near, far = (pairs[:, np.equal(*dataset.y[pairs])] for pairs in (near, far))
+    if len(columns) < MIN_COLUMNS or min(near.size, far.size) < MIN_ROWS:
         return groups
-    squares = _squared_distances(sample, columns, np.hstack([near, far]))
+    squares = _squared_distances(dataset, columns, np.hstack([near, far]))
     close, distant = squares[: near.shape[1]], squares[near.shape[1] :]
     gain = distant.mean() - close.mean()
     error = np.sqrt(1.5 * (close.var() / len(close) + distant.var() / len(distant)))
-    if gain < max(LEAST_CORRELATION * distant.mean(), 4.5 * error):
+    if gain < max(MIN_CORRELATION * distant.mean(), 4.5 * error):
         return groups
     # To split a patient is worse than to join two.
     limits = np.sort(close)
     merits = np.arange(len(close)) / len(close)
     merits -= 0.7 * np.searchsorted(np.sort(distant), limits) / len(distant)
     rows = np.arange(n - 1)
-    squares = _squared_distances(sample, columns, np.array([rows, rows + 1]))
+    squares = _squared_distances(dataset, columns, np.array([rows, rows + 1]))
     rows = rows[squares <= 1.05 * limits[merits.argmax()]]
     return join_linked(groups, rows, rows + 1)
 
 
-def _unsorted_measurements(sample: Sample) -> Ints:
-    numbers = np.flatnonzero(sample.n_levels == 0)
+def _unsorted_measurements(dataset: Dataset) -> Ints:
+    numbers = np.flatnonzero(dataset.n_levels == 0)
     numbers = numbers[spread_evenly(len(numbers), 100)]
-    head = sample.X[:2000, numbers]
+    head = dataset.X[:2000, numbers]
     n_values = (np.diff(np.sort(head, axis=0), axis=0) > 0).sum(axis=0) + 1
     rises, falls = ((sign * np.diff(head, axis=0) > 0).sum(axis=0) for sign in (1, -1))
-    return numbers[(n_values >= FEWEST_VALUES) & (10 * np.minimum(rises, falls) > rises + falls)]
+    return numbers[(n_values >= MIN_VALUES) & (10 * np.minimum(rises, falls) > rises + falls)]
 
 
-def _squared_distances(sample: Sample, columns: Ints, pairs: Ints) -> Floats:
+def _squared_distances(dataset: Dataset, columns: Ints, pairs: Ints) -> Floats:
     rows, places = np.unique(pairs, return_inverse=True)
-    first, second = normal_scores(sample.rows(rows).columns(columns))[0][places]
+    first, second = normal_scores(dataset.rows(rows).columns(columns))[0][places]
     return known_mean(np.square(first - second).T)

@@ -9,12 +9,12 @@ from scipy import special
 from tumorlab.auditing.association import measure_association
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.header import Header
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Ints, Mask
 
-LEAST_AUROC = 0.7
-MOST_CHANCE = 0.002
+MIN_AUROC = 0.7
+MAX_CHANCE = 0.002
 
 
 def find_shortcuts(
@@ -33,7 +33,7 @@ def find_shortcuts(
     rows = np.unique(patients * (y.max() + 1) + y, return_index=True)[1]
     for trait, readings in traits.items():
         auroc = max(_auroc_past_chance(np.array(values)[rows], y[rows]) for values in readings)
-        if auroc >= LEAST_AUROC:
+        if auroc >= MIN_AUROC:
             message = (
                 f"The images' {trait} gives the class away (AUROC {auroc:.2f} alone). A model can "
                 "learn how the classes were collected in place of the disease, and the estimate "
@@ -47,13 +47,13 @@ def _auroc_past_chance(values: np.ndarray, y: Ints) -> float:
     counts = class_counts_by_group(y, codes)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(y)
     freedom = max((counts.shape[0] - 1) * (counts.shape[1] - 1), 1)
-    if special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > MOST_CHANCE:
+    if special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > MAX_CHANCE:
         return 0.5
-    sample = Sample(
+    dataset = Dataset(
         codes[:, None].astype(float),
         y,
         np.arange(len(y)),
         counts.shape[1],
         codes.max(keepdims=True) + 1,
     )
-    return float(measure_association(sample).strength[0])
+    return float(measure_association(dataset).strength[0])

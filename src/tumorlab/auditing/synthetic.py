@@ -12,14 +12,14 @@ from tumorlab.io.outcome import Outcome
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 
-MOST_COLUMNS = 40
-MOST_ROWS = 50_000
-FEWEST_MADE = 6
+MAX_COLUMNS = 40
+MAX_ROWS = 50_000
+MIN_MADE = 6
 N_SCREENED, N_NEIGHBOURS = 120, 64
 # A column's rounding, in standard deviations, past which it cannot show a line.
 COARSEST = 0.25
 # Made-up rows may be kept in full, or rounded more than the real ones.
-LEAST_ROUNDINGS = (1e-4, 1e-2)
+MIN_ROUNDINGS = (1e-4, 1e-2)
 
 
 def without_made_up_rows(outcome: Outcome, profiles: list[Profile]) -> Outcome:
@@ -47,18 +47,18 @@ def find_interpolated(columns: list[Floats], y: Ints) -> Mask:
     is_made = np.zeros(len(y), bool)
     fine, scales, steps = _fine_columns(columns, spread_evenly(len(y), 2000))
     for k in np.flatnonzero(np.bincount(y[y >= 0]) >= 20) if len(fine) > 1 else ():
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(y == k))[:MOST_ROWS]
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(y == k))[:MAX_ROWS]
         points = np.column_stack([column[rows] for column in fine]) / scales
         points = np.nan_to_num(points - np.nansum(points, axis=0) / len(rows))
         others = nearest(points, min(N_NEIGHBOURS, len(rows) - 1), N_SCREENED).others
         excess = {}
-        for least in LEAST_ROUNDINGS:
+        for least in MIN_ROUNDINGS:
             rounded = points / np.maximum(steps, least)
             n_on = _is_on_a_line(rounded, others).sum()
-            if n_on >= FEWEST_MADE:
+            if n_on >= MIN_MADE:
                 excess[least] = n_on - 4 * _is_on_a_line(rounded, others, aside=5).sum()
         least = max(excess, key=lambda least: excess[least], default=0)
-        if excess.get(least, 0) >= FEWEST_MADE:
+        if excess.get(least, 0) >= MIN_MADE:
             is_made[rows] = _peel(points, points / np.maximum(steps, least))
     return is_made
 
@@ -79,10 +79,10 @@ def _fine_columns(columns: list[Floats], rows: Ints) -> tuple[list[Floats], Floa
     """The finely measured columns, their deviations, and their rounding in those units."""
     fine: list[Floats] = []
     scales, steps = [], []
-    for j in spread_evenly(len(columns), 5 * MOST_COLUMNS):
+    for j in spread_evenly(len(columns), 5 * MAX_COLUMNS):
         values = columns[j][rows]
         levels = np.unique(values[~np.isnan(values)])
-        if len(levels) >= 8 and np.isnan(values).mean() < 0.02 and len(fine) < MOST_COLUMNS:
+        if len(levels) >= 8 and np.isnan(values).mean() < 0.02 and len(fine) < MAX_COLUMNS:
             scale = np.nanstd(values)
             if (step := np.diff(levels).min() / scale) <= COARSEST:
                 fine.append(columns[j])

@@ -12,7 +12,7 @@ from tumorlab.cli.progress import progress_bar
 from tumorlab.cli.studies import print_run
 from tumorlab.errors import counted, listing
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 CLUSTERING = o.group(
     "The clusters",
     clusters=(o.Count, "K", "How many to find. Default: 2."),
@@ -33,9 +33,9 @@ def audit(
 
     print(summarise_audit(results))
     for finding in (f for f in results["findings"] if "files" in f):
-        more = " (--out lists all)" if len(finding["files"]) > MOST_LISTED else ""
+        more = " (--out lists all)" if len(finding["files"]) > MAX_LISTED else ""
         print(f"\n{finding['kind'].replace('_', ' ').capitalize()}{more}:")
-        print(*(f"  {name}" for name in finding["files"][:MOST_LISTED]), sep="\n")
+        print(*(f"  {name}" for name in finding["files"][:MAX_LISTED]), sep="\n")
 
 
 @o.with_options(o.FILE, o.IMAGES, o.PATIENT_PATTERN, o.OVERWRITE, o.JOBS, o.SCHEDULER)

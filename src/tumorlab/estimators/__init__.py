@@ -5,12 +5,11 @@ from tumorlab.estimators.boosting import GradientBoosting
 from tumorlab.estimators.dempster import DempsterShafer
 from tumorlab.estimators.embeddings import SNE, SPE
 from tumorlab.estimators.forest import RandomForest
-from tumorlab.estimators.gaps import TreePreparer
 from tumorlab.estimators.image_network import ImageNetwork
 from tumorlab.estimators.imputer import CopulaImputer
 from tumorlab.estimators.key_features import KeyFeatures
 from tumorlab.estimators.knn import KNN
-from tumorlab.estimators.lasso import ElasticNet
+from tumorlab.estimators.lasso import ElasticNetClassifier
 from tumorlab.estimators.logistic import Logistic
 from tumorlab.estimators.lvq import LVQ
 from tumorlab.estimators.nca import NCA
@@ -21,9 +20,10 @@ from tumorlab.estimators.pnn import PNN
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.projections import PCLDA, LinearDiscriminants, PrincipalComponents
 from tumorlab.estimators.relevance import Relevance, Screen
-from tumorlab.estimators.ridge import Ridge
+from tumorlab.estimators.ridge import RidgeClassifier
 from tumorlab.estimators.spdtrs import SPDTRS
 from tumorlab.estimators.svm import SVM
+from tumorlab.estimators.tree_preparer import TreePreparer
 from tumorlab.estimators.udlm import UDLM, UDLMClassifier
 from tumorlab.estimators.unskew import Unskewer
 
@@ -43,7 +43,7 @@ __all__ = [
     "ConvolutionalNetwork",
     "CopulaImputer",
     "DempsterShafer",
-    "ElasticNet",
+    "ElasticNetClassifier",
     "GradientBoosting",
     "ImageNetwork",
     "KernelFeatures",
@@ -55,7 +55,7 @@ __all__ = [
     "PrincipalComponents",
     "RandomForest",
     "Relevance",
-    "Ridge",
+    "RidgeClassifier",
     "Screen",
     "Splines",
     "TreePreparer",

@@ -1,7 +1,7 @@
 """The scikit-learn face that every estimator shares.
 
-A subclass writes `learn`, which turns a checked `Sample` into a `Scorer`. The named methods call
-`learn` directly, and the model file stores its result.
+A subclass writes `fit_step`, which turns a checked `Dataset` into a `FittedStep`. The named
+methods call `fit_step` directly, and the model file stores its result.
 """
 
 import math
@@ -21,10 +21,10 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from tumorlab.errors import InputError
 from tumorlab.estimators.parameters import Allowed
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map, using_cores
-from tumorlab.scoring.base import Scorer, softmax
+from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.columns import Select
 
 type Seed = int | np.random.RandomState | None
@@ -37,32 +37,32 @@ def seed_from(random_state: Seed) -> int:
     return secrets.randbits(31) if random_state is None else int(random_state)
 
 
-class Learner(BaseEstimator):
+class BaseStep(BaseEstimator):
     supervised: ClassVar[bool] = True
-    allows_gaps: ClassVar[bool] = False
+    allow_nan: ClassVar[bool] = False
     # Parameters that the estimator finds itself, and then holds with a trailing underscore.
     self_tuned: ClassVar[tuple[str, ...]] = ()
     allowed: ClassVar[dict[str, Allowed]] = {}
     # Whether its scores are fitted as log probabilities, and so can be compared as they are.
     fits_likelihood: ClassVar[bool] = False
     # Past this, a fit would take hours, and the named methods refuse.
-    most_rows: ClassVar[float] = math.inf
+    max_rows: ClassVar[float] = math.inf
     # One that resumes leaves a `row_state_`, an entry for each row, that can `start` another fold.
     resumes: ClassVar[bool] = False
     start: Floats | None = None
 
-    def learn(self, sample: Sample) -> Scorer:
+    def fit_step(self, dataset: Dataset) -> FittedStep:
         raise NotImplementedError
 
     @classmethod
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         """Fit several settings to one sample. A subclass may share work between them."""
-        return [learner.learn(sample) for learner in learners]
+        return [estimator.fit_step(dataset) for estimator in estimators]
 
-    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
+    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
         """The sample that the next step of a pipeline learns from."""
-        blocks = sample.blocks_of(scorer.sources) if isinstance(scorer, Select) else None
-        return sample.with_numbers(scorer(sample.X), blocks)
+        blocks = dataset.blocks_of(scorer.sources) if isinstance(scorer, Select) else None
+        return dataset.with_numbers(scorer(dataset.X), blocks)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -81,7 +81,7 @@ class Learner(BaseEstimator):
         check_consistent_length(rows, groups)
         patients = None if groups is None else np.unique(groups, return_inverse=True)[1]
         with using_cores():
-            self.scorer_ = self.learn(Sample.of(rows, codes, patients))
+            self.scorer_ = self.fit_step(Dataset.of(rows, codes, patients))
         return self
 
     @classmethod
@@ -105,32 +105,32 @@ class Learner(BaseEstimator):
         return self.scorer_(validate_data(self, X, reset=False, **self._input_rules()))
 
     def _input_rules(self) -> dict[str, Any]:
-        finite = "allow-nan" if self.allows_gaps else True
+        finite = "allow-nan" if self.allow_nan else True
         return {"dtype": np.float64, "order": "C", "ensure_all_finite": finite}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.allows_gaps
+        tags.input_tags.allow_nan = self.allow_nan
         tags.target_tags.required = self.supervised
         return tags
 
 
-def shared_fits[AnyLearner: Learner](
-    learners: Sequence[AnyLearner],
+def shared_fits[AnyStep: BaseStep](
+    estimators: Sequence[AnyStep],
     varying: Sequence[str],
-    learn_together: Callable[[list[AnyLearner]], Sequence[Scorer]],
-) -> list[Scorer]:
+    fit_together: Callable[[list[AnyStep]], Sequence[FittedStep]],
+) -> list[FittedStep]:
     """Fit, in one call, each set of learners that differ only in the `varying` parameters."""
-    sets: dict[tuple[Any, ...], list[AnyLearner]] = {}
-    for learner in learners:
-        names = (name for name in learner.parameter_names() if name not in varying)
-        sets.setdefault(tuple(getattr(learner, name) for name in names), []).append(learner)
-    fitted = zip(sets.values(), parallel_map(learn_together, sets.values()), strict=True)
+    sets: dict[tuple[Any, ...], list[AnyStep]] = {}
+    for estimator in estimators:
+        names = (name for name in estimator.parameter_names() if name not in varying)
+        sets.setdefault(tuple(getattr(estimator, name) for name in names), []).append(estimator)
+    fitted = zip(sets.values(), parallel_map(fit_together, sets.values()), strict=True)
     by_id = {id(one): s for alike, scorers in fitted for one, s in zip(alike, scorers, strict=True)}
-    return [by_id[id(learner)] for learner in learners]
+    return [by_id[id(estimator)] for estimator in estimators]
 
 
-class Classifier(ClassifierMixin, Learner):
+class Classifier(ClassifierMixin, BaseStep):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's probability, in the order of `classes_`."""
         return softmax(self._apply(X))
@@ -141,20 +141,20 @@ class Classifier(ClassifierMixin, Learner):
         return self.classes_[best]
 
 
-class Transformer(TransformerMixin, Learner):
+class Transformer(TransformerMixin, BaseStep):
     def transform(self, X: ArrayLike) -> Floats:
         """Map each row, independently of the others."""
         return self._apply(X)
 
 
-class Selector(SelectorMixin, Learner):
+class Selector(SelectorMixin, BaseStep):
     """Keeps some of the columns. `selected_` lists them in the order they were chosen."""
 
     selected_: np.ndarray
 
     @override
-    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
-        return sample.columns(self.selected_)
+    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
+        return dataset.columns(self.selected_)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "selected_")

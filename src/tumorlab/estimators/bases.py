@@ -7,10 +7,10 @@ import numpy as np
 from tumorlab.estimators.base import Seed, Transformer, seed_from
 from tumorlab.estimators.parameters import COUNT, POSITIVE
 from tumorlab.io.disclosure import coarse_quantiles
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.columns import Bend, Rescale, Select
-from tumorlab.scoring.compose import Beside
+from tumorlab.scoring.compose import Concatenate
 from tumorlab.scoring.machine import Kernel, KernelBlocks, KernelMachine
 from tumorlab.scoring.neighbours import nearest
 
@@ -18,7 +18,7 @@ KNOTS = (0.2, 0.5, 0.8)
 # A bend is penalised eight times as hard as a slope.
 BEND_SCALE = 0.35
 PATIENTS_PER_PROTOTYPE = 4
-MOST_SEEN_ROWS = 5000
+MAX_SEEN_ROWS = 5000
 
 
 class Splines(Transformer):
@@ -37,15 +37,15 @@ class Splines(Transformer):
         self.n_bent = n_bent
 
     @override
-    def learn(self, sample: Sample) -> Beside:
-        ordered = np.sort(sample.X[spread_evenly(len(sample), MOST_SEEN_ROWS)], axis=0)
+    def fit_step(self, dataset: Dataset) -> Concatenate:
+        ordered = np.sort(dataset.X[spread_evenly(len(dataset), MAX_SEEN_ROWS)], axis=0)
         can_bend = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 1)
         bent = can_bend[
             np.argsort(-ordered.std(axis=0)[can_bend].round(6), kind="stable")[: self.n_bent]
         ]
         knots = coarse_quantiles(ordered[:, bent], KNOTS).ravel()
         bends = Bend(np.tile(bent, len(KNOTS)), np.full(len(knots), BEND_SCALE), knots)
-        return Beside((Select(np.arange(sample.X.shape[1])), bends))
+        return Concatenate((Select(np.arange(dataset.X.shape[1])), bends))
 
 
 class KernelFeatures(Transformer):
@@ -72,13 +72,13 @@ class KernelFeatures(Transformer):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Beside:
+    def fit_step(self, dataset: Dataset) -> Concatenate:
         generator = np.random.default_rng(seed_from(self.random_state))
-        one_each = np.unique(sample.groups, return_index=True)[1]
-        pool = sample.X[generator.permutation(one_each)[:MOST_SEEN_ROWS]]
+        one_each = np.unique(dataset.groups, return_index=True)[1]
+        pool = dataset.X[generator.permutation(one_each)[:MAX_SEEN_ROWS]]
         seeds = pool[: min(self.n_centres, len(pool) // 2 + 1)]
         points = pool[nearest(pool, seeds, min(PATIENTS_PER_PROTOTYPE, len(pool)))].mean(axis=1)
-        variances = sample.X.var(axis=0)
+        variances = dataset.X.var(axis=0)
         points += generator.normal(0, 0.15 * np.sqrt(variances), points.shape)
         total = float(variances.sum()) or 1.0
         kernel = Kernel("rbf", 1 / (self.width * total))
@@ -90,4 +90,4 @@ class KernelFeatures(Transformer):
             kernel, points, whitening, np.zeros(is_kept.sum()), points_are_rows=False
         )
         trend = np.full(len(variances), 0.3 / (self.width * np.sqrt(total)))
-        return Beside((machine, Rescale(np.arange(len(variances)), trend)))
+        return Concatenate((machine, Rescale(np.arange(len(variances)), trend)))

@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Selector, Transformer
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.columns import Rescale, Select
 
 # The encoder, the table and the three hand-made blocks together each have an equal say.
@@ -16,14 +16,14 @@ class Blocks(Selector):
     """Keep the columns of the named blocks; "" names the table's own columns."""
 
     supervised = False
-    allows_gaps = True
+    allow_nan = True
 
     def __init__(self, *, blocks: tuple[str, ...] = ("",)) -> None:
         self.blocks = blocks
 
     @override
-    def learn(self, sample: Sample) -> Select:
-        self.selected_ = np.flatnonzero(np.isin(sample.block_names(), self.blocks))
+    def fit_step(self, dataset: Dataset) -> Select:
+        self.selected_ = np.flatnonzero(np.isin(dataset.block_names(), self.blocks))
         return Select(self.selected_)
 
 
@@ -33,9 +33,9 @@ class Balance(Transformer):
     supervised = False
 
     @override
-    def learn(self, sample: Sample) -> Rescale:
+    def fit_step(self, dataset: Dataset) -> Rescale:
         names, codes, widths = np.unique(
-            sample.block_names(), return_inverse=True, return_counts=True
+            dataset.block_names(), return_inverse=True, return_counts=True
         )
         shares = np.array([SHARES.get(name, 1.0) for name in names])
         # A block of one or two columns says less than one of dozens.

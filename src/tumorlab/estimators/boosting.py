@@ -8,18 +8,18 @@ import numpy as np
 from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
 from tumorlab.estimators.forest import columns_per_split
 from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
 from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
 from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
 from tumorlab.solvers.logistic import prior_scores, residuals_in_place
 
 ROW_SHARE = 0.7
-MOST_ROWS_PER_TREE = 25_000
-FEWEST_BINNED_ROWS = 3000
+MAX_ROWS_PER_TREE = 25_000
+MIN_BINNED_ROWS = 3000
 
 
 class GradientBoosting(Classifier):
@@ -75,20 +75,20 @@ class GradientBoosting(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self._learn_stages([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._learn_stages([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         return shared_fits(
-            learners, ["n_trees"], lambda alike: alike[0]._learn_stages(alike, sample)
+            estimators, ["n_trees"], lambda alike: alike[0]._learn_stages(alike, dataset)
         )
 
-    def _learn_stages(self, stages: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def _learn_stages(self, stages: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         """A shorter run is the start of the longest."""
         n_trees = max(stage.n_trees for stage in stages)
-        is_binned, width = len(sample) >= FEWEST_BINNED_ROWS, sample.X.shape[1]
+        is_binned, width = len(dataset) >= MIN_BINNED_ROWS, dataset.X.shape[1]
         n_columns = columns_per_split(width, self.column_share)
         if is_binned:
             # Drawn once for a tree and not for each split, more are needed to find interactions.
@@ -96,25 +96,25 @@ class GradientBoosting(Classifier):
         growth = Growth(
             int(self.max_depth), int(self.min_leaf), n_columns, int(self.n_cuts), float(self.ridge)
         )
-        prior = prior_scores(sample)
-        nodes = Nodes.with_room(1 + n_trees * 2**self.max_depth, len(prior), sample.X.shape[1])
+        prior = prior_scores(dataset)
+        nodes = Nodes.with_room(1 + n_trees * 2**self.max_depth, len(prior), dataset.X.shape[1])
         # The first tree is a single leaf that holds the prior.
         nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
         nodes.used[:] = 1
         roots, n_leaves = np.zeros((2, n_trees + 2), np.int64)
-        n_rows = min(int(np.ceil(ROW_SHARE * len(sample))), MOST_ROWS_PER_TREE)
+        n_rows = min(int(np.ceil(ROW_SHARE * len(dataset))), MAX_ROWS_PER_TREE)
         state = random_stream(seed_from(self.random_state))
         common = n_rows, float(self.learning_rate), growth, state, roots, n_leaves, nodes
         if is_binned:
-            order = np.random.default_rng(state).permutation(len(sample))
+            order = np.random.default_rng(state).permutation(len(dataset))
             # The first rows come again, to fill the last run.
             order = np.resize(order, -(-len(order) // RUN) * RUN)
-            binned = BinnedColumns(sample.X, order)
-            boost_binned(binned.bins, sample.y[order], *common)
+            binned = BinnedColumns(dataset.X, order)
+            boost_binned(binned.bins, dataset.y[order], *common)
             thresholds = binned.thresholds
         else:
-            columns = Columns(sample.X, growth)
-            _boost(np.ascontiguousarray(columns.values.T), columns.values, sample.y, *common)
+            columns = Columns(dataset.X, growth)
+            _boost(np.ascontiguousarray(columns.values.T), columns.values, dataset.y, *common)
             thresholds = columns.thresholds
         feature, threshold, target, values = nodes.filled(thresholds)
         return [

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from tumorlab.estimators.base import Seed, Transformer, seed_from
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import LOG2_E, exp2, vector_kernel
 from tumorlab.scoring.density import FAR, smallest
@@ -61,9 +61,9 @@ class SNE(Transformer):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> NeighbourPlacement:
+    def fit_step(self, dataset: Dataset) -> NeighbourPlacement:
         points, squares, start = _landmarks(
-            sample, self.n_landmarks, self.n_components, seed_from(self.random_state)
+            dataset, self.n_landmarks, self.n_components, seed_from(self.random_state)
         )
         perplexity = float(min(self.perplexity, max(len(points) / 3, 1)))
         np.fill_diagonal(squares, FAR)
@@ -110,9 +110,9 @@ class SPE(Transformer):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> ProximityPlacement:
+    def fit_step(self, dataset: Dataset) -> ProximityPlacement:
         seed = seed_from(self.random_state)
-        points, squares, positions = _landmarks(sample, self.n_landmarks, self.n_components, seed)
+        points, squares, positions = _landmarks(dataset, self.n_landmarks, self.n_components, seed)
         distances = np.sqrt(squares)
         # Just above a distance that occurs, so that rounding cannot put a pair on either side.
         cutoff = float(np.quantile(distances, self.near_share)) * (1 + 1e-6)
@@ -121,10 +121,10 @@ class SPE(Transformer):
 
 
 def _landmarks(
-    sample: Sample, n_landmarks: int, n_components: int, seed: int
+    dataset: Dataset, n_landmarks: int, n_components: int, seed: int
 ) -> tuple[Floats, Floats, Floats]:
     """Random rows, their squared distances, and their principal components to start from."""
-    points = sample.X[np.sort(np.random.default_rng(seed).permutation(len(sample))[:n_landmarks])]
+    points = dataset.X[np.sort(np.random.default_rng(seed).permutation(len(dataset))[:n_landmarks])]
     start = (points - points.mean(axis=0)) @ principal_axes(points, n_components)
     return points, np.maximum(Distances(points)(points), 0), start
 

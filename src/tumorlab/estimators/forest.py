@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
@@ -16,8 +16,8 @@ from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tre
 
 TREES_PER_TASK = 50
 # These keep the time and the model file bounded on large tables.
-MOST_ROWS_PER_TREE = 20_000
-MOST_LEAVES = 3000
+MAX_ROWS_PER_TREE = 20_000
+MAX_LEAVES = 3000
 
 type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
@@ -66,15 +66,15 @@ class RandomForest(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Forest:
-        n_rows = min(len(sample), MOST_ROWS_PER_TREE)
-        min_leaf = max(self.min_leaf, n_rows // MOST_LEAVES)
-        n_columns = columns_per_split(sample.X.shape[1], self.column_share)
+    def fit_step(self, dataset: Dataset) -> Forest:
+        n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
+        min_leaf = max(self.min_leaf, n_rows // MAX_LEAVES)
+        n_columns = columns_per_split(dataset.X.shape[1], self.column_share)
         growth = Growth(int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts), 0.0)
-        is_bootstrap = self.n_cuts == 0 or n_rows < len(sample)
+        is_bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
         seed = seed_from(self.random_state)
-        table, _ = grow_forest(sample, self.n_trees, n_rows, is_bootstrap, growth, seed)
-        return Forest(*table, floor=1 / (len(sample) + self.n_trees))
+        table, _ = grow_forest(dataset, self.n_trees, n_rows, is_bootstrap, growth, seed)
+        return Forest(*table, floor=1 / (len(dataset) + self.n_trees))
 
 
 def columns_per_split(n_columns: int, share: float) -> int:
@@ -82,16 +82,16 @@ def columns_per_split(n_columns: int, share: float) -> int:
 
 
 def grow_forest(
-    sample: Sample, n_trees: int, n_rows: int, with_replacement: bool, growth: Growth, seed: int
+    dataset: Dataset, n_trees: int, n_rows: int, with_replacement: bool, growth: Growth, seed: int
 ) -> tuple[TreeTable, Floats]:
     """The trees, and each column's total gain. Neither depends on the cores used."""
-    columns = Columns(sample.X, growth)
-    targets = np.ascontiguousarray(sample.one_hot().T[1 if sample.n_classes == 2 else 0 :])
+    columns = Columns(dataset.X, growth)
+    targets = np.ascontiguousarray(dataset.one_hot().T[1 if dataset.n_classes == 2 else 0 :])
 
     def grow_batch(first: int) -> tuple[TreeTable, Floats]:
         roots = np.empty(min(TREES_PER_TASK, n_trees - first), np.int64)
         n_leaves = len(roots) * (n_rows // growth.min_leaf + 1)
-        nodes = Nodes.with_room(n_leaves, len(targets), sample.X.shape[1])
+        nodes = Nodes.with_room(n_leaves, len(targets), dataset.X.shape[1])
         state = random_stream(seed, first)
         _grow_all(columns.values, targets, n_rows, with_replacement, growth, state, roots, nodes)
         return (roots, *nodes.filled(columns.thresholds)), nodes.gains

@@ -9,7 +9,7 @@ import numpy as np
 from tumorlab.errors import InputError
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import COUNT
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.device import torch_device
 from tumorlab.runtime.extras import require_extra
 from tumorlab.scoring.compose import Chain
@@ -19,7 +19,7 @@ from tumorlab.scoring.network import ConvolutionBlock
 CHANNELS = (1, 8, 16, 32, 64)
 SHRINKING = 2 ** (len(CHANNELS) - 1)
 BATCH_SIZE = 16
-FEWEST_STEPS, MOST_STEPS = 30, 4000
+MIN_STEPS, MAX_STEPS = 30, 4000
 PEAK_RATE = 0.001
 
 
@@ -43,18 +43,18 @@ class ImageNetwork(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Chain:
+    def fit_step(self, dataset: Dataset) -> Chain:
         require_extra("deep", "The convolutional network")
-        side = math.isqrt(sample.X.shape[1])
-        if side**2 != sample.X.shape[1] or side % SHRINKING:
+        side = math.isqrt(dataset.X.shape[1])
+        if side**2 != dataset.X.shape[1] or side % SHRINKING:
             raise InputError(
                 f"Each row must be a square picture whose side is a multiple of {SHRINKING}, and "
-                f"X has {sample.X.shape[1]} feature(s)."
+                f"X has {dataset.X.shape[1]} feature(s)."
             )
         generator = np.random.default_rng(seed_from(self.random_state))
-        network = build_network(side, sample.n_classes, generator)
-        n_steps = int(np.clip(self.n_epochs * len(sample) // BATCH_SIZE, FEWEST_STEPS, MOST_STEPS))
-        _train(network, sample.X.reshape(-1, side, side), sample.y, n_steps, generator)
+        network = build_network(side, dataset.n_classes, generator)
+        n_steps = int(np.clip(self.n_epochs * len(dataset) // BATCH_SIZE, MIN_STEPS, MAX_STEPS))
+        _train(network, dataset.X.reshape(-1, side, side), dataset.y, n_steps, generator)
         return as_scorer(network, side)
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.special import ndtr
 
 from tumorlab.estimators.base import Seed, Transformer, seed_from
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 from tumorlab.scoring.imputation import SCORES, Impute, normal_scores
 
-MOST_ROWS = 20_000
-MOST_MISSING = 0.7
+MAX_ROWS = 20_000
+MAX_MISSING = 0.7
 # Each knot is the mean of five patients or more.
-FEWEST_KNOWN = 5 * len(SCORES)
+MIN_KNOWN = 5 * len(SCORES)
 
 
 class CopulaImputer(Transformer):
@@ -31,17 +31,17 @@ class CopulaImputer(Transformer):
     """
 
     supervised = False
-    allows_gaps = True
+    allow_nan = True
 
     def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        X = sample.X[spread_evenly(len(sample), MOST_ROWS)]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        X = dataset.X[spread_evenly(len(dataset), MAX_ROWS)]
         n_known = (~np.isnan(X)).sum(axis=0)
-        is_usable = n_known >= max(FEWEST_KNOWN, (1 - MOST_MISSING) * len(X))
-        columns = np.flatnonzero(is_usable & (sample.n_levels == 0))
+        is_usable = n_known >= max(MIN_KNOWN, (1 - MAX_MISSING) * len(X))
+        columns = np.flatnonzero(is_usable & (dataset.n_levels == 0))
         if len(columns) < 2:
             return Select(np.arange(X.shape[1]))
         X, n_known = X[:, columns], n_known[columns]
@@ -59,14 +59,17 @@ class CopulaImputer(Transformer):
         return Impute(columns, knots, (precision + precision.T) / 2)
 
     @override
-    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
+    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
         if not isinstance(scorer, Impute):
-            return sample
-        X, values = sample.X.copy(), sample.X[:, scorer.columns]
-        generator, is_gap = np.random.default_rng(seed_from(self.random_state)), np.isnan(values)
+            return dataset
+        X, values = dataset.X.copy(), dataset.X[:, scorer.columns]
+        generator, is_missing = (
+            np.random.default_rng(seed_from(self.random_state)),
+            np.isnan(values),
+        )
         shares = ndtr(scorer.completed_scores(values, generator))
-        for j in np.flatnonzero(is_gap.any(axis=0)):
-            known = np.sort(values[~is_gap[:, j], j])
-            places = shares[is_gap[:, j], j] * (len(known) - 1e-6)
-            X[is_gap[:, j], scorer.columns[j]] = known[places.astype(np.int64)]
-        return replace(sample, X=X)
+        for j in np.flatnonzero(is_missing.any(axis=0)):
+            known = np.sort(values[~is_missing[:, j], j])
+            places = shares[is_missing[:, j], j] * (len(known) - 1e-6)
+            X[is_missing[:, j], scorer.columns[j]] = known[places.astype(np.int64)]
+        return replace(dataset, X=X)

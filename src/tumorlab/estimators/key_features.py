@@ -8,15 +8,15 @@ import numpy as np
 from tumorlab.estimators.base import Seed, Selector, seed_from, shared_fits
 from tumorlab.estimators.forest import grow_forest
 from tumorlab.estimators.parameters import COUNT, FLAG
-from tumorlab.resampling.sample import Sample
-from tumorlab.scoring.base import Scorer
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 from tumorlab.solvers.growing import Growth
 
 ROW_SHARE = 0.3
-MOST_ROWS_PER_TREE = 2000
+MAX_ROWS_PER_TREE = 2000
 # The network that takes the other columns has 2,048 weights for each.
-MOST_OTHER_COLUMNS = 200
+MAX_OTHER_COLUMNS = 200
 
 
 class KeyFeatures(Selector):
@@ -50,28 +50,28 @@ class KeyFeatures(Selector):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self._learn_parts([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._learn_parts([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         return shared_fits(
-            learners, ["n_key", "others"], lambda alike: alike[0]._learn_parts(alike, sample)
+            estimators, ["n_key", "others"], lambda alike: alike[0]._learn_parts(alike, dataset)
         )
 
-    def _learn_parts(self, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
-        n_rows = int(np.clip(ROW_SHARE * len(sample), min(len(sample), 4), MOST_ROWS_PER_TREE))
+    def _learn_parts(self, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        n_rows = int(np.clip(ROW_SHARE * len(dataset), min(len(dataset), 4), MAX_ROWS_PER_TREE))
         growth = Growth(
-            max_depth=n_rows, min_leaf=1, n_columns=sample.X.shape[1], n_cuts=0, ridge=0.0
+            max_depth=n_rows, min_leaf=1, n_columns=dataset.X.shape[1], n_cuts=0, ridge=0.0
         )
         _, gains = grow_forest(
-            sample, self.n_voters, n_rows, False, growth, seed_from(self.random_state)
+            dataset, self.n_voters, n_rows, False, growth, seed_from(self.random_state)
         )
         ranking = np.argsort(-gains, kind="stable")
-        for learner in learners:
-            key, rest = np.split(ranking, [learner.n_key])
-            others = np.sort(rest[:MOST_OTHER_COLUMNS] if len(rest) else key)
-            learner.importances_ = gains / (gains.sum() or 1.0)
-            learner.selected_ = others if learner.others else key
-        return [Select(learner.selected_) for learner in learners]
+        for estimator in estimators:
+            key, rest = np.split(ranking, [estimator.n_key])
+            others = np.sort(rest[:MAX_OTHER_COLUMNS] if len(rest) else key)
+            estimator.importances_ = gains / (gains.sum() or 1.0)
+            estimator.selected_ = others if estimator.others else key
+        return [Select(estimator.selected_) for estimator in estimators]

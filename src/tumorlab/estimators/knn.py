@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.parameters import COUNT
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.neighbours import Neighbours
 
 
@@ -19,15 +19,15 @@ class KNN(Classifier):
     k : int, default=10
     """
 
-    most_rows = 500_000
+    max_rows = 500_000
     allowed = {"k": COUNT}
 
     def __init__(self, *, k: int = 10) -> None:
         self.k = k
 
     @override
-    def learn(self, sample: Sample) -> Neighbours:
+    def fit_step(self, dataset: Dataset) -> Neighbours:
         # The earlier row wins a tie, and a file is often sorted by class.
-        shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
-        prior = sample.class_counts() / len(sample)
-        return Neighbours(shuffled.X, shuffled.y, prior, int(min(self.k, len(sample))))
+        shuffled = dataset.rows(np.random.default_rng(0).permutation(len(dataset)))
+        prior = dataset.class_counts() / len(dataset)
+        return Neighbours(shuffled.X, shuffled.y, prior, int(min(self.k, len(dataset))))

@@ -7,10 +7,10 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.parameters import SHARE, Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel, vector_kernel
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.solvers.logistic import (
     add_multiple,
     as_class_scores,
@@ -20,7 +20,7 @@ from tumorlab.solvers.logistic import (
 )
 
 
-class ElasticNet(Classifier):
+class ElasticNetClassifier(Classifier):
     """Logistic regression with a lasso and a ridge penalty, by coordinate descent.
 
     It minimises the log loss summed over the n rows, plus
@@ -41,25 +41,25 @@ class ElasticNet(Classifier):
         self.l1_ratio = l1_ratio
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self.learn_each([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self.fit_steps([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         """Each fit starts from the one before."""
-        centre = sample.X.mean(axis=0)
-        design = np.vstack([(sample.X - centre).T, np.ones(len(sample))])
-        prior = prior_scores(sample)
+        centre = dataset.X.mean(axis=0)
+        design = np.vstack([(dataset.X - centre).T, np.ones(len(dataset))])
+        prior = prior_scores(dataset)
         theta = np.column_stack([np.zeros((len(prior), len(centre))), prior])
-        fits: list[Scorer] = []
-        for learner in learners:
-            penalty = learner.penalty * np.sqrt(len(sample))
+        fits: list[FittedStep] = []
+        for estimator in estimators:
+            penalty = estimator.penalty * np.sqrt(len(dataset))
             _descend(
                 design,
-                sample.y,
-                penalty * learner.l1_ratio,
-                penalty * (1 - learner.l1_ratio),
+                dataset.y,
+                penalty * estimator.l1_ratio,
+                penalty * (1 - estimator.l1_ratio),
                 theta,
             )
             weights = theta[:, :-1].T.copy()

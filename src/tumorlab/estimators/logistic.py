@@ -5,8 +5,8 @@ from typing import Self, override
 
 from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.parameters import POSITIVE
-from tumorlab.resampling.sample import Sample
-from tumorlab.scoring.base import Scorer
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.scoring.base import FittedStep
 from tumorlab.solvers.logistic import logistic_path
 
 
@@ -28,10 +28,10 @@ class Logistic(Classifier):
         self.C = C
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self.learn_each([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self.fit_steps([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
-        return list(logistic_path(sample, [learner.C for learner in learners]))
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        return list(logistic_path(dataset, [estimator.C for estimator in estimators]))

@@ -6,14 +6,14 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import vector_kernel
 from tumorlab.scoring.neighbours import Prototypes
 from tumorlab.solvers.centres import class_means
 
 N_EPOCHS = 30
-MOST_STEPS = 300_000
+MAX_STEPS = 300_000
 
 
 class LVQ(Classifier):
@@ -48,17 +48,17 @@ class LVQ(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Prototypes:
+    def fit_step(self, dataset: Dataset) -> Prototypes:
         seed = seed_from(self.random_state)
-        sizes = np.full(sample.n_classes, self.n_prototypes)
-        points, _, starts = class_means(sample.at_most(20_000, seed), sizes, seed, fewest=3)
-        labels = np.repeat(np.arange(sample.n_classes), np.diff(starts))
+        sizes = np.full(dataset.n_classes, self.n_prototypes)
+        points, _, starts = class_means(dataset.at_most(20_000, seed), sizes, seed, fewest=3)
+        labels = np.repeat(np.arange(dataset.n_classes), np.diff(starts))
         visits = np.random.default_rng(seed).integers(
-            len(sample), size=min(N_EPOCHS * len(sample), MOST_STEPS)
+            len(dataset), size=min(N_EPOCHS * len(dataset), MAX_STEPS)
         )
-        X = np.ascontiguousarray(sample.X)
+        X = np.ascontiguousarray(dataset.X)
         move_prototypes(
-            points, labels, X, sample.y, visits, float(self.learning_rate), self.rule == "glvq"
+            points, labels, X, dataset.y, visits, float(self.learning_rate), self.rule == "glvq"
         )
         return Prototypes(points, starts)
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from tumorlab.estimators.base import Transformer
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.estimators.projections import centred_projection, principal_axes
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import exp2, vector_kernel
 from tumorlab.runtime.parallel import parallel_map
@@ -17,7 +17,7 @@ from tumorlab.scoring.distances import Distances
 from tumorlab.scoring.linear import Affine
 
 # Time grows with the square of the rows, and a linear map needs no more than these.
-MOST_ROWS = 5000
+MAX_ROWS = 5000
 ROWS_PER_TASK = 256
 BLOCK_ROWS = 32
 
@@ -47,25 +47,25 @@ class NCA(Transformer):
         self.max_iter = max_iter
 
     @override
-    def learn(self, sample: Sample) -> Affine:
-        sample = sample.at_most(MOST_ROWS, seed=0)
-        start = principal_axes(sample.X, self.n_components)
+    def fit_step(self, dataset: Dataset) -> Affine:
+        dataset = dataset.at_most(MAX_ROWS, seed=0)
+        start = principal_axes(dataset.X, self.n_components)
 
         def loss(flat: Floats) -> tuple[float, Floats]:
-            n_right, gradient = expected_hits(flat.reshape(start.shape), sample)
+            n_right, gradient = expected_hits(flat.reshape(start.shape), dataset)
             return -n_right, -gradient.ravel()
 
         options = {"maxiter": self.max_iter}
         result = minimize(
             loss, start.ravel(), jac=True, method="L-BFGS-B", tol=1e-5, options=options
         )
-        self.objective_, self.n_iter_ = -result.fun / len(sample), max(result.nit, 1)
-        return centred_projection(sample.X, result.x.reshape(start.shape))
+        self.objective_, self.n_iter_ = -result.fun / len(dataset), max(result.nit, 1)
+        return centred_projection(dataset.X, result.x.reshape(start.shape))
 
 
-def expected_hits(axes: Floats, sample: Sample) -> tuple[float, Floats]:
+def expected_hits(axes: Floats, dataset: Dataset) -> tuple[float, Floats]:
     """The expected number of rows classified rightly, and its gradient in `axes`."""
-    X = sample.X - sample.X.mean(axis=0)
+    X = dataset.X - dataset.X.mean(axis=0)
     Z = X @ axes
     exponents = Distances(Z, 1 / np.log(2))
     # Distances need every digit; the gradient's products do not.
@@ -79,7 +79,7 @@ def expected_hits(axes: Floats, sample: Sample) -> tuple[float, Floats]:
         for first in range(0, len(extended), BLOCK_ROWS):
             block = slice(first, first + BLOCK_ROWS)
             tile = extended[block] @ exponents.points.T
-            n_right += _pair_weights(tile, start + first, sample.y, sample.groups, weights[block])
+            n_right += _pair_weights(tile, start + first, dataset.y, dataset.groups, weights[block])
         pulls = weights.T @ with_ones[rows]
         pulls[rows, :-1] += weights @ with_ones[:, :-1]
         return n_right, X.T @ (pulls[:, -1:] * Z - pulls[:, :-1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import vector_kernel
 from tumorlab.scoring.base import softmax
@@ -51,13 +51,13 @@ class BackPropagation(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Chain:
+    def fit_step(self, dataset: Dataset) -> Chain:
         generator = np.random.default_rng(seed_from(self.random_state))
-        layers: list[Layer] = [Affine(*_initial(generator, sample.X.shape[1], self.n_hidden))]
-        for width in [self.n_hidden] * (self.n_layers - 1) + [sample.n_classes]:
+        layers: list[Layer] = [Affine(*_initial(generator, dataset.X.shape[1], self.n_hidden))]
+        for width in [self.n_hidden] * (self.n_layers - 1) + [dataset.n_classes]:
             layers += [Activation("sigmoid"), Affine(*_initial(generator, self.n_hidden, width))]
-        n_steps = int(np.clip(len(sample) // 4, 150, 4000))
-        return _train(layers, sample, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
+        n_steps = int(np.clip(len(dataset) // 4, 150, 4000))
+        return _train(layers, dataset, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
 
 
 class ConvolutionalNetwork(Classifier):
@@ -82,18 +82,18 @@ class ConvolutionalNetwork(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Chain:
+    def fit_step(self, dataset: Dataset) -> Chain:
         generator = np.random.default_rng(seed_from(self.random_state))
-        convolution = Convolution(*_initial(generator, min(3, sample.X.shape[1]), 16))
+        convolution = Convolution(*_initial(generator, min(3, dataset.X.shape[1]), 16))
         layers: list[Layer] = [convolution]
         for shape in (
-            (convolution.check(sample.X.shape[1]), 128),
+            (convolution.check(dataset.X.shape[1]), 128),
             (128, 128),
-            (128, sample.n_classes),
+            (128, dataset.n_classes),
         ):
             layers += [Activation("relu"), Affine(*_initial(generator, *shape))]
-        n_steps = max(self.n_steps, min(len(sample), 50_000) // 64)
-        return _train(layers, sample, generator, n_steps, 64, 0.003, 1.0, self.alpha)
+        n_steps = max(self.n_steps, min(len(dataset), 50_000) // 64)
+        return _train(layers, dataset, generator, n_steps, 64, 0.003, 1.0, self.alpha)
 
 
 def _initial(
@@ -130,7 +130,7 @@ def loss_gradients(layers: Sequence[Layer], X: Floats, truth: Floats, alpha: flo
 
 def _train(
     layers: list[Layer],
-    sample: Sample,
+    dataset: Dataset,
     generator: np.random.Generator,
     n_steps: int,
     batch_size: int,
@@ -143,17 +143,17 @@ def _train(
         a for layer in layers if isinstance(layer, Affine) for a in (layer.weights, layer.bias)
     ]
     moments = [np.zeros((2, array.size)) for array in arrays]
-    truth, batch_size = sample.one_hot(), min(batch_size, len(sample))
-    n_epochs = n_steps * batch_size // len(sample) + 1
-    visits = np.concatenate([generator.permutation(len(sample)) for _ in range(n_epochs)])
+    truth, batch_size = dataset.one_hot(), min(batch_size, len(dataset))
+    n_epochs = n_steps * batch_size // len(dataset) + 1
+    visits = np.concatenate([generator.permutation(len(dataset)) for _ in range(n_epochs)])
     for step in range(n_steps):
         rows = visits[step * batch_size : (step + 1) * batch_size]
-        gradients = loss_gradients(layers, sample.X[rows], truth[rows], alpha)
+        gradients = loss_gradients(layers, dataset.X[rows], truth[rows], alpha)
         size = (
             rate * (1 - step / n_steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
         )
         for array, gradient, moment in zip(arrays, gradients, moments, strict=True):
-            decay = weight_decay / len(sample) if array.ndim == 2 else 0.0
+            decay = weight_decay / len(dataset) if array.ndim == 2 else 0.0
             _adam_step(array.reshape(-1), gradient.ravel(), moment, size, decay)
     return Chain(tuple(layers))
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from tumorlab.estimators.base import Selector, shared_fits
 from tumorlab.estimators.parameters import COUNT, POSITIVE, OneOf
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 
 CHUNK = 512
@@ -40,7 +40,7 @@ class NRS(Selector):
     selected_ : ndarray of int
     """
 
-    most_rows = 200_000
+    max_rows = 200_000
     allowed = {"n_components": COUNT, "tightness": POSITIVE, "region": OneOf(("union", "positive"))}
 
     def __init__(
@@ -55,30 +55,30 @@ class NRS(Selector):
         self.region = region
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self._learn_sizes([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._learn_sizes([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         return shared_fits(
-            learners, ["n_components"], lambda alike: alike[0]._learn_sizes(alike, sample)
+            estimators, ["n_components"], lambda alike: alike[0]._learn_sizes(alike, dataset)
         )
 
-    def _learn_sizes(self, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
-        radii = sample.X.std(axis=0, ddof=1) / self.tightness
-        counts = _region(sample, radii, self.region == "union").sum(axis=0)
+    def _learn_sizes(self, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        radii = dataset.X.std(axis=0, ddof=1) / self.tightness
+        counts = _region(dataset, radii, self.region == "union").sum(axis=0)
         changes = counts[-1] - counts[:-1]
         ranking = np.argsort(-np.abs(changes), kind="stable")
-        for learner in learners:
-            learner.count_, learner.changes_ = int(counts[-1]), changes
-            learner.selected_ = ranking[: learner.n_components]
-        return [Select(learner.selected_) for learner in learners]
+        for estimator in estimators:
+            estimator.count_, estimator.changes_ = int(counts[-1]), changes
+            estimator.selected_ = ranking[: estimator.n_components]
+        return [Select(estimator.selected_) for estimator in estimators]
 
 
-def _region(sample: Sample, radii: Floats, is_union: bool) -> Mask:
+def _region(dataset: Dataset, radii: Floats, is_union: bool) -> Mask:
     """Rows by variants: whether the row counts without column j, and last with all columns."""
-    X = np.ascontiguousarray(sample.X)
+    X = np.ascontiguousarray(dataset.X)
 
     def touched(y: Ints, sources: Ints, marks: Mask, is_same_class: bool) -> Mask:
         columns, found = np.ascontiguousarray(X[sources].T), marks[sources]
@@ -90,10 +90,10 @@ def _region(sample: Sample, radii: Floats, is_union: bool) -> Mask:
         )
 
     shuffled = np.random.default_rng(0).permutation(len(X))
-    is_pure = ~touched(sample.y, shuffled, np.ones((len(X), len(radii) + 1), bool), False)
+    is_pure = ~touched(dataset.y, shuffled, np.ones((len(X), len(radii) + 1), bool), False)
     # Being neighbours is mutual: a row is in a pure neighbourhood if a pure row is near it.
     return (
-        touched(sample.y, shuffled[is_pure[shuffled].any(axis=1)], is_pure, True)
+        touched(dataset.y, shuffled[is_pure[shuffled].any(axis=1)], is_pure, True)
         if is_union
         else is_pure
     )

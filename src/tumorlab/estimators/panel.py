@@ -8,14 +8,14 @@ from tumorlab.estimators.base import Selector
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import softmax
 from tumorlab.scoring.columns import VALUE, Select
 from tumorlab.solvers.logistic import logistic_path
 
-MOST_ROWS = 20_000
-MOST_ROUNDS = 25
+MAX_ROWS = 20_000
+MAX_ROUNDS = 25
 RIDGE = 2.0
 
 
@@ -37,7 +37,7 @@ class PanelSelector(Selector):
         In the order they were chosen.
     """
 
-    allows_gaps = True
+    allow_nan = True
     allowed = {"max_features": COUNT, "mark_gaps": FLAG}
 
     def __init__(self, *, max_features: int = 5, mark_gaps: bool = False) -> None:
@@ -45,39 +45,39 @@ class PanelSelector(Selector):
         self.mark_gaps = mark_gaps
 
     @override
-    def learn(self, sample: Sample) -> Select:
-        sample = sample.at_most(MOST_ROWS, seed=0)
+    def fit_step(self, dataset: Dataset) -> Select:
+        dataset = dataset.at_most(MAX_ROWS, seed=0)
         preparer = Preparer(mark_gaps=self.mark_gaps)
-        encode = preparer.learn(sample)
-        encoded = preparer.passed_on(sample, encode)
-        straight = Unskewer().learn(encoded)(encoded.X)
+        encode = preparer.fit_step(dataset)
+        encoded = preparer.passed_on(dataset, encode)
+        straight = Unskewer().fit_step(encoded)(encoded.X)
         is_number = encode.reads == VALUE
         terms = np.hstack([straight, np.abs(straight[:, is_number])])
         owners = np.concatenate([encode.sources, encode.sources[is_number]])
-        n_wanted = min(self.max_features, sample.X.shape[1])
+        n_wanted = min(self.max_features, dataset.X.shape[1])
         chosen: list[int] = []
         while len(chosen) < n_wanted:
-            statistics = _score_tests(sample, terms, np.isin(owners, chosen))
+            statistics = _score_tests(dataset, terms, np.isin(owners, chosen))
             # A term counts once it pays for itself, as in Akaike's criterion; the rest breaks ties.
             gains = np.maximum(statistics - 2, 1e-3 * statistics)
-            merit = np.bincount(owners, gains, sample.X.shape[1])
+            merit = np.bincount(owners, gains, dataset.X.shape[1])
             merit[chosen] = -1
-            n_added = min(-(-n_wanted // MOST_ROUNDS), n_wanted - len(chosen))
+            n_added = min(-(-n_wanted // MAX_ROUNDS), n_wanted - len(chosen))
             chosen += np.argsort(-merit, kind="stable")[:n_added].tolist()
         self.selected_ = np.array(chosen, np.int64)
         return Select(self.selected_)
 
 
-def _score_tests(sample: Sample, terms: Floats, is_in: np.ndarray) -> Floats:
+def _score_tests(dataset: Dataset, terms: Floats, is_in: np.ndarray) -> Floats:
     """Each term's chi-square for being added to those that are in."""
-    design = np.column_stack([terms[:, is_in], np.ones(len(sample))])
-    p = softmax(logistic_path(sample.with_numbers(design), [1 / RIDGE])[0](design))
+    design = np.column_stack([terms[:, is_in], np.ones(len(dataset))])
+    p = softmax(logistic_path(dataset.with_numbers(design), [1 / RIDGE])[0](design))
     statistics = np.zeros(terms.shape[1])
-    for k in range(sample.n_classes):
+    for k in range(dataset.n_classes):
         weights = p[:, k] * (1 - p[:, k])
         weighted = design * weights[:, None]
         information = weighted.T @ design + np.diag(np.append(np.full(is_in.sum(), RIDGE), 1e-9))
         shared = weighted.T @ terms
         own = weights @ terms**2 - (shared * np.linalg.solve(information, shared)).sum(axis=0)
-        statistics += (((sample.y == k) - p[:, k]) @ terms) ** 2 / (own + RIDGE)
-    return statistics / sample.n_classes
+        statistics += (((dataset.y == k) - p[:, k]) @ terms) ** 2 / (own + RIDGE)
+    return statistics / dataset.n_classes

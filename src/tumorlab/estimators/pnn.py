@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import POSITIVE, SHARE
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.density import KernelDensity
 from tumorlab.solvers.centres import class_means
 from tumorlab.solvers.spread import best_spread
@@ -34,7 +34,7 @@ class PNN(Classifier):
     """
 
     self_tuned = ("spread",)
-    most_rows = 500_000
+    max_rows = 500_000
     allowed = {"spread": POSITIVE, "pattern_share": SHARE}
 
     def __init__(
@@ -45,22 +45,22 @@ class PNN(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> KernelDensity:
-        self.spread_ = best_spread(sample)[0] if self.spread == "auto" else float(self.spread)
+    def fit_step(self, dataset: Dataset) -> KernelDensity:
+        self.spread_ = best_spread(dataset)[0] if self.spread == "auto" else float(self.spread)
         if self.pattern_share == 1:
             points, weights = (
-                sample.X[np.argsort(sample.y, kind="stable")],
-                np.ones(len(sample), np.int64),
+                dataset.X[np.argsort(dataset.y, kind="stable")],
+                np.ones(len(dataset), np.int64),
             )
-            starts = np.append(0, sample.class_counts().cumsum())
+            starts = np.append(0, dataset.class_counts().cumsum())
         else:
-            sizes = np.maximum(self.pattern_share * sample.class_counts(), 1).astype(np.int64)
+            sizes = np.maximum(self.pattern_share * dataset.class_counts(), 1).astype(np.int64)
             points, weights, starts = class_means(
-                sample, sizes, seed_from(self.random_state), fewest=2
+                dataset, sizes, seed_from(self.random_state), fewest=2
             )
             if self.spread == "auto":
                 # A centre stands for a cloud of rows, so its kernel takes on the cloud's variance.
-                between = weights @ (points - sample.X.mean(axis=0)) ** 2 / len(sample)
-                scatter = max((sample.X.var(axis=0) - between).mean(), 0)
+                between = weights @ (points - dataset.X.mean(axis=0)) ** 2 / len(dataset)
+                scatter = max((dataset.X.var(axis=0) - between).mean(), 0)
                 self.spread_ = float(np.sqrt(self.spread_**2 + 3 * scatter))
         return KernelDensity(points, weights.astype(np.float64), starts, self.spread_)

@@ -9,17 +9,17 @@ import numpy as np
 from tumorlab.estimators.base import Seed, Transformer, seed_from
 from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
 from tumorlab.io.disclosure import coarse_quantiles, moments
-from tumorlab.resampling.sample import Sample, hot_deck
+from tumorlab.resampling.dataset import Dataset, hot_deck
 from tumorlab.runtime.arrays import Floats, spread_evenly
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
 
 # Rarer categories and gaps get no column of their own: there is nothing to learn from them.
-FEWEST_ROWS = 3
-MOST_LEVELS = 64
+MIN_ROWS = 3
+MAX_LEVELS = 64
 # A yes/no column keeps the scale of an even split, so that a rare level is not an outlier.
 INDICATOR_SCALE = 0.5
-MOST_SUMMARY_ROWS = 50_000
+MAX_SUMMARY_ROWS = 50_000
 
 
 def _medians(X: Floats) -> Floats:
@@ -57,7 +57,7 @@ class Preparer(Transformer):
     """
 
     supervised = False
-    allows_gaps = True
+    allow_nan = True
     allowed = {"mark_gaps": FLAG, "fill": OneOf(tuple(FILLS)), "most_missing": SHARE}
 
     def __init__(
@@ -74,26 +74,26 @@ class Preparer(Transformer):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Encode:
-        X = sample.X[spread_evenly(len(sample), MOST_SUMMARY_ROWS)]
+    def fit_step(self, dataset: Dataset) -> Encode:
+        X = dataset.X[spread_evenly(len(dataset), MAX_SUMMARY_ROWS)]
         gaps = np.isnan(X)
         is_used = gaps.mean(axis=0) <= max(self.most_missing, gaps.mean(axis=0).min())
-        numeric = np.flatnonzero(is_used & (sample.n_levels == 0))
+        numeric = np.flatnonzero(is_used & (dataset.n_levels == 0))
         fill, centre, scale = _summarise(X[:, numeric], self.fill)
         plan: list[tuple[np.ndarray, ...]] = [
             (numeric, np.full(len(numeric), VALUE), fill, centre, scale)
         ]
-        for j in np.flatnonzero(is_used & (sample.n_levels > 0)):
+        for j in np.flatnonzero(is_used & (dataset.n_levels > 0)):
             counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
-            common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-            levels = np.sort(common[counts[common] >= min(FEWEST_ROWS, int(counts.max()))])
+            common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+            levels = np.sort(common[counts[common] >= min(MIN_ROWS, int(counts.max()))])
             if len(levels) == np.count_nonzero(counts) == 2:
                 levels = levels[1:]
             share = counts[levels] / np.maximum(counts.sum(), 1)
             ones = np.ones(len(levels), np.int64)
             plan.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
         if self.mark_gaps:
-            gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= FEWEST_ROWS))
+            gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= MIN_ROWS))
             # Tests ordered together are missing together; one column says so for all.
             gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
             gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
@@ -102,11 +102,11 @@ class Preparer(Transformer):
         return Encode(*map(np.concatenate, zip(*plan, strict=True)))
 
     @override
-    def passed_on(self, sample: Sample, scorer: Scorer) -> Sample:
+    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
         # One value in every gap is as plain to a tree or a spline as an indicator.
-        if sample.has_gaps and not self.mark_gaps and self.fill == "median":
-            sample = replace(sample, X=hot_deck(sample.X, seed_from(self.random_state)))
-        return super().passed_on(sample, scorer)
+        if dataset.has_missing and not self.mark_gaps and self.fill == "median":
+            dataset = replace(dataset, X=hot_deck(dataset.X, seed_from(self.random_state)))
+        return super().passed_on(dataset, scorer)
 
 
 def _summarise(X: Floats, how: str) -> tuple[Floats, Floats, Floats]:

@@ -8,12 +8,12 @@ from sklearn.decomposition import PCA
 
 from tumorlab.estimators.base import Transformer
 from tumorlab.estimators.parameters import COUNT
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.linear import Affine
 
 ROWS_PER_DIRECTION = 5
-MOST_DIRECTIONS = 300
+MAX_DIRECTIONS = 300
 
 
 def principal_axes(X: Floats, n_axes: int) -> Floats:
@@ -22,22 +22,22 @@ def principal_axes(X: Floats, n_axes: int) -> Floats:
         return PCA(min(n_axes, *X.shape), random_state=0).fit(X).components_.T
 
 
-def discriminant_axes(sample: Sample) -> Floats:
+def discriminant_axes(dataset: Dataset) -> Floats:
     """Fisher's directions, scaled to unit variance within the classes.
 
     With as many columns as rows they would separate any labels, so a wide table is first cut to
     one principal component for every five rows.
     """
-    most = int(np.clip(len(sample) // ROWS_PER_DIRECTION, sample.n_classes, MOST_DIRECTIONS))
+    most = int(np.clip(len(dataset) // ROWS_PER_DIRECTION, dataset.n_classes, MAX_DIRECTIONS))
     basis = (
-        principal_axes(sample.X, most) if sample.X.shape[1] > most else np.eye(sample.X.shape[1])
+        principal_axes(dataset.X, most) if dataset.X.shape[1] > most else np.eye(dataset.X.shape[1])
     )
-    X = (sample.X - sample.X.mean(axis=0)) @ basis
-    means = (sample.one_hot().T @ X / sample.class_counts()[:, None])[sample.y]
+    X = (dataset.X - dataset.X.mean(axis=0)) @ basis
+    means = (dataset.one_hot().T @ X / dataset.class_counts()[:, None])[dataset.y]
     between, within = means.T @ means, (X - means).T @ (X - means)
     within += np.eye(len(within)) * (1e-8 * np.trace(within + between) / len(within) + 1e-12)
     vectors = scipy.linalg.eigh(between, within / len(X))[1]
-    return basis @ vectors[:, ::-1][:, : sample.n_classes - 1]
+    return basis @ vectors[:, ::-1][:, : dataset.n_classes - 1]
 
 
 def centred_projection(X: Floats, axes: Floats) -> Affine:
@@ -59,16 +59,16 @@ class PrincipalComponents(Transformer):
         self.n_components = n_components
 
     @override
-    def learn(self, sample: Sample) -> Affine:
-        return centred_projection(sample.X, principal_axes(sample.X, self.n_components))
+    def fit_step(self, dataset: Dataset) -> Affine:
+        return centred_projection(dataset.X, principal_axes(dataset.X, self.n_components))
 
 
 class LinearDiscriminants(Transformer):
     """Scores on Fisher's linear discriminants: one fewer than there are classes."""
 
     @override
-    def learn(self, sample: Sample) -> Affine:
-        return centred_projection(sample.X, discriminant_axes(sample))
+    def fit_step(self, dataset: Dataset) -> Affine:
+        return centred_projection(dataset.X, discriminant_axes(dataset))
 
 
 class PCLDA(PrincipalComponents):
@@ -83,6 +83,6 @@ class PCLDA(PrincipalComponents):
     supervised = True
 
     @override
-    def learn(self, sample: Sample) -> Affine:
-        axes = principal_axes(sample.X, self.n_components), discriminant_axes(sample)
-        return centred_projection(sample.X, np.hstack(axes))
+    def fit_step(self, dataset: Dataset) -> Affine:
+        axes = principal_axes(dataset.X, self.n_components), discriminant_axes(dataset)
+        return centred_projection(dataset.X, np.hstack(axes))

@@ -7,22 +7,22 @@ import numpy as np
 from tumorlab.estimators.base import Seed, Selector, Transformer, seed_from
 from tumorlab.estimators.forest import columns_per_split, grow_forest
 from tumorlab.estimators.parameters import COUNT, OneOf
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
 from tumorlab.solvers.growing import Growth
 
-MOST_ROWS_PER_TREE = 3000
+MAX_ROWS_PER_TREE = 3000
 
 
-def marginal_chi_squares(sample: Sample) -> Floats:
+def marginal_chi_squares(dataset: Dataset) -> Floats:
     """How far each column's class means lie apart: near 1 for noise."""
-    classes = sample.one_hot() - sample.class_counts() / len(sample)
-    centred = sample.X - sample.X.mean(axis=0)
+    classes = dataset.one_hot() - dataset.class_counts() / len(dataset)
+    centred = dataset.X - dataset.X.mean(axis=0)
     explained = ((centred.T @ classes) ** 2 / np.maximum((classes**2).sum(axis=0), 1e-9)).mean(
         axis=1
     )
-    return len(sample) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
+    return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
 
 
 class Screen(Selector):
@@ -39,8 +39,10 @@ class Screen(Selector):
         self.n_screened = n_screened
 
     @override
-    def learn(self, sample: Sample) -> Select:
-        self.selected_ = np.argsort(-marginal_chi_squares(sample), kind="stable")[: self.n_screened]
+    def fit_step(self, dataset: Dataset) -> Select:
+        self.selected_ = np.argsort(-marginal_chi_squares(dataset), kind="stable")[
+            : self.n_screened
+        ]
         return Select(self.selected_)
 
 
@@ -64,17 +66,17 @@ class Relevance(Transformer):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Rescale:
+    def fit_step(self, dataset: Dataset) -> Rescale:
         # The additions leave every column some say, since the judgement is noisy.
         if self.judge == "marginal":
-            relevance = marginal_chi_squares(sample) + 0.3
+            relevance = marginal_chi_squares(dataset) + 0.3
         else:
-            n_rows = min(len(sample), MOST_ROWS_PER_TREE)
+            n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
             growth = Growth(
-                40, max(3, n_rows // 200), columns_per_split(sample.X.shape[1], 0.5), 1, 0.0
+                40, max(3, n_rows // 200), columns_per_split(dataset.X.shape[1], 0.5), 1, 0.0
             )
             _, gains = grow_forest(
-                sample, 50, n_rows, n_rows < len(sample), growth, seed_from(self.random_state)
+                dataset, 50, n_rows, n_rows < len(dataset), growth, seed_from(self.random_state)
             )
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

@@ -8,15 +8,15 @@ import numpy as np
 from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.parameters import POSITIVE
 from tumorlab.resampling.calibration import row_weights
-from tumorlab.resampling.sample import Sample
-from tumorlab.scoring.base import Scorer
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.linear import Affine
 
 # Least squares stops short of the likelihood's own slope, by about this factor.
 GAIN = 1.3
 
 
-class Ridge(Classifier):
+class RidgeClassifier(Classifier):
     """Ridge regression on the classes, in which a patient's many rows count as at most two.
 
     Where rows can be separated by chance, it is steadier than logistic regression. Its scores are
@@ -33,22 +33,22 @@ class Ridge(Classifier):
         self.penalty = penalty
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self.learn_each([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self.fit_steps([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
-        weights, classes = row_weights(sample.groups), sample.one_hot()
-        centre, typical = (weights @ values / weights.sum() for values in (sample.X, classes))
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        weights, classes = row_weights(dataset.groups), dataset.one_hot()
+        centre, typical = (weights @ values / weights.sum() for values in (dataset.X, classes))
         roots = np.sqrt(weights)[:, None]
-        X, Y = (sample.X - centre) * roots, (classes - typical) * roots
+        X, Y = (dataset.X - centre) * roots, (classes - typical) * roots
         is_wide = X.shape[1] > len(X)
         gram, wanted = (X @ X.T, Y) if is_wide else (X.T @ X, X.T @ Y)
-        shares = (sample.class_counts() + 0.5) / (len(sample) + 0.5 * sample.n_classes)
-        fits: list[Scorer] = []
-        for learner in learners:
-            solved = np.linalg.solve(gram + learner.penalty * np.eye(len(gram)), wanted)
+        shares = (dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes)
+        fits: list[FittedStep] = []
+        for estimator in estimators:
+            solved = np.linalg.solve(gram + estimator.penalty * np.eye(len(gram)), wanted)
             slopes = GAIN * (X.T @ solved if is_wide else solved) / shares
             fits.append(
                 Affine(slopes, np.log(shares) + GAIN * (typical / shares - 1) - centre @ slopes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Selector
 from tumorlab.estimators.parameters import Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
@@ -15,7 +15,7 @@ from tumorlab.solvers.spread import best_spread
 
 # The paper's sweep, its own choice first, so that it wins a tie.
 XI_SWEEP = (0.25, 0.2, 0.3, 0.15, 0.35, 0.1, 0.4, 0.05)
-MOST_JUDGED_ROWS = 2000
+MAX_JUDGED_ROWS = 2000
 TIE = 1e-12
 
 
@@ -43,23 +43,23 @@ class SPDTRS(Selector):
         self.xi = xi
 
     @override
-    def learn(self, sample: Sample) -> Select:
-        bins = equal_frequency_bins(sample.X, sample.n_classes)
+    def fit_step(self, dataset: Dataset) -> Select:
+        bins = equal_frequency_bins(dataset.X, dataset.n_classes)
         sweep = XI_SWEEP if self.xi == "auto" else (float(self.xi),)
-        reducts = parallel_map(lambda xi: find_reduct(bins, sample.y, xi), sweep)
+        reducts = parallel_map(lambda xi: find_reduct(bins, dataset.y, xi), sweep)
         distinct = list(dict.fromkeys(map(frozenset, reducts)))
         best = 0
         if len(distinct) > 1:
-            judged = sample.at_most(MOST_JUDGED_ROWS, seed=0)
+            judged = dataset.at_most(MAX_JUDGED_ROWS, seed=0)
             losses = {columns: _pnn_loss(judged, columns) for columns in distinct}
             best = int(np.argmin([losses[frozenset(reduct)] for reduct in reducts]))
         self.xi_, self.selected_ = sweep[best], np.array(reducts[best], np.int64)
         return Select(self.selected_)
 
 
-def _pnn_loss(sample: Sample, columns: frozenset[int]) -> float:
-    X = sample.X[:, sorted(columns)]
-    return best_spread(sample.with_numbers(X / np.maximum(X.std(axis=0), 1e-100)))[1]
+def _pnn_loss(dataset: Dataset, columns: frozenset[int]) -> float:
+    X = dataset.X[:, sorted(columns)]
+    return best_spread(dataset.with_numbers(X / np.maximum(X.std(axis=0), 1e-100)))[1]
 
 
 def equal_frequency_bins(X: Floats, n_bins: int) -> np.ndarray:

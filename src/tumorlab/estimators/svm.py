@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from tumorlab.estimators.base import Classifier, shared_fits
 from tumorlab.estimators.parameters import POSITIVE, OneOf
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.machine import Kernel, KernelMachine, KernelName, OneAgainstOne
 from tumorlab.solvers.kernel_sums import kernel_sums
-from tumorlab.solvers.smo import MOST_STEPS_PER_ROW, Problem
+from tumorlab.solvers.smo import MAX_STEPS_PER_ROW, Problem
 
 TOLERANCE = 1e-3
 
@@ -44,7 +44,7 @@ class SVM(Classifier):
 
     self_tuned = ("gamma",)
     resumes = True
-    most_rows = 200_000
+    max_rows = 200_000
     allowed = {
         "C": POSITIVE,
         "gamma": POSITIVE,
@@ -76,49 +76,49 @@ class SVM(Classifier):
         return self.machine_(check_array(X, dtype=np.float64))
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
-        return self._learn_path([self], sample)[0]
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._learn_path([self], dataset)[0]
 
     @classmethod
     @override
-    def learn_each(cls, learners: Sequence[Self], sample: Sample) -> list[Scorer]:
-        return shared_fits(learners, ["C"], lambda alike: alike[0]._learn_path(alike, sample))
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        return shared_fits(estimators, ["C"], lambda alike: alike[0]._learn_path(alike, dataset))
 
-    def _learn_path(self, path: Sequence[Self], sample: Sample) -> list[Scorer]:
+    def _learn_path(self, path: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
         """Each value of C starts from the one before, unless another fold gave it a start."""
-        scale = self.relative_gamma / (sample.X.var(axis=0).sum() or 1.0)
+        scale = self.relative_gamma / (dataset.X.var(axis=0).sum() or 1.0)
         kernel = Kernel(self.kernel, float(scale if self.gamma == "auto" else self.gamma))
-        pairs = list(combinations(range(sample.n_classes), 2))
-        alphas = np.zeros((len(path), len(sample), sample.n_classes))
+        pairs = list(combinations(range(dataset.n_classes), 2))
+        alphas = np.zeros((len(path), len(dataset), dataset.n_classes))
         biases = np.zeros((len(path), len(pairs)))
         for pair, (a, b) in enumerate(pairs):
-            rows = np.flatnonzero((sample.y == a) | (sample.y == b))
+            rows = np.flatnonzero((dataset.y == a) | (dataset.y == b))
             X, sign, other = (
-                sample.X[rows],
-                np.where(sample.y[rows] == b, 1.0, -1.0),
-                a + b - sample.y[rows],
+                dataset.X[rows],
+                np.where(dataset.y[rows] == b, 1.0, -1.0),
+                a + b - dataset.y[rows],
             )
             coef, fitted = np.zeros((2, len(rows)))
-            for i, learner in enumerate(path):
-                if learner.start is not None:
-                    coef = _balanced(sign * learner.start[rows, other])
+            for i, estimator in enumerate(path):
+                if estimator.start is not None:
+                    coef = _balanced(sign * estimator.start[rows, other])
                     fitted = kernel_sums(kernel, X)(np.flatnonzero(coef), coef[coef != 0])
                 coef, fitted, biases[i, pair] = _solve(
-                    kernel, X, sign, float(learner.C), coef, fitted
+                    kernel, X, sign, float(estimator.C), coef, fitted
                 )
                 alphas[i, rows, other] = np.abs(coef)
-        scorers: list[Scorer] = []
-        for learner, alpha, bias in zip(path, alphas, biases, strict=True):
+        scorers: list[FittedStep] = []
+        for estimator, alpha, bias in zip(path, alphas, biases, strict=True):
             support = np.flatnonzero(alpha.any(axis=1))
-            y = sample.y[support]
+            y = dataset.y[support]
             weights = [
                 (y == b) * alpha[support, a] - (y == a) * alpha[support, b] for a, b in pairs
             ]
-            learner.machine_ = KernelMachine(
-                kernel, sample.X[support], np.column_stack(weights), bias, True
+            estimator.machine_ = KernelMachine(
+                kernel, dataset.X[support], np.column_stack(weights), bias, True
             )
-            learner.gamma_, learner.row_state_ = kernel.gamma, alpha
-            scorers.append(Chain((learner.machine_, OneAgainstOne(sample.n_classes))))
+            estimator.gamma_, estimator.row_state_ = kernel.gamma, alpha
+            scorers.append(Chain((estimator.machine_, OneAgainstOne(dataset.n_classes))))
         return scorers
 
 
@@ -144,5 +144,5 @@ def _solve(
     low, high = np.minimum(sign * C, 0), np.maximum(sign * C, 0)
     start = np.where(np.abs(multiple * coef) > C * (1 - 1e-12), sign * C, multiple * coef)
     problem = Problem(kernel, X, low, high, start, sign - multiple * fitted)
-    problem.solve(TOLERANCE, MOST_STEPS_PER_ROW * len(X))
+    problem.solve(TOLERANCE, MAX_STEPS_PER_ROW * len(X))
     return problem.coef, sign - problem.slack, problem.offset()

@@ -7,20 +7,20 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClusterMixin
 
-from tumorlab.estimators.base import Classifier, Learner, Seed, seed_from
+from tumorlab.estimators.base import BaseStep, Classifier, Seed, seed_from
 from tumorlab.estimators.parameters import COUNT, Allowed, Between
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 from tumorlab.scoring.linear import Affine
 from tumorlab.scoring.neighbours import Prototypes
 from tumorlab.solvers.swarm import starting_particles, swarm_centres
 
 # More rows would hardly move the centres.
-MOST_SEEN_ROWS = 10_000
+MAX_SEEN_ROWS = 10_000
 SWARM: dict[str, Allowed] = {"n_pairs": Between(1, 10_000, whole=True), "n_generations": COUNT}
 
 
-class UDLM(ClusterMixin, Learner):
+class UDLM(ClusterMixin, BaseStep):
     """Clustering by a swarm, which minimises the summed unsquared distances to the centres.
 
     Parameters
@@ -55,10 +55,10 @@ class UDLM(ClusterMixin, Learner):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Affine:
+    def fit_step(self, dataset: Dataset) -> Affine:
         """The scorer is highest for the nearest centre."""
         generator = np.random.default_rng(seed_from(self.random_state))
-        seen = sample.X[generator.permutation(len(sample))[:MOST_SEEN_ROWS]]
+        seen = dataset.X[generator.permutation(len(dataset))[:MAX_SEEN_ROWS]]
         # The best centres lie in the span of the rows, which a wide table's columns far exceed.
         is_wide = seen.shape[1] > len(seen)
         axes, coordinates = np.linalg.qr(seen.T) if is_wide else (None, seen.T)
@@ -67,7 +67,7 @@ class UDLM(ClusterMixin, Learner):
         centres = swarm_centres(seen, starts, self.n_generations, generator)
         centres = centres if axes is None else centres @ axes.T
         nearness = Affine(centres.T, -(centres**2).sum(axis=1) / 2)
-        labels = nearness(sample.X).argmax(axis=1)
+        labels = nearness(dataset.X).argmax(axis=1)
         order = np.argsort(-np.bincount(labels, minlength=self.n_clusters), kind="stable")
         self.cluster_centers_, self.labels_ = centres[order], np.argsort(order)[labels]
         return Affine(nearness.weights[:, order], nearness.bias[order])
@@ -107,17 +107,17 @@ class UDLMClassifier(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Prototypes:
-        n_clusters = self.clusters_per_class * sample.n_classes
+    def fit_step(self, dataset: Dataset) -> Prototypes:
+        n_clusters = self.clusters_per_class * dataset.n_classes
         swarm = UDLM(
             n_clusters,
             n_pairs=self.n_pairs,
             n_generations=self.n_generations,
             random_state=self.random_state,
         )
-        swarm.learn(sample)
+        swarm.fit_step(dataset)
         shares = (
-            np.eye(n_clusters)[swarm.labels_].T @ sample.one_hot() / sample.class_counts().clip(1)
+            np.eye(n_clusters)[swarm.labels_].T @ dataset.one_hot() / dataset.class_counts().clip(1)
         )
         names = shares.argmax(axis=1)
         clusters, classes = linear_sum_assignment(

@@ -6,14 +6,14 @@ import numpy as np
 
 from tumorlab.estimators.base import Transformer
 from tumorlab.io.disclosure import coarse_quantiles, moments, step_beyond
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, spread_evenly
-from tumorlab.scoring.columns import Squash
+from tumorlab.scoring.columns import AsinhScale
 
 STRAIGHT = 1e-3
 GAINS = (0.5, 1.5, 5.0, 15.0, 50.0)
-MOST_JUDGED_CELLS = 100_000
-MOST_DEVIATIONS = 4.0
+MAX_JUDGED_CELLS = 100_000
+MAX_DEVIATIONS = 4.0
 
 
 class Unskewer(Transformer):
@@ -27,9 +27,9 @@ class Unskewer(Transformer):
     supervised = False
 
     @override
-    def learn(self, sample: Sample) -> Squash:
-        n_judged = np.clip(MOST_JUDGED_CELLS // max(sample.X.shape[1], 1), 300, 2000)
-        X = sample.X[spread_evenly(len(sample), n_judged)]
+    def fit_step(self, dataset: Dataset) -> AsinhScale:
+        n_judged = np.clip(MAX_JUDGED_CELLS // max(dataset.X.shape[1], 1), 300, 2000)
+        X = dataset.X[spread_evenly(len(dataset), n_judged)]
         ordered = np.sort(X, axis=0)
         can_bend = (np.diff(ordered, axis=0) > 0).sum(axis=0) > 2
         # An anchor goes into the model file, so it is no patient's value.
@@ -50,8 +50,8 @@ class Unskewer(Transformer):
         bent = np.arcsinh((X - anchor) * gain)
         centre, deviation = moments(bent)
         deviation = np.where(can_bend & (deviation > 0), deviation, gain)
-        reach = MOST_DEVIATIONS * deviation
-        return Squash(anchor, gain, centre - reach, centre + reach, centre, deviation)
+        reach = MAX_DEVIATIONS * deviation
+        return AsinhScale(anchor, gain, centre - reach, centre + reach, centre, deviation)
 
 
 def _shape(X: Floats) -> tuple[Floats, Floats]:

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from tumorlab.imaging import intensity, mammogram, shape, texture
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.roi import ImageROI
 from tumorlab.io.imaging import Outline
 from tumorlab.runtime.arrays import Floats
 
 HAND_MADE = ("texture", "intensity", "shape")
-type Named = Callable[[Scene], dict[str, float]]
+type Named = Callable[[ImageROI], dict[str, float]]
 NAMED: dict[str, Named] = {
     "texture": texture.texture,
     "intensity": intensity.intensity,
@@ -27,7 +27,7 @@ def _function(block: str, outline: Outline) -> Named:
     return NAMED[block]
 
 
-def measure_block(block: str, scene: Scene, outline: Outline) -> Floats:
+def measure_block(block: str, scene: ImageROI, outline: Outline) -> Floats:
     """Any block but the encoder's."""
     if block == "pixels":
         return mammogram.network_pixels(scene)
@@ -36,6 +36,6 @@ def measure_block(block: str, scene: Scene, outline: Outline) -> Floats:
 
 @cache
 def column_names(block: str, width: int, outline: Outline) -> list[str]:
-    blank = Scene(np.zeros((4, 4), np.uint16), np.ones((4, 4), bool) if outline else None)
+    blank = ImageROI(np.zeros((4, 4), np.uint16), np.ones((4, 4), bool) if outline else None)
     own = _function(block, outline)(blank) if block in NAMED else range(width)
     return [f"{block.replace(' ', '_')}_{name}" for name in own]

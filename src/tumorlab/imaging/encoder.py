@@ -18,7 +18,7 @@ import numpy as np
 from tumorlab.errors import InputError
 from tumorlab.imaging.encoder_files import EncoderFiles, find_encoder
 from tumorlab.imaging.planes import Plane, resized, usual_range
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.roi import ImageROI
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.device import torch_device
 
@@ -26,13 +26,13 @@ SIDE = 224
 CLOSE_UP = 1.25
 # A whole picture keeps its proportions, with the area of a square of these sides.
 WHOLE_SIDES = (168, 336)
-MOST_STRETCH = 4.0
+MAX_STRETCH = 4.0
 N_DEPTHS = 4
 IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 _loading = Lock()
 
 
-def encode(files: EncoderFiles, scene: Scene, hidden: Sequence[Mask] = ()) -> Floats:
+def encode(files: EncoderFiles, scene: ImageROI, hidden: Sequence[Mask] = ()) -> Floats:
     """One row for the scene, and one more for each `hidden` part left out of the averages."""
     with _loading:
         network = _load(files)
@@ -49,7 +49,7 @@ def encode(files: EncoderFiles, scene: Scene, hidden: Sequence[Mask] = ()) -> Fl
     return np.mean(described, axis=0, dtype=np.float64).reshape(1 + len(hidden), -1)
 
 
-def _framed(scene: Scene, values: np.ndarray) -> np.ndarray:
+def _framed(scene: ImageROI, values: np.ndarray) -> np.ndarray:
     """The close-up, with the picture's edge drawn out where the square passes it."""
     top, left, side = scene.square(CLOSE_UP)
     rows, columns = np.arange(top, top + side), np.arange(left, left + side)
@@ -67,7 +67,7 @@ def _views(
 ) -> Iterator[tuple[Plane, int]]:
     """Each view as colours from 0 to 1, with -1 if it is to be mirrored."""
     pixels, black, white = picture
-    tall = np.clip(pixels.shape[0] / pixels.shape[1], 1 / MOST_STRETCH, MOST_STRETCH) ** 0.5
+    tall = np.clip(pixels.shape[0] / pixels.shape[1], 1 / MAX_STRETCH, MAX_STRETCH) ** 0.5
     for side, step in zip((SIDE, SIDE) if is_close_up else WHOLE_SIDES, (-1, 1), strict=True):
         height, width = (14 * round(side * factor / 14) for factor in (tall, 1 / tall))
         view = (np.atleast_3d(resized(pixels, height, width)) - np.float32(black)) / max(

@@ -12,7 +12,7 @@ from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import by_blocks
 
 type Levels = NDArray[np.uint8]
-MOST_LEVELS = 255
+MAX_LEVELS = 255
 PIXELS_PER_TASK = 2**20
 # IBSI's tags, without their "cm_".
 FEATURES = (
@@ -59,9 +59,9 @@ def matrix_features(counts: np.ndarray) -> Floats:
 def _checked(levels: Levels, n_levels: int, distance: int) -> Levels:
     if levels.dtype != np.uint8 or levels.ndim not in (2, 3) or not levels.size:
         raise ValueError("levels must be a picture, or a stack of them, of type uint8.")
-    if not max(1, int(levels.max())) <= n_levels <= MOST_LEVELS or distance < 1:
+    if not max(1, int(levels.max())) <= n_levels <= MAX_LEVELS or distance < 1:
         raise ValueError(
-            f"levels must run from 1 to n_levels ({MOST_LEVELS} at most), with 0 outside the mask, "
+            f"levels must run from 1 to n_levels ({MAX_LEVELS} at most), with 0 outside the mask, "
             "and distance must be 1 or more."
         )
     return np.ascontiguousarray(levels).reshape(-1, *levels.shape[-2:])

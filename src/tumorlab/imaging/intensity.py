@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tumorlab.imaging.planes import sample_of
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.roi import ImageROI
 from tumorlab.imaging.texture import COLOUR_AXES
 
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -12,7 +12,7 @@ PERCENTILES = (5, 25, 50, 75, 95)
 TINY = 1e-6
 
 
-def intensity(scene: Scene) -> dict[str, float]:
+def intensity(scene: ImageROI) -> dict[str, float]:
     features: dict[str, float] = {}
     for axis in ("grey", *COLOUR_AXES):
         plane = scene.planes.get(axis)
@@ -40,7 +40,7 @@ def _summary(values: np.ndarray) -> dict[str, float]:
 NO_COLOUR = _summary(np.zeros(1))
 
 
-def _contrasts(scene: Scene) -> dict[str, float]:
+def _contrasts(scene: ImageROI) -> dict[str, float]:
     """Zones against the lesion's own mean, in units of the view's standard deviation."""
     grey = scene.planes["grey"]
     own, unit = grey[scene.inside].mean(), grey.std() + TINY
@@ -63,7 +63,7 @@ def _contrasts(scene: Scene) -> dict[str, float]:
     return {name: float(value) for name, value in features.items()}
 
 
-def _edge(scene: Scene) -> dict[str, float]:
+def _edge(scene: ImageROI) -> dict[str, float]:
     """How sharp the margin is, and how far its slopes run across it. Spicules run along it."""
     grey = scene.planes["grey"]
     features: dict[str, float] = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.imaging.glcm import FEATURES, Levels, glcm_features
 from tumorlab.imaging.planes import grey_of, quantise, resized, scaled, usual_range
-from tumorlab.imaging.scene import LONGEST_SIDE, Scene
+from tumorlab.imaging.roi import LONGEST_SIDE, ImageROI
 from tumorlab.imaging.texture import N_LEVELS
 from tumorlab.runtime.arrays import Floats, Mask
 
@@ -42,19 +42,19 @@ def find_breast(grey: np.ndarray) -> Mask:
     return labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
 
 
-def clean_up(scene: Scene) -> Cleaned:
+def clean_up(scene: ImageROI) -> Cleaned:
     """A 3x3 median filter, equalisation, and a crop to the outline or the breast."""
     filtered = cv2.medianBlur(np.ascontiguousarray(grey_of(scene.pixels)), 3)
     if scene.outline is None:
         filtered = scaled(filtered, min(1, LONGEST_SIDE / max(filtered.shape)))
         breast = find_breast(filtered)
-        window = Scene(filtered, breast).window(1.0)
+        window = ImageROI(filtered, breast).window(1.0)
         return Cleaned((equalise(filtered) * breast)[window], breast[window])
     window = scene.window(1.0)
     return Cleaned(equalise(filtered)[window], scene.outline[window])
 
 
-def cleaned_texture(scene: Scene) -> dict[str, float]:
+def cleaned_texture(scene: ImageROI) -> dict[str, float]:
     cleaned = clean_up(scene)
     levels = quantise(cleaned.equalised.astype(np.float32), 0.0, 256.0, N_LEVELS) * cleaned.tissue
     return {
@@ -64,6 +64,6 @@ def cleaned_texture(scene: Scene) -> dict[str, float]:
     }
 
 
-def network_pixels(scene: Scene) -> Floats:
+def network_pixels(scene: ImageROI) -> Floats:
     square = resized(np.ascontiguousarray(clean_up(scene).equalised), NETWORK_SIDE, NETWORK_SIDE)
     return square.ravel() / 255

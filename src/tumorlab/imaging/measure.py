@@ -12,36 +12,36 @@ from tumorlab.imaging.blocks import column_names, measure_block
 from tumorlab.imaging.cache import CaseCache
 from tumorlab.imaging.encoder import encode
 from tumorlab.imaging.encoder_files import EncoderFiles
-from tumorlab.imaging.glance import Glances, glance
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.fingerprints import ImageFingerprints, fingerprint
+from tumorlab.imaging.roi import ImageROI
 from tumorlab.io.images.cases import Case
 from tumorlab.io.images.decode import read_header
 from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Outline
 from tumorlab.io.schema import Block, ColumnType
 from tumorlab.runtime.arrays import Floats
-from tumorlab.runtime.cluster import spread
+from tumorlab.runtime.cluster import distributed_imap
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress
 
-MOST_NAMED_FAULTS = 5
+MAX_NAMED_FAULTS = 5
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FeatureConfig:
     """What to measure. Where there is an `outline`, a case that lacks one is taken whole."""
 
     blocks: tuple[str, ...]
     outline: Outline
     encoder: EncoderFiles | None = None
 
-    def scene(self, case: Case) -> Scene:
-        scene = Scene.of(case)
+    def scene(self, case: Case) -> ImageROI:
+        scene = ImageROI.of(case)
         return replace(scene, outline=scene.whole_mask) if self.outline else scene
 
-    def measure(self, block: str, scene: Scene) -> Floats:
+    def measure(self, block: str, scene: ImageROI) -> Floats:
         if block == "glance":
-            return glance(scene)
+            return fingerprint(scene)
         if block == "encoder" and self.encoder:
             return encode(self.encoder, scene)[0]
         return measure_block(block, scene, self.outline)
@@ -65,7 +65,7 @@ class Recipe:
 class Measured:
     columns: list[ColumnType]
     X: Floats
-    glances: Glances
+    fingerprints: ImageFingerprints
 
 
 def read_headers(cases: Sequence[Case]) -> list[Header]:
@@ -77,31 +77,34 @@ def read_headers(cases: Sequence[Case]) -> list[Header]:
         except InputError as fault:
             faults.append(str(fault))
     if faults:
-        n_more = len(faults) - MOST_NAMED_FAULTS
+        n_more = len(faults) - MAX_NAMED_FAULTS
         more = [f"{counted(n_more, 'more file')} cannot be used either."] if n_more > 0 else []
-        raise InputError("\n".join(faults[:MOST_NAMED_FAULTS] + more))
+        raise InputError("\n".join(faults[:MAX_NAMED_FAULTS] + more))
     return [headers[case.image] for case in cases]
 
 
-def measure_cases(cases: Sequence[Case], recipe: Recipe, progress: Progress) -> Measured:
+def measure_cases(cases: Sequence[Case], config: FeatureConfig, progress: Progress) -> Measured:
     def measure_case(case: Case) -> list[Floats]:
-        scene = cache(lambda: recipe.scene(case))
-        blocks = ("glance", *recipe.blocks)
-        return cached_blocks(case, recipe, blocks, lambda block: recipe.measure(block, scene()))
+        scene = cache(lambda: config.scene(case))
+        blocks = ("glance", *config.blocks)
+        return cached_blocks(case, config, blocks, lambda block: config.measure(block, scene()))
 
     with using_cores():
-        for n_done, (row, (seen, *by_block)) in enumerate(spread(measure_case, cases), 1):
+        for n_done, (row, (seen, *by_block)) in enumerate(distributed_imap(measure_case, cases), 1):
             if n_done == 1:
                 widths = [len(values) for values in by_block]
-                X, glances = np.empty((len(cases), sum(widths))), np.empty((len(cases), len(seen)))
-            X[row], glances[row] = np.concatenate([[], *by_block]), seen
+                X, fingerprints = (
+                    np.empty((len(cases), sum(widths))),
+                    np.empty((len(cases), len(seen))),
+                )
+            X[row], fingerprints[row] = np.concatenate([[], *by_block]), seen
             progress("Measuring images", n_done, len(cases))
-    return Measured(recipe.columns(widths), X, Glances.of(glances))
+    return Measured(config.columns(widths), X, ImageFingerprints.of(fingerprints))
 
 
 def cached_blocks(
     case: Case,
-    recipe: Recipe,
+    config: FeatureConfig,
     blocks: Sequence[str],
     measure: Callable[[str], Floats],
     variant: str = "",
@@ -111,7 +114,7 @@ def cached_blocks(
     found: dict[str, Floats] = {}
     for is_costly in (False, True):
         together = sorted(block for block in blocks if (block == "encoder") == is_costly)
-        settings = (*(part for block in together for part in recipe.settings(block)), variant)
+        settings = (*(part for block in together for part in config.settings(block)), variant)
         arrays = store.get(settings, len(together)) if together else []
         if arrays is None:
             arrays = list(map(measure, together))

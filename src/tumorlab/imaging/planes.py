@@ -9,7 +9,7 @@ from tumorlab.runtime.arrays import Mask
 from tumorlab.runtime.compiled import kernel
 
 type Plane = NDArray[np.float32]
-MOST_SAMPLED = 2**16
+MAX_SAMPLED = 2**16
 # Images are spread over the cores, so each keeps to one.
 cv2.setNumThreads(0)
 
@@ -38,7 +38,7 @@ def grey_of(pixels: np.ndarray) -> np.ndarray:
 def sample_of(values: np.ndarray) -> np.ndarray:
     """Sorted, and thinned where there are many. The step is odd, so it misses no column."""
     flat = values.ravel()
-    return np.sort(flat[:: (len(flat) // MOST_SAMPLED) | 1])
+    return np.sort(flat[:: (len(flat) // MAX_SAMPLED) | 1])
 
 
 def usual_range(values: np.ndarray) -> tuple[float, float]:

@@ -3,19 +3,19 @@
 import cv2
 import numpy as np
 
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.roi import ImageROI
 
 N_EDGE_POINTS = 128
 # Waves for each turn of the edge: lobes, then finer and finer spikes.
 WAVE_BANDS = ((2, 3), (3, 5), (5, 9), (9, 17), (17, 33))
 
 
-def size(scene: Scene) -> dict[str, float]:
+def size(scene: ImageROI) -> dict[str, float]:
     """All that a circle drawn around a lesion says of its shape."""
     return {"log_area": float(np.log(np.count_nonzero(scene.whole_mask)))}
 
 
-def shape(scene: Scene) -> dict[str, float]:
+def shape(scene: ImageROI) -> dict[str, float]:
     """Form is that of the outline's largest piece."""
     mask = scene.inside.view(np.uint8)
     pieces = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]

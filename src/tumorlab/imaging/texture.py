@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.imaging.glcm import FEATURES, glcm_features
 from tumorlab.imaging.patterns import binary_patterns, coarseness
 from tumorlab.imaging.planes import Plane, quantise, scaled, usual_range
-from tumorlab.imaging.scene import Scene
+from tumorlab.imaging.roi import ImageROI
 from tumorlab.runtime.arrays import Mask
 
 N_LEVELS = 32
@@ -21,7 +21,7 @@ COLOUR_RANGE = (-0.4, 0.4)
 NO_COLOUR = np.zeros((2, 2), np.float32)
 
 
-def texture(scene: Scene) -> dict[str, float]:
+def texture(scene: ImageROI) -> dict[str, float]:
     zones = {"": scene.inside} | ({} if scene.outline is None else {"margin_": scene.margin})
     features: dict[str, float] = {}
     for zone, mask in zones.items():
@@ -49,7 +49,7 @@ def _no_colour(axis: str) -> dict[str, float]:
     return _colour(axis, NO_COLOUR, NO_COLOUR == 0)
 
 
-def bcicm_texture(scene: Scene) -> dict[str, float]:
+def bcicm_texture(scene: ImageROI) -> dict[str, float]:
     features: dict[str, float] = {}
     for scale, fine, inside, coarse in _scales(scene.planes["grey"], scene.inside):
         own = dict(zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True))

@@ -19,7 +19,7 @@ AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
-def whole_file(out: Path, *, overwrite: bool = True) -> Iterator[Path]:
+def atomic_write(out: Path, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a path to write to, which becomes `out` once the writing has succeeded."""
     with scratch_for(out, out.parent) as new:
         yield new / out.name
@@ -37,7 +37,7 @@ def refuse_existing(out: Path, *, overwrite: bool) -> None:
 
 
 @contextmanager
-def whole_folder(out: Path, names: Iterable[str], *, overwrite: bool = True) -> Iterator[Path]:
+def atomic_folder(out: Path, names: Iterable[str], *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a folder to fill. Its files then replace those that an earlier run wrote in `out`.
 
     `names` are the entries that this kind of run may have.

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tumorlab.errors import InputError, listing
 from tumorlab.io.dates import SMALLEST_WHOLE_DATE, is_date, shows_day_first
-from tumorlab.io.limits import MOST_CATEGORIES, check_limit
+from tumorlab.io.limits import MAX_CATEGORIES, check_limit
 from tumorlab.io.measurements import holds_numbers, problem_of, read_written, without_strays
 from tumorlab.io.numbers import plain_numbers, table_decimal
 from tumorlab.io.options import DataOptions, FileOptions
@@ -18,8 +18,8 @@ from tumorlab.io.text import MISSING, NO_NUMBER, UNKNOWN, Distinct, as_text, is_
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import parallel_map
 
-MOST_INSPECTED_VALUES = 2000
-FEWEST_DATES_SHARE = 0.8
+MAX_INSPECTED_VALUES = 2000
+MIN_DATES_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -88,20 +88,20 @@ def _infer(
         is_text = pa.types.is_string(table.cells[name].type)
         number = replace(number, decimal="," if is_text and decimal.mark == "," else None)
         return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
-    labelled_gaps = {key_of(labels[code]) for code in missing if code in labels}
+    labelled_missing = {key_of(labels[code]) for code in missing if code in labels}
     distinct = table.distinct(name)
     if forced != "category":
         known = np.flatnonzero(~is_one_of(distinct.keys, NO_NUMBER | set(missing)))
-        known = known[spread_evenly(len(known), MOST_INSPECTED_VALUES)]
+        known = known[spread_evenly(len(known), MAX_INSPECTED_VALUES)]
         keys, counts = distinct.keys.take(known), distinct.counts()[known]
-        if forced is None and counts[is_date(keys)].sum() > FEWEST_DATES_SHARE * counts.sum():
+        if forced is None and counts[is_date(keys)].sum() > MIN_DATES_SHARE * counts.sum():
             return _coded(ColumnType(name, "date", missing=missing), distinct.merged(NO_NUMBER))
         if forced or holds_numbers(keys, counts):
             try:
                 return _number_column(table, *read_written(table, number, decimal), forced)
             except InputError as ambiguity:
                 return replace(_coded(number, distinct.merged(NO_NUMBER)), problem=str(ambiguity))
-    merged = distinct.merged(MISSING | UNKNOWN | set(missing) | labelled_gaps)
+    merged = distinct.merged(MISSING | UNKNOWN | set(missing) | labelled_missing)
     return _coded(ColumnType(name, "category", missing=missing), merged)
 
 
@@ -109,10 +109,10 @@ def _are_whole_dates(numbers: Floats) -> bool:
     if not np.fmax.reduce(numbers) >= SMALLEST_WHOLE_DATE:
         return False
     known = numbers[~np.isnan(numbers)]
-    sample = known[spread_evenly(len(known), 200)]
-    if (sample >= SMALLEST_WHOLE_DATE).mean() <= FEWEST_DATES_SHARE:
+    dataset = known[spread_evenly(len(known), 200)]
+    if (dataset >= SMALLEST_WHOLE_DATE).mean() <= MIN_DATES_SHARE:
         return False
-    return bool(is_date(as_text(pa.array(sample))).mean() > FEWEST_DATES_SHARE)
+    return bool(is_date(as_text(pa.array(dataset))).mean() > MIN_DATES_SHARE)
 
 
 def _coded(kind: ColumnType, distinct: Distinct) -> Column:
@@ -140,9 +140,7 @@ def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[Column
     if distinct is not None and kind.kind == "category":
         present = np.flatnonzero(np.bincount(distinct.codes[rows] + 1)[1:])
         source = f"Column {kind.name!r} of {table.source}"
-        check_limit(
-            source, len(present), MOST_CATEGORIES, "categories", "Leave it out with --drop."
-        )
+        check_limit(source, len(present), MAX_CATEGORIES, "categories", "Leave it out with --drop.")
         # Sorted, so that the model does not depend on which row comes first.
         present = (
             present[np.argsort(distinct.keys.take(present).to_pylist())]

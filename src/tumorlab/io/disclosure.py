@@ -5,7 +5,7 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats
 
 # What fewer patients have is neither named nor summarised.
-FEWEST_SHOWN = 5
+MIN_SHOWN = 5
 # The level that stands for every category of so few.
 POOLED = "(rare values)"
 # Whole numbers up to here are the points of a scale, not measurements.
@@ -45,7 +45,7 @@ def moments(X: Floats) -> tuple[Floats, Floats]:
     squares = np.square(X - means)
     total = squares.sum(axis=0, where=is_known)
     deviations = np.sqrt(total / n_known)
-    spread = np.where(FEWEST_SHOWN * np.fmax.reduce(squares) > total, deviations, 0)
+    spread = np.where(MIN_SHOWN * np.fmax.reduce(squares) > total, deviations, 0)
     return coarse(means, spread), coarse(deviations, spread)
 
 

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.errors import InputError, counted, listing
-from tumorlab.io.disclosure import FEWEST_SHOWN
+from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
-from tumorlab.io.limits import MOST_CLASSES
+from tumorlab.io.limits import MAX_CLASSES
 from tumorlab.io.options import DataOptions
 from tumorlab.io.spellings import are_opposites, may_be_one, may_belong_to, standard_spellings
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, UNKNOWN, Distinct, is_one_of, key_of, spelled
+from tumorlab.io.text import MISSING, UNKNOWN, Distinct, format_value, is_one_of, key_of
 from tumorlab.runtime.arrays import Ints
 
 type Label = str | int | float | bool
@@ -49,7 +49,7 @@ class Labels:
         return np.bincount(self.y + 1, minlength=len(self.values) + 1)[1:]
 
     def shown(self, k: int) -> str:
-        return f"{spelled(self.values[k])!r} ({counted(self.counts()[k], 'row')})"
+        return f"{format_value(self.values[k])!r} ({counted(self.counts()[k], 'row')})"
 
     def find(self, asked: object) -> int | None:
         keys = [key_of(label) for label in self.values]
@@ -60,8 +60,8 @@ class Labels:
     def require(self, asked: object, option: str) -> int:
         if (found := self.find(asked)) is None:
             raise InputError(
-                f"{option} names {spelled(asked)!r}, but {self.where} holds "
-                f"{listing(map(spelled, self.values), 12)}."
+                f"{option} names {format_value(asked)!r}, but {self.where} holds "
+                f"{listing(map(format_value, self.values), 12)}."
             )
         return found
 
@@ -88,7 +88,7 @@ class Labels:
         return self
 
     def _twins(self, positive: int | None) -> str | None:
-        text, is_rare = list(map(spelled, self.values)), self.counts() < FEWEST_SHOWN
+        text, is_rare = list(map(format_value, self.values)), self.counts() < MIN_SHOWN
         for a, b in combinations(range(len(text)), 2):
             other = a + b - positive if positive in (a, b) else None
             if may_be_one(text[a], text[b]) or (
@@ -108,7 +108,7 @@ class Labels:
         return (
             f"{listing(map(self.shown, strays), quote=False)} may be no class, but a code for "
             f"another or for an unknown outcome. Correct the labels ({self._rows(strays)}), or "
-            f"leave them out with --missing '{self.name}={spelled(self.values[strays[0]])}'."
+            f"leave them out with --missing '{self.name}={format_value(self.values[strays[0]])}'."
         )
 
     def _rows(self, classes: list[int]) -> str:
@@ -128,7 +128,7 @@ def read_labels(table: Table, options: DataOptions, codes: Codes) -> Labels:
     values = _with_own_type(table, name, [text[k] for k in kept], [keys[k] for k in kept])
     order = sorted(range(len(values)), key=lambda k: _sort_key(values[k]))
     y = _recode(distinct.per_row(np.searchsorted(kept, meant), -1), order, len(kept))
-    findings = _gap_findings(table, name, np.flatnonzero(y < 0))
+    findings = _missing_findings(table, name, np.flatnonzero(y < 0))
     for k in kept:
         variants = [other for other, right in enumerate(meant) if right == k != other]
         if len(rows := np.flatnonzero(np.isin(distinct.codes, variants))):
@@ -154,16 +154,16 @@ def _known_cells(table: Table, name: str, codes: Codes) -> Distinct:
     merged = distinct.merged(gaps | general)
     if len(merged.text) < 2:
         merged = distinct.merged(gaps)
-    if len(merged.text) > MOST_CLASSES:
+    if len(merged.text) > MAX_CLASSES:
         raise InputError(
             f"Column {name!r} of {table.source} has {len(merged.text):,} different values, and "
-            f"the limit is {MOST_CLASSES} classes. --target must name a diagnosis, not a "
+            f"the limit is {MAX_CLASSES} classes. --target must name a diagnosis, not a "
             "measurement or an identifier."
         )
     return merged
 
 
-def _gap_findings(table: Table, name: str, gaps: Ints) -> list[Finding]:
+def _missing_findings(table: Table, name: str, gaps: Ints) -> list[Finding]:
     if not len(gaps):
         return []
     message = (
@@ -181,10 +181,10 @@ def _strays(keys: list[str], counts: Ints) -> list[int]:
     """The labels that do not belong to the coding of the others."""
     numbers = {int(key): k for k, key in enumerate(keys) if WHOLE_NUMBER.fullmatch(key)}
     words = [k for k, key in enumerate(keys) if re.fullmatch(r"(?![iv]+[a-d]?$)[^\W\d]\D*", key)]
-    common = [key for key, count in zip(keys, counts, strict=True) if count >= FEWEST_SHOWN]
+    common = [key for key, count in zip(keys, counts, strict=True) if count >= MIN_SHOWN]
     # Beside a plain yes and no, a handful of anything else is a slip.
     if len(common) == 2 and are_opposites(*common) and max(map(len, common)) <= len("false"):
-        return np.flatnonzero(counts < FEWEST_SHOWN).tolist()
+        return np.flatnonzero(counts < MIN_SHOWN).tolist()
     if numbers and words and (len(words) > 1 or len(numbers) == 2):
         return min(list(numbers.values()), words, key=lambda kind: counts[kind].sum())
     codes = sorted(code for code in numbers if code >= 0)

@@ -10,8 +10,8 @@ from tumorlab.io.text import NO_NUMBER, name_key
 from tumorlab.io.units import is_unit
 
 HEAD_ROWS = 100
-MOST_ROWS_ABOVE = 40
-MOST_INSPECTED_COLUMNS = 200
+MAX_ROWS_ABOVE = 40
+MAX_INSPECTED_COLUMNS = 200
 NUMBER = re.compile(r"[<>≤≥=\s]*[-+−]?[\d.,'\s]*\d[.,]?(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 # What a row of units holds besides the units that can be converted.
 UNIT = re.compile(r"[(\[].*[)\]]|.*[%°=^²³].*|\S+/\S+|n|s|min|mmhg|bpm|score|count|ratio|fl|gy")
@@ -80,7 +80,7 @@ class _Sheet:
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows, self.all = rows, range(len(rows))
-        inspected = [[cell.strip() for cell in row[:MOST_INSPECTED_COLUMNS]] for row in rows]
+        inspected = [[cell.strip() for cell in row[:MAX_INSPECTED_COLUMNS]] for row in rows]
         self.filled = [sum(map(bool, row)) for row in inspected]
         self.numbers = [{j for j, c in enumerate(row) if NUMBER.fullmatch(c)} for row in inspected]
         self.words = [
@@ -156,7 +156,7 @@ class _Sheet:
     def row_naming(self, wanted: Sequence[str]) -> int | None:
         keys = {name_key(name) for name in wanted}
         ranked = []
-        for i in self.all[:MOST_ROWS_ABOVE]:
+        for i in self.all[:MAX_ROWS_ABOVE]:
             hits = [j for j, cell in enumerate(self.rows[i]) if name_key(cell) in keys]
             if not self.is_heading(i):
                 hits = [j for j in hits if not self._recurs(i, j)]
@@ -171,7 +171,7 @@ class _Sheet:
 
     def row_of_words(self) -> int | None:
         candidates = []
-        for i in self.all[:MOST_ROWS_ABOVE]:
+        for i in self.all[:MAX_ROWS_ABOVE]:
             if self.is_full(i) and (not self.is_heading(i) or self._has_a_record(i)):
                 break
             if self.is_full(i):

@@ -19,17 +19,17 @@ from tumorlab.io.schema import (
 )
 from tumorlab.io.strays import find_codes, is_usual_code, off_scale
 from tumorlab.io.table import Table
-from tumorlab.io.text import Distinct, is_one_of, matches, spelled
+from tumorlab.io.text import Distinct, format_value, is_one_of, matches
 from tumorlab.io.units import is_unit, unit_in
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # Up to this share of a column of numbers may be unreadable; more needs the user's word.
-MOST_DAMAGED_SHARE = 0.05
+MAX_DAMAGED_SHARE = 0.05
 # A scale such as 2, 3, 4a, 4b, 5 has few whole numbers beside its words.
-MOST_SCALE_NUMBERS = 12
-MOST_GRADES = 6
+MAX_SCALE_NUMBERS = 12
+MAX_GRADES = 6
 # A wider table comes from an instrument, which keeps to one unit, and some genes are on or off.
-MOST_TYPED_COLUMNS = 120
+MAX_TYPED_COLUMNS = 120
 
 
 def holds_numbers(keys: pa.Array, counts: Ints) -> bool:
@@ -44,19 +44,19 @@ def holds_numbers(keys: pa.Array, counts: Ints) -> bool:
     is_scale = _is_scale(numbers)
     is_word = ~is_number & ~(is_scale & is_one_of(keys, NUMERALS))
     n_words = counts[is_word].sum()
-    is_damaged = n_words > max(1, MOST_DAMAGED_SHARE * counts.sum())
+    is_damaged = n_words > max(1, MAX_DAMAGED_SHARE * counts.sum())
     if not is_scale:
         is_measured = len(numbers) > 3 and n_words < 0.8 * counts.sum()
         return bool(is_measured or not is_damaged)
     # "<50" beside ">=50" names two bands, and must not become one number.
     is_banded = parsed.is_limit.any() and len(numbers) <= 4
     # A word on a short scale is one of its grades. On a longer one, a word used once is a slip.
-    is_grade = is_word & matches(keys, r"\pL") & ((counts > 1) | (len(numbers) <= MOST_GRADES))
+    is_grade = is_word & matches(keys, r"\pL") & ((counts > 1) | (len(numbers) <= MAX_GRADES))
     return bool(is_number.any() and not (is_banded or is_grade.any() or is_damaged))
 
 
 def _is_scale(numbers: Floats) -> bool:
-    return len(numbers) <= MOST_SCALE_NUMBERS and bool((numbers == numbers.round()).all())
+    return len(numbers) <= MAX_SCALE_NUMBERS and bool((numbers == numbers.round()).all())
 
 
 def read_written(table: Table, kind: ColumnType, decimal: Decimal) -> tuple[ColumnType, Values]:
@@ -129,9 +129,9 @@ def without_strays(table: Table, kind: ColumnType, values: Values) -> tuple[Colu
     """Make gaps of missing codes, which the type then lists, and of values off the scale."""
     if codes := find_codes(values.numbers):
         rows = np.flatnonzero(np.isin(values.numbers, codes))
-        kind = replace(kind, missing=(*kind.missing, *map(spelled, codes)))
+        kind = replace(kind, missing=(*kind.missing, *map(format_value, codes)))
         values = replace(values, numbers=_without(values.numbers, rows), coded=rows)
-    is_off = off_scale(values.numbers, may_mix_units=len(table.cells) <= MOST_TYPED_COLUMNS)
+    is_off = off_scale(values.numbers, may_mix_units=len(table.cells) <= MAX_TYPED_COLUMNS)
     if is_off is not None:
         rows = np.flatnonzero(is_off)
         values = replace(values, numbers=_without(values.numbers, rows), off_scale=rows)
@@ -161,7 +161,7 @@ def problem_of(table: Table, name: str, values: Values) -> str | None:
     for rows, cause, remedy in causes:
         if len(rows) > 2:
             n_filled = len(rows) + np.count_nonzero(~np.isnan(values.numbers))
-            if len(rows) > MOST_DAMAGED_SHARE * n_filled:
+            if len(rows) > MAX_DAMAGED_SHARE * n_filled:
                 examples = table.cells[name].take(rows).unique().to_pylist()
                 return (
                     f"Column {name!r} of {table.source} mixes numbers {cause}, such as "

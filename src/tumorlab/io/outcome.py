@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.errors import InputError, counted, listing
-from tumorlab.io.disclosure import FEWEST_SHOWN
+from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Codes, Label, Labels, read_labels
 from tumorlab.io.options import DataOptions
 from tumorlab.io.table import Table
-from tumorlab.io.text import key_of, spelled
+from tumorlab.io.text import format_value, key_of
 from tumorlab.runtime.arrays import Ints
 
 # Each positive label, with the negative labels that make it unmistakable.
@@ -64,11 +64,13 @@ def read_outcome(table: Table, options: DataOptions, codes: Codes) -> Outcome:
 
 def against_the_rest(labels: Labels, positive: int) -> Outcome:
     values, findings = labels.values, labels.findings
-    other = values[1 - positive] if len(values) == 2 else f"not {spelled(values[positive])}"
+    other = values[1 - positive] if len(values) == 2 else f"not {format_value(values[positive])}"
     if len(values) > 2:
         counts = {k: n for k, n in enumerate(labels.counts()) if k != positive}
-        pooled = [f"{spelled(values[k])!r} ({n:,})" for k, n in counts.items() if n >= FEWEST_SHOWN]
-        if rare := [n for n in counts.values() if n < FEWEST_SHOWN]:
+        pooled = [
+            f"{format_value(values[k])!r} ({n:,})" for k, n in counts.items() if n >= MIN_SHOWN
+        ]
+        if rare := [n for n in counts.values() if n < MIN_SHOWN]:
             pooled.append(f"{counted(len(rare), 'rare label')} ({sum(rare):,})")
         message = (
             f"The rows of {listing(pooled, 12, quote=False)} all count as {other!r}. To leave any "

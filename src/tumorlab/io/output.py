@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tumorlab.errors import InputError
-from tumorlab.io.atomic import refuse_existing, whole_file
+from tumorlab.io.atomic import atomic_write, refuse_existing
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.ownership import replaceable, run_files
 from tumorlab.io.read import is_path
@@ -82,7 +82,7 @@ def write_table(
 ) -> pa.Table:
     """The columns as a table, which is also written to `out` if that is given."""
     if out is not None:
-        with whole_file(Path(out), overwrite=overwrite) as scratch:
+        with atomic_write(Path(out), overwrite=overwrite) as scratch:
             write_csv(scratch, columns)
     return pa.table(columns)
 

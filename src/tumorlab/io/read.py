@@ -8,7 +8,7 @@ from typing import Any
 from tumorlab.errors import InputError, near_match
 from tumorlab.io.formats.typed import read_frame, read_parquet
 from tumorlab.io.images.kinds import is_picture
-from tumorlab.io.limits import MOST_FILE_BYTES, check_limit
+from tumorlab.io.limits import MAX_FILE_BYTES, check_limit
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
 
@@ -77,7 +77,7 @@ def _read_file(
     path: Path, options: FileOptions, wanted: Sequence[str], in_parts: bool
 ) -> Iterator[Table]:
     if not in_parts:
-        check_limit(path.name, path.stat().st_size, MOST_FILE_BYTES, "bytes", "Use fewer rows.")
+        check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes", "Use fewer rows.")
     try:
         yield from _read_by_format(path, options, () if options.columns else wanted, in_parts)
     except InputError, MemoryError:

@@ -97,18 +97,18 @@ def read_values(table: Table, name: str, kind: ColumnType, decimal: Decimal) -> 
 def read_numbers(
     table: Table, name: str, kind: ColumnType, distinct: Distinct, parsed: Parsed
 ) -> Values:
-    is_gap = is_one_of(distinct.keys, NO_NUMBER | set(kind.missing))
+    is_missing = is_one_of(distinct.keys, NO_NUMBER | set(kind.missing))
     factors = unit_factors(parsed.units, kind.unit or unit_in(kind.name))
     numbers, is_ambiguous = settled(parsed, kind, factors)
-    refuse_ambiguous(table, name, distinct, is_ambiguous & ~is_gap, WHICH_MARK)
+    refuse_ambiguous(table, name, distinct, is_ambiguous & ~is_missing, WHICH_MARK)
     is_converted = (factors != 1) & ~np.isnan(numbers)
     words = {"true": 1.0, "false": 0.0} | (NUMERALS if kind.numerals else {})
     for i in np.flatnonzero(is_one_of(distinct.keys, words)):
         numbers[i] = words[distinct.keys[i].as_py()]
     counts = distinct.counts()
     values = Values(
-        distinct.per_row(np.where(is_gap, np.nan, numbers), np.nan),
-        np.flatnonzero(distinct.per_row(np.isnan(numbers) & ~is_gap, False)),
+        distinct.per_row(np.where(is_missing, np.nan, numbers), np.nan),
+        np.flatnonzero(distinct.per_row(np.isnan(numbers) & ~is_missing, False)),
         int(counts[parsed.is_limit].sum()),
         int(counts[is_converted].sum()),
     )
@@ -160,9 +160,11 @@ def _read_dates(table: Table, name: str, kind: ColumnType) -> Values:
     days, is_ambiguous = parse_dates(distinct.keys, kind.day_first)
     remedy = "as day first or month first. Write the dates as 2024-01-31"
     refuse_ambiguous(table, name, distinct, is_ambiguous, remedy)
-    is_gap = is_one_of(distinct.keys, NO_NUMBER | set(kind.missing))
-    unread = distinct.per_row(np.isnan(days) & ~is_gap, False)
-    return Values(distinct.per_row(np.where(is_gap, np.nan, days), np.nan), np.flatnonzero(unread))
+    is_missing = is_one_of(distinct.keys, NO_NUMBER | set(kind.missing))
+    unread = distinct.per_row(np.isnan(days) & ~is_missing, False)
+    return Values(
+        distinct.per_row(np.where(is_missing, np.nan, days), np.nan), np.flatnonzero(unread)
+    )
 
 
 def _read_categories(table: Table, name: str, kind: ColumnType) -> Values:
@@ -179,12 +181,14 @@ def _read_categories(table: Table, name: str, kind: ColumnType) -> Values:
         np.float64,
     )
     gaps = MISSING | (UNKNOWN - set(keys)) | set(kind.missing)
-    is_gap = is_one_of(labelled.keys, gaps) | is_one_of(raw.keys, gaps)
-    unread = labelled.per_row(np.isnan(found) & ~is_gap, False)
+    is_missing = is_one_of(labelled.keys, gaps) | is_one_of(raw.keys, gaps)
+    unread = labelled.per_row(np.isnan(found) & ~is_missing, False)
     if POOLED in kind.levels:
         # The model cannot tell a rare category from a new one. Both stay flagged.
         found = np.nan_to_num(found, nan=kind.levels.index(POOLED))
-    return Values(labelled.per_row(np.where(is_gap, np.nan, found), np.nan), np.flatnonzero(unread))
+    return Values(
+        labelled.per_row(np.where(is_missing, np.nan, found), np.nan), np.flatnonzero(unread)
+    )
 
 
 def refuse_ambiguous(

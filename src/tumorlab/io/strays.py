@@ -16,7 +16,7 @@ LARGE_CODES = frozenset(
     )
 )
 CODES = LARGE_CODES | {-code for code in LARGE_CODES} | {-9.0, -8.0, -7.0, -1.0, 8.0, 9.0}
-MOST_INSPECTED_ROWS = 5000
+MAX_INSPECTED_ROWS = 5000
 # The standard deviation of the logarithm, in a measurement such as height, age or haemoglobin.
 NARROW = 0.25
 
@@ -95,10 +95,10 @@ def off_scale(numbers: Floats, *, may_mix_units: bool) -> Mask | None:
 
     A long tail thins out by degrees. These form a group of their own, and show its cause.
     """
-    if len(numbers) > MOST_INSPECTED_ROWS:
+    if len(numbers) > MAX_INSPECTED_ROWS:
         ends = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-        sample = numbers[spread_evenly(len(numbers), MOST_INSPECTED_ROWS - 2)]
-        if off_scale(np.append(sample, ends), may_mix_units=may_mix_units) is None:
+        dataset = numbers[spread_evenly(len(numbers), MAX_INSPECTED_ROWS - 2)]
+        if off_scale(np.append(dataset, ends), may_mix_units=may_mix_units) is None:
             return None
     sizes = np.abs(numbers)
     ordered = np.sort(sizes[sizes > 1 / ABSURD])

@@ -67,14 +67,14 @@ def keys_of(text: Cells) -> Cells:
     return text
 
 
-def spelled(value: object) -> str:
+def format_value(value: object) -> str:
     """A Python value as a cell would hold it."""
     is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
     return f"{value:.0f}" if is_whole else str(value)
 
 
 def key_of(value: object) -> str:
-    return keys_of(pa.array([spelled(value)]))[0].as_py()
+    return keys_of(pa.array([format_value(value)]))[0].as_py()
 
 
 def is_one_of(keys: Cells, words: Iterable[str]) -> Mask:

@@ -4,23 +4,23 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tumorlab.estimators import (
-    ElasticNet,
+    ElasticNetClassifier,
     GradientBoosting,
     KernelFeatures,
     Logistic,
     RandomForest,
     Relevance,
-    Ridge,
+    RidgeClassifier,
     Screen,
     Splines,
     TreePreparer,
     Unskewer,
 )
 from tumorlab.estimators.blocks import Balance, Blocks
-from tumorlab.estimators.thinning import Thinning
+from tumorlab.estimators.subsampling import RowSubsampler
 from tumorlab.methods.classifiers import LARGE, PREPARE
-from tumorlab.methods.combining import blend, blend_sources
-from tumorlab.methods.declaration import PLAIN_BLOCKS, Method, Recipe, Step, Task, step
+from tumorlab.methods.declaration import PLAIN_BLOCKS, DataShape, Method, SearchSpace, Step, step
+from tumorlab.resampling.combining import blend, blend_sources
 
 # Past this many columns, only the linear members see them all.
 WIDE = 200
@@ -28,78 +28,84 @@ WIDE = 200
 ENOUGH_ROWS = 30_000
 # With fewer images, a search of the penalty adds more noise than it removes.
 ENOUGH_ROWS_TO_SEARCH = 1000
-MOST_TREE_CELLS = 40_000_000
-MOST_LINEAR_CELLS = 20_000_000
+MAX_TREE_CELLS = 40_000_000
+MAX_LINEAR_CELLS = 20_000_000
 
 # On a long table these cost the most, and add nothing to boosting.
 FOR_SHORT = ("extra trees", "plain extra trees", "kernel", "ridge")
 
 RIDGE = step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
 KERNEL_RIDGE = step(Logistic, C=[0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0])
-SPARSE = step(ElasticNet, penalty=[2.0, 1.2, 0.7, 0.4, 0.22, 0.12, 0.06, 0.03])
+SPARSE = step(ElasticNetClassifier, penalty=[2.0, 1.2, 0.7, 0.4, 0.22, 0.12, 0.06, 0.03])
 
 
-def _members(task: Task) -> dict[str, Recipe]:
-    def thinned(n_rows: int) -> Recipe:
-        return (step(Thinning, n_rows=n_rows),) if task.n_rows > n_rows else ()
+def _members(shape: DataShape) -> dict[str, SearchSpace]:
+    def thinned(n_rows: int) -> SearchSpace:
+        return (step(RowSubsampler, n_rows=n_rows),) if shape.n_rows > n_rows else ()
 
-    is_wide = task.n_columns > WIDE
-    n_linear = min(ENOUGH_ROWS, max(2000, MOST_LINEAR_CELLS // task.n_columns))
+    is_wide = shape.n_columns > WIDE
+    n_linear = min(ENOUGH_ROWS, max(2000, MAX_LINEAR_CELLS // shape.n_columns))
     linear = (*thinned(n_linear), PREPARE)
-    long = thinned(max(ENOUGH_ROWS, MOST_TREE_CELLS // task.n_columns))
+    long = thinned(max(ENOUGH_ROWS, MAX_TREE_CELLS // shape.n_columns))
     plain = (*long, PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (*long, PREPARE)
     smooth = (*plain, *thinned(ENOUGH_ROWS), step(Unskewer))
     for_trees = (
-        (*long, step(TreePreparer)) if task.marks_gaps and not is_wide else (*plain, step(Unskewer))
+        (*long, step(TreePreparer))
+        if shape.marks_missing and not is_wide
+        else (*plain, step(Unskewer))
     )
     members = {
         "sparse linear": (*linear, SPARSE),
         "additive splines": (*smooth, step(Relevance), step(Splines), RIDGE),
-        "kernel": (*smooth, *_kernel(task, width=1.0)),
-        "extra trees": (*for_trees, _extra_trees(task, column_share=0.5)),
+        "kernel": (*smooth, *_kernel(shape, width=1.0)),
+        "extra trees": (*for_trees, _extra_trees(shape, column_share=0.5)),
         "greedy boosting": (
             *for_trees,
-            _boosting(task, 4, n_cuts=4, column_share=0.7, min_leaf=12, ridge=0.5),
+            _boosting(shape, 4, n_cuts=4, column_share=0.7, min_leaf=12, ridge=0.5),
         ),
     }
-    if task.effort.name != "quick":
+    if shape.effort.name != "quick":
         members |= {
             "ridge": (*linear, RIDGE),
-            "weighted kernel": (*smooth, step(Relevance, judge="trees"), *_kernel(task, width=3.0)),
-            "plain extra trees": (*plain, _extra_trees(task, column_share=0.15)),
+            "weighted kernel": (
+                *smooth,
+                step(Relevance, judge="trees"),
+                *_kernel(shape, width=3.0),
+            ),
+            "plain extra trees": (*plain, _extra_trees(shape, column_share=0.15)),
             "random boosting": (
                 *for_trees,
-                _boosting(task, 5, n_cuts=1, column_share=0.3, ridge=1.0),
+                _boosting(shape, 5, n_cuts=1, column_share=0.3, ridge=1.0),
             ),
         }
-    if task.effort.name == "thorough":
+    if shape.effort.name == "thorough":
         members |= {
             "plain splines": (*smooth[:-1], step(Relevance), step(Splines), RIDGE),
-            "plain kernel": (*smooth[:-1], *_kernel(task, width=1.0)),
+            "plain kernel": (*smooth[:-1], *_kernel(shape, width=1.0)),
         }
-    is_long = task.n_rows > ENOUGH_ROWS and task.effort.name != "thorough"
-    return {name: recipe for name, recipe in members.items() if not (is_long and name in FOR_SHORT)}
+    is_long = shape.n_rows > ENOUGH_ROWS and shape.effort.name != "thorough"
+    return {name: space for name, space in members.items() if not (is_long and name in FOR_SHORT)}
 
 
-def _kernel(task: Task, width: float) -> Recipe:
-    n_centres = task.by_effort(50, 80, 200) * (2 if task.n_rows > LARGE else 1)
+def _kernel(shape: DataShape, width: float) -> SearchSpace:
+    n_centres = shape.by_effort(50, 80, 200) * (2 if shape.n_rows > LARGE else 1)
     return step(KernelFeatures, n_centres=n_centres, width=width), KERNEL_RIDGE
 
 
-def _extra_trees(task: Task, column_share: float) -> Step:
+def _extra_trees(shape: DataShape, column_share: float) -> Step:
     return step(
-        RandomForest, n_trees=task.by_effort(50, 100, 300), n_cuts=1, column_share=column_share
+        RandomForest, n_trees=shape.by_effort(50, 100, 300), n_cuts=1, column_share=column_share
     )
 
 
-def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
-    pace = task.by_effort(2, 1, 0.4)
-    extra_depth = 1 if task.n_rows > LARGE else 0
+def _boosting(shape: DataShape, max_depth: int, **fixed: float) -> Step:
+    pace = shape.by_effort(2, 1, 0.4)
+    extra_depth = 1 if shape.n_rows > LARGE else 0
     return step(
         GradientBoosting,
         n_trees=[
             round(n / pace)
-            for n in ((60, 120, 240, 400) if task.n_rows > ENOUGH_ROWS else (15, 30, 60, 120, 240))
+            for n in ((60, 120, 240, 400) if shape.n_rows > ENOUGH_ROWS else (15, 30, 60, 120, 240))
         ],
         learning_rate=pace * (0.1 if extra_depth else 0.065),
         max_depth=max_depth + extra_depth,
@@ -107,24 +113,24 @@ def _boosting(task: Task, max_depth: int, **fixed: float) -> Step:
     )
 
 
-def _image_members(task: Task) -> dict[str, Recipe]:
+def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
     """Few patients and thousands of features call for ridge models, with little to choose."""
-    is_searched = task.n_rows > ENOUGH_ROWS_TO_SEARCH or task.effort.name == "thorough"
+    is_searched = shape.n_rows > ENOUGH_ROWS_TO_SEARCH or shape.effort.name == "thorough"
 
-    def ridge(blocks: Iterable[str], penalty: float) -> Recipe:
+    def ridge(blocks: Iterable[str], penalty: float) -> SearchSpace:
         penalties = [penalty * factor for factor in ((0.1, 0.3, 1, 3) if is_searched else (1,))]
         chosen = step(Blocks, blocks=tuple(blocks))
-        return chosen, PREPARE, step(Balance), step(Ridge, penalty=penalties)
+        return chosen, PREPARE, step(Balance), step(RidgeClassifier, penalty=penalties)
 
-    hand_made = [block for block in task.blocks if block not in ("", "encoder")]
-    members = {"all features": ridge(task.blocks, 0.3)}
-    if "encoder" in task.blocks:
+    hand_made = [block for block in shape.blocks if block not in ("", "encoder")]
+    members = {"all features": ridge(shape.blocks, 0.3)}
+    if "encoder" in shape.blocks:
         members["encoder"] = ridge(["encoder"], 1.0)
-    if 0 < len(hand_made) < len(task.blocks):
+    if 0 < len(hand_made) < len(shape.blocks):
         members["hand-made features"] = ridge(hand_made, 0.3)
-    if "" in task.blocks:
+    if "" in shape.blocks:
         own = _members(
-            replace(task, n_rows=min(task.n_rows, ENOUGH_ROWS), n_columns=task.blocks[""])
+            replace(shape, n_rows=min(shape.n_rows, ENOUGH_ROWS), n_columns=shape.blocks[""])
         )
         for name in ("sparse linear", "extra trees"):
             members[f"columns, {name}"] = (step(Blocks), *own[name])

@@ -7,8 +7,8 @@ from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.procedure import fit_methods
 from tumorlab.methods.settings import FitSettings, effort_named
-from tumorlab.resampling.sample import Sample
-from tumorlab.scoring.base import Scorer
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 from tumorlab.scoring.compose import Chain
 
@@ -36,7 +36,7 @@ class MethodClassifier(Classifier):
         For each member, its weight and the parameters that were searched.
     """
 
-    allows_gaps = True
+    allow_nan = True
 
     def __init__(
         self,
@@ -54,10 +54,10 @@ class MethodClassifier(Classifier):
         self.random_state = random_state
 
     @override
-    def learn(self, sample: Sample) -> Scorer:
+    def fit_step(self, dataset: Dataset) -> FittedStep:
         methods = [method_named(self.method)]
         settings = FitSettings(effort_named(self.effort), self.fixed or {}, self.max_features)
-        settings.check(methods, sample)
-        [fitted] = fit_methods(methods, sample, settings, seed_from(self.random_state))
+        settings.check(methods, dataset)
+        [fitted] = fit_methods(methods, dataset, settings, seed_from(self.random_state))
         self.choices_ = fitted.choices
         return Chain((Select(fitted.columns), fitted.scorer))

@@ -13,75 +13,77 @@ from tumorlab.estimators import (
     Preparer,
     RandomForest,
 )
-from tumorlab.methods.declaration import Method, Step, Task, single, step
+from tumorlab.methods.declaration import DataShape, Method, Step, single, step
 
 PREPARE = step(Preparer, mark_gaps=False)
 # Past this, a kernel machine's search is cut to what a large table needs.
 LARGE = 10_000
 
 
-def logistic(task: Task) -> Step:
+def logistic(shape: DataShape) -> Step:
     return step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0])
 
 
-def pnn(task: Task) -> Step:
+def pnn(shape: DataShape) -> Step:
     return step(PNN)
 
 
-def compact_pnn(task: Task) -> Step:
+def compact_pnn(shape: DataShape) -> Step:
     return step(PNN, pattern_share=0.1)
 
 
-def lvq(task: Task) -> Step:
+def lvq(shape: DataShape) -> Step:
     return step(
-        LVQ, rule=["lvq1", "glvq"], n_prototypes=task.by_effort([2], [1, 3, 8], [1, 2, 3, 5, 8, 16])
+        LVQ,
+        rule=["lvq1", "glvq"],
+        n_prototypes=shape.by_effort([2], [1, 3, 8], [1, 2, 3, 5, 8, 16]),
     )
 
 
-def bp(task: Task) -> Step:
+def bp(shape: DataShape) -> Step:
     return step(
         BackPropagation,
-        n_hidden=task.by_effort([10], [10], [5, 10, 20]),
-        weight_decay=task.by_effort([0.3], [0.1, 1.0], [0.03, 0.1, 0.3, 1.0]),
+        n_hidden=shape.by_effort([10], [10], [5, 10, 20]),
+        weight_decay=shape.by_effort([0.3], [0.1, 1.0], [0.03, 0.1, 0.3, 1.0]),
     )
 
 
-def svm(task: Task, kernel: str | list[str] = "rbf") -> Step:
-    small = task.by_effort([0.3, 1.0], [0.1, 0.3, 1.0, 3.0], [0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
-    is_cut = task.n_rows > LARGE and task.effort.name != "thorough"
+def svm(shape: DataShape, kernel: str | list[str] = "rbf") -> Step:
+    small = shape.by_effort([0.3, 1.0], [0.1, 0.3, 1.0, 3.0], [0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
+    is_cut = shape.n_rows > LARGE and shape.effort.name != "thorough"
     return step(
         SVM,
         kernel=kernel,
         relative_gamma=[0.3, 1.0] if is_cut else small,
-        C=[1.0, 10.0] if is_cut else task.by_effort([1.0, 10.0], [0.1, 1.0, 10.0, 100.0]),
+        C=[1.0, 10.0] if is_cut else shape.by_effort([1.0, 10.0], [0.1, 1.0, 10.0, 100.0]),
     )
 
 
-def knn(task: Task) -> Step:
-    return step(KNN, k=task.by_effort([5, 10, 25], [3, 5, 10, 15, 25, 50, 100]))
+def knn(shape: DataShape) -> Step:
+    return step(KNN, k=shape.by_effort([5, 10, 25], [3, 5, 10, 15, 25, 50, 100]))
 
 
-def random_forest(task: Task) -> Step:
+def random_forest(shape: DataShape) -> Step:
     return step(
         RandomForest,
-        n_trees=task.by_effort(100, 300, 600),
-        column_share=task.by_effort([0.3], [0.3], [0.15, 0.3, 0.6]),
-        min_leaf=task.by_effort([3], [2, 8]),
+        n_trees=shape.by_effort(100, 300, 600),
+        column_share=shape.by_effort([0.3], [0.3], [0.15, 0.3, 0.6]),
+        min_leaf=shape.by_effort([3], [2, 8]),
     )
 
 
-def gradient_boosting(task: Task) -> Step:
-    deep = 6 if task.n_rows > LARGE else 4
+def gradient_boosting(shape: DataShape) -> Step:
+    deep = 6 if shape.n_rows > LARGE else 4
     return step(
         GradientBoosting,
-        max_depth=task.by_effort([deep - 1], [2, deep], [1, 2, deep, deep + 2]),
-        n_trees=[25, 50, 100, 200, 400, 800][: task.by_effort(5, 6)],
-        learning_rate=0.1 if task.n_rows > LARGE else 0.05,
+        max_depth=shape.by_effort([deep - 1], [2, deep], [1, 2, deep, deep + 2]),
+        n_trees=[25, 50, 100, 200, 400, 800][: shape.by_effort(5, 6)],
+        learning_rate=0.1 if shape.n_rows > LARGE else 0.05,
     )
 
 
-def _alone(name: str, summary: str, classifier: Callable[[Task], Step]) -> Method:
-    return single(name, summary, lambda task: (PREPARE, classifier(task)))
+def _alone(name: str, summary: str, classifier: Callable[[DataShape], Step]) -> Method:
+    return single(name, summary, lambda shape: (PREPARE, classifier(shape)))
 
 
 METHODS = (

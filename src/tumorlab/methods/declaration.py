@@ -7,69 +7,71 @@ from typing import Any
 
 import numpy as np
 
-from tumorlab.estimators.base import Learner
-from tumorlab.methods.combining import Combiner, calibrate
+from tumorlab.estimators.base import BaseStep
+from tumorlab.resampling.combining import Combiner, calibrate
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import Effort
-from tumorlab.resampling.sample import Sample
 from tumorlab.runtime.arrays import Ints
 
 
 @dataclass(frozen=True)
-class Setting:
+class StepConfig:
     """An estimator with every parameter decided. Equal settings share one fit."""
 
-    learner: type[Learner]
+    estimator: type[BaseStep]
     parameters: tuple[tuple[str, Any], ...]
 
-    def build(self, seed: int) -> Learner:
-        seeded = {"random_state": seed} if "random_state" in self.learner.parameter_names() else {}
-        return self.learner(**seeded | dict(self.parameters))
+    def build(self, seed: int) -> BaseStep:
+        seeded = (
+            {"random_state": seed} if "random_state" in self.estimator.parameter_names() else {}
+        )
+        return self.estimator(**seeded | dict(self.parameters))
 
 
-type Pipeline = tuple[Setting, ...]
+type Pipeline = tuple[StepConfig, ...]
 
 
 @dataclass(frozen=True)
 class Step:
     """An estimator with the values that each of its parameters may take."""
 
-    learner: type[Learner]
+    estimator: type[BaseStep]
     choices: Mapping[str, list[Any]]
 
-    def settings(self) -> list[Setting]:
+    def settings(self) -> list[StepConfig]:
         names = list(self.choices)
         return [
-            Setting(self.learner, tuple(zip(names, values, strict=True)))
+            StepConfig(self.estimator, tuple(zip(names, values, strict=True)))
             for values in product(*self.choices.values())
         ]
 
     def fixing(self, fixed: Mapping[str, Any]) -> Step:
-        own = {name: [fixed[name]] for name in self.learner.parameter_names() if name in fixed}
-        idle = self.learner.without_effect(list(own))
+        own = {name: [fixed[name]] for name in self.estimator.parameter_names() if name in fixed}
+        idle = self.estimator.without_effect(list(own))
         searched = {name: values for name, values in self.choices.items() if name not in idle}
         return replace(self, choices=searched | own)
 
 
-def step(learner: type[Learner], **parameters: Any) -> Step:
+def step(estimator: type[BaseStep], **parameters: Any) -> Step:
     """A list of values is searched on inner folds; any other value is fixed."""
-    return Step(learner, {k: v if isinstance(v, list) else [v] for k, v in parameters.items()})
+    return Step(estimator, {k: v if isinstance(v, list) else [v] for k, v in parameters.items()})
 
 
-type Recipe = tuple[Step, ...]
+type SearchSpace = tuple[Step, ...]
 
 
-def pipelines_of(recipe: Recipe) -> list[Pipeline]:
-    return list(product(*(each.settings() for each in recipe)))
+def pipelines_of(space: SearchSpace) -> list[Pipeline]:
+    return list(product(*(each.settings() for each in space)))
 
 
 @dataclass(frozen=True)
-class Task:
+class DataShape:
     """What a method may adapt to: the size of the job, never its values."""
 
     n_rows: int
     n_columns: int
     # Whether there are gaps, and the user asks that they be learnt from.
-    marks_gaps: bool
+    marks_missing: bool
     effort: Effort
     # How many columns each block has.
     blocks: Mapping[str, int] = field(default_factory=dict)
@@ -92,7 +94,7 @@ class Method:
 
     name: str
     summary: str
-    members: Callable[[Task], Mapping[str, Recipe]]
+    members: Callable[[DataShape], Mapping[str, SearchSpace]]
     combine: Combiner = calibrate
     blocks: tuple[str, ...] = PLAIN_BLOCKS
     # What takes its place where the sample has images.
@@ -101,16 +103,16 @@ class Method:
     def reads(self, block: str) -> bool:
         return block in self.blocks or (block == "encoder" and "" in self.blocks)
 
-    def columns_of(self, sample: Sample) -> Ints:
-        if sample.blocks is None:
-            return np.arange(sample.X.shape[1])
-        return np.flatnonzero([self.reads(block) for block in sample.blocks.tolist()])
+    def columns_of(self, dataset: Dataset) -> Ints:
+        if dataset.blocks is None:
+            return np.arange(dataset.X.shape[1])
+        return np.flatnonzero([self.reads(block) for block in dataset.blocks.tolist()])
 
 
 def single(
     name: str,
     summary: str,
-    recipe: Callable[[Task], Recipe],
+    space: Callable[[DataShape], SearchSpace],
     blocks: tuple[str, ...] = PLAIN_BLOCKS,
 ) -> Method:
-    return Method(name, summary, lambda task: {name: recipe(task)}, blocks=blocks)
+    return Method(name, summary, lambda shape: {name: space(shape)}, blocks=blocks)

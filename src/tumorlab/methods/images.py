@@ -3,27 +3,27 @@
 from tumorlab.estimators import BackPropagation, ImageNetwork, UDLMClassifier
 from tumorlab.estimators.blocks import Blocks
 from tumorlab.methods.classifiers import PREPARE
-from tumorlab.methods.combining import dempster
-from tumorlab.methods.declaration import Method, Recipe, Task, single, step
+from tumorlab.methods.declaration import DataShape, Method, SearchSpace, single, step
+from tumorlab.resampling.combining import dempster
 
 
-def _bcicm(task: Task) -> Recipe:
-    return PREPARE, step(UDLMClassifier, clusters_per_class=task.by_effort([1], [1], [1, 2, 4]))
+def _bcicm(shape: DataShape) -> SearchSpace:
+    return PREPARE, step(UDLMClassifier, clusters_per_class=shape.by_effort([1], [1], [1, 2, 4]))
 
 
-def _texture_mlp(task: Task) -> Recipe:
-    decay = task.by_effort([0.3], [0.1, 1.0], [0.03, 0.1, 0.3, 1.0])
+def _texture_mlp(shape: DataShape) -> SearchSpace:
+    decay = shape.by_effort([0.3], [0.1, 1.0], [0.03, 0.1, 0.3, 1.0])
     return PREPARE, step(BackPropagation, n_hidden=10, n_layers=2, weight_decay=decay)
 
 
-def _cnn(task: Task) -> Recipe:
-    return (step(ImageNetwork, n_epochs=task.by_effort(5, 10, 30)),)
+def _cnn(shape: DataShape) -> SearchSpace:
+    return (step(ImageNetwork, n_epochs=shape.by_effort(5, 10, 30)),)
 
 
-def _ml_dstnet(task: Task) -> dict[str, Recipe]:
+def _ml_dstnet(shape: DataShape) -> dict[str, SearchSpace]:
     return {
-        "texture-mlp": (step(Blocks, blocks=("cleaned texture",)), *_texture_mlp(task)),
-        "cnn": (step(Blocks, blocks=("pixels",)), *_cnn(task)),
+        "texture-mlp": (step(Blocks, blocks=("cleaned texture",)), *_texture_mlp(shape)),
+        "cnn": (step(Blocks, blocks=("pixels",)), *_cnn(shape)),
     }
 
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.estimators.panel import PanelSelector
-from tumorlab.methods.combining import calibrate
 from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.calibration import log_loss
+from tumorlab.resampling.combining import calibrate
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import rows_to_hold_out
-from tumorlab.resampling.sample import Sample
 from tumorlab.resampling.splits import assign_folds, class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.cluster import spread_map
+from tumorlab.runtime.cluster import distributed_map
 
 # Below this, waiting for the first fold costs more than starting from it saves.
-FEWEST_ROWS_TO_RESUME = 5000
+MIN_ROWS_TO_RESUME = 5000
 
 
 @dataclass(frozen=True)
@@ -32,28 +32,28 @@ class HeldOut:
     def best_of(self, candidates: list[Pipeline]) -> Pipeline:
         def loss(pipeline: Pipeline) -> float:
             scores = self.scores[pipeline]
-            if not pipeline[-1].learner.fits_likelihood:
+            if not pipeline[-1].estimator.fits_likelihood:
                 scores = calibrate([scores], self.y, self.groups).held_out
             return log_loss(scores, self.y)
 
         return min(candidates, key=loss) if len(candidates) > 1 else candidates[0]
 
 
-def panel_of(sample: Sample, settings: FitSettings) -> Ints:
+def panel_of(dataset: Dataset, settings: FitSettings) -> Ints:
     """The columns that a fit on this sample may use."""
-    if settings.max_features is None or settings.max_features >= sample.X.shape[1]:
-        return np.arange(sample.X.shape[1])
-    selector = PanelSelector(max_features=settings.max_features, mark_gaps=settings.marks_gaps)
-    return np.sort(selector.learn(sample).sources)
+    if settings.max_features is None or settings.max_features >= dataset.X.shape[1]:
+        return np.arange(dataset.X.shape[1])
+    selector = PanelSelector(max_features=settings.max_features, mark_gaps=settings.marks_missing)
+    return np.sort(selector.fit_step(dataset).sources)
 
 
 def score_inner_folds(
-    pipelines: list[Pipeline], sample: Sample, settings: FitSettings, seed: int
+    pipelines: list[Pipeline], dataset: Dataset, settings: FitSettings, seed: int
 ) -> HeldOut:
-    folds = assign_folds(sample.y, sample.groups, settings.effort.inner_folds, seed)
+    folds = assign_folds(dataset.y, dataset.groups, settings.effort.inner_folds, seed)
     n_folds = folds.max() + 1
-    n_wanted = rows_to_hold_out(len(sample), int(sample.class_counts().min()))
-    n_fitted = max(1, round(n_folds * n_wanted / len(sample)))
+    n_wanted = rows_to_hold_out(len(dataset), int(dataset.class_counts().min()))
+    n_fitted = max(1, round(n_folds * n_wanted / len(dataset)))
     held = [np.flatnonzero(folds == fold) for fold in range(n_fitted)]
     if len(held[0]) > 2 * n_wanted:
         held[0] = np.sort(np.random.default_rng(seed).choice(held[0], 2 * n_wanted, replace=False))
@@ -61,33 +61,33 @@ def score_inner_folds(
 
     def score_fold(fold: int) -> Fits:
         is_training = folds != fold
-        training = sample.rows(is_training)
+        training = dataset.rows(is_training)
         columns = panel_of(training, settings)
         own_starts = {pipeline: state[is_training] for pipeline, state in starts.items()}
-        held_out = sample.rows(held[fold]).columns(columns).X
+        held_out = dataset.rows(held[fold]).columns(columns).X
         return fit_pipelines(pipelines, training.columns(columns), seed, held_out, own_starts)
 
     by_fold = []
-    if len(sample) >= FEWEST_ROWS_TO_RESUME and any(p[-1].learner.resumes for p in pipelines):
+    if len(dataset) >= MIN_ROWS_TO_RESUME and any(p[-1].estimator.resumes for p in pipelines):
         by_fold.append(score_fold(0))
         for pipeline, fitted in by_fold[0].items():
             if fitted.row_state is not None:
-                starts[pipeline] = np.zeros((len(sample), *fitted.row_state.shape[1:]))
+                starts[pipeline] = np.zeros((len(dataset), *fitted.row_state.shape[1:]))
                 starts[pipeline][folds != 0] = fitted.row_state
-    by_fold += spread_map(score_fold, range(len(by_fold), len(held)))
+    by_fold += distributed_map(score_fold, range(len(by_fold), len(held)))
     scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
     rows = np.concatenate(held)
-    shifts = _to_whole_sample(sample, folds)[folds[rows]]
-    scores |= {p: own + shifts for p, own in scores.items() if p[-1].learner.fits_likelihood}
-    return HeldOut(scores, sample.y[rows], sample.groups[rows], starts)
+    shifts = _to_whole_sample(dataset, folds)[folds[rows]]
+    scores |= {p: own + shifts for p, own in scores.items() if p[-1].estimator.fits_likelihood}
+    return HeldOut(scores, dataset.y[rows], dataset.groups[rows], starts)
 
 
-def _to_whole_sample(sample: Sample, folds: Ints) -> Floats:
+def _to_whole_sample(dataset: Dataset, folds: Ints) -> Floats:
     """By Bayes' rule, from each fold's training class shares to the whole sample's.
 
     A fold that holds out more cases learns from fewer, and so scores them all lower. Where the
     signal is weak that outweighs it, and calibration would misplace every risk about the cut-off.
     """
-    whole = sample.class_counts()
-    training = whole - class_counts_by_group(sample.y, folds)
+    whole = dataset.class_counts()
+    training = whole - class_counts_by_group(dataset.y, folds)
     return np.log(whole / whole.sum()) - np.log(training / training.sum(axis=1, keepdims=True))

@@ -8,13 +8,13 @@ from typing import Any
 
 from tumorlab.errors import InputError, listing, near_match
 from tumorlab.estimators import CopulaImputer
-from tumorlab.methods.declaration import Method, Recipe, Step, Task
+from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
 from tumorlab.resampling.cutoffs import DecisionGoals
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import EFFORTS, Effort
-from tumorlab.resampling.sample import Sample
 
 # With more columns, their correlations cost more than they tell.
-MOST_IMPUTED = 200
+MAX_IMPUTED = 200
 
 
 @dataclass(frozen=True)
@@ -25,46 +25,46 @@ class FitSettings:
     goals: DecisionGoals = field(default_factory=DecisionGoals)
 
     @property
-    def marks_gaps(self) -> bool:
+    def marks_missing(self) -> bool:
         return self.fixed.get("mark_gaps") is True
 
-    def adapted(self, method: Method, sample: Sample) -> Method:
+    def adapted(self, method: Method, dataset: Dataset) -> Method:
         """A panel is a few columns, whatever their blocks."""
-        is_plain = sample.blocks is None or self.max_features is not None
+        is_plain = dataset.blocks is None or self.max_features is not None
         return method if is_plain else method.for_images or method
 
-    def recipes(self, method: Method, sample: Sample) -> dict[str, Recipe]:
-        read = method.columns_of(sample)
+    def spaces(self, method: Method, dataset: Dataset) -> dict[str, SearchSpace]:
+        read = method.columns_of(dataset)
         n_columns = min(len(read), self.max_features or len(read))
-        blocks = Counter(sample.block_names()[read].tolist())
-        task = Task(
-            len(sample), n_columns, self.marks_gaps and sample.has_gaps, self.effort, blocks
+        blocks = Counter(dataset.block_names()[read].tolist())
+        shape = DataShape(
+            len(dataset), n_columns, self.marks_missing and dataset.has_missing, self.effort, blocks
         )
-        members = self.adapted(method, sample).members(task)
-        is_imputed = sample.has_gaps and not self.marks_gaps and "fill" not in self.fixed
-        first = [Step(CopulaImputer, {})] if is_imputed and n_columns <= MOST_IMPUTED else []
+        members = self.adapted(method, dataset).members(shape)
+        is_imputed = dataset.has_missing and not self.marks_missing and "fill" not in self.fixed
+        first = [Step(CopulaImputer, {})] if is_imputed and n_columns <= MAX_IMPUTED else []
         return {
-            name: tuple(step.fixing(self.fixed) for step in (*first, *recipe))
-            for name, recipe in members.items()
+            name: tuple(step.fixing(self.fixed) for step in (*first, *space))
+            for name, space in members.items()
         }
 
-    def check(self, methods: Sequence[Method], sample: Sample) -> None:
+    def check(self, methods: Sequence[Method], dataset: Dataset) -> None:
         for method in methods:
-            if "pixels" in method.blocks and (sample.blocks is None or self.max_features):
+            if "pixels" in method.blocks and (dataset.blocks is None or self.max_features):
                 raise InputError(
                     f"{method.name} reads whole pictures: it needs a folder of images or --image, "
                     "and takes no --max-features. For a table, use --method auto."
                 )
-            if not len(method.columns_of(sample)):
+            if not len(method.columns_of(dataset)):
                 raise InputError(f"The images do not differ in anything that {method.name} reads.")
         steps = [
             step
             for method in methods
-            for recipe in self.recipes(method, sample).values()
-            for step in recipe
+            for space in self.spaces(method, dataset).values()
+            for step in space
         ]
         known = sorted(
-            {n for step in steps for n in step.learner.parameter_names()}
+            {n for step in steps for n in step.estimator.parameter_names()}
             - {"random_state", "blocks"}
         )
         for name in self.fixed:
@@ -75,14 +75,14 @@ class FitSettings:
                 )
         for step in steps:
             step.settings()[0].build(seed=0).check_parameters()
-            if len(sample) > step.learner.most_rows:
+            if len(dataset) > step.estimator.max_rows:
                 raise InputError(
-                    f"{step.learner.__name__} takes at most {step.learner.most_rows:,} rows, and "
-                    f"there are {len(sample):,}. Use --method auto, which takes any number."
+                    f"{step.estimator.__name__} takes at most {step.estimator.max_rows:,} rows, "
+                    f"and there are {len(dataset):,}. Use --method auto, which takes any number."
                 )
         goals = self.goals
         if (
-            sample.n_classes > 2
+            dataset.n_classes > 2
             and (goals.cutoff, goals.sensitivity, goals.prevalence) != (None,) * 3
         ):
             raise InputError(

@@ -9,16 +9,16 @@ from typing import IO, Any
 
 import numpy as np
 
-from tumorlab.model.records import from_record, to_record
+from tumorlab.io.records import from_record, to_record
 from tumorlab.scoring.base import require
 
 MANIFEST = "manifest.json"
-MOST_UNPACKED_BYTES = 2**31
-MOST_MANIFEST_BYTES = 2**25
+MAX_UNPACKED_BYTES = 2**31
+MAX_MANIFEST_BYTES = 2**25
 # Our arrays are packed to no less than a 200th, past their first few megabytes.
-MOST_EXPANSION, FREE_BYTES = 200, 2**26
+MAX_EXPANSION, FREE_BYTES = 200, 2**26
 # Each use of an array costs time, so one may not be named without end.
-MOST_USES = 20
+MAX_USES = 20
 
 
 def write_archive(file: IO[bytes], value: Any, heading: dict[str, Any]) -> None:
@@ -48,8 +48,8 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     unpacked, packed = (
         sum(getattr(e, size) for e in entries) for size in ("file_size", "compress_size")
     )
-    most = min(MOST_UNPACKED_BYTES, FREE_BYTES + MOST_EXPANSION * packed)
-    if unpacked > most or archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+    most = min(MAX_UNPACKED_BYTES, FREE_BYTES + MAX_EXPANSION * packed)
+    if unpacked > most or archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
         raise ValueError(f"it would unpack to {unpacked:,} bytes, which is too large")
     methods = {entry.compress_type for entry in entries}
     require(methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}, "compression")
@@ -58,7 +58,7 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
 
 def read_value(archive: zipfile.ZipFile, kind: type, manifest: dict[str, Any]) -> Any:
     read_once = cache(lambda name: _as_array(_read_entry(archive, name)))
-    allowance = FREE_BYTES + MOST_USES * sum(entry.file_size for entry in archive.infolist())
+    allowance = FREE_BYTES + MAX_USES * sum(entry.file_size for entry in archive.infolist())
 
     def use(name: str) -> np.ndarray:
         nonlocal allowance

@@ -7,23 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.io.schema import ColumnType
-from tumorlab.model.summary import Summary, units_of
+from tumorlab.model.summary import Summary, feature_groups
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import BLOCK_CELLS
 
 N_REASONS = 3
 
 
 def reasons(
-    scorer: Scorer, predictors: Sequence[ColumnType], summary: Summary, X: Floats, classes: Ints
+    scorer: FittedStep, predictors: Sequence[ColumnType], summary: Summary, X: Floats, classes: Ints
 ) -> dict[str, Any]:
     """`odds_ratio_N` is a row's odds of its entry in `classes`, over the odds it would have with
     the training cohort's typical value in the column `reason_N`.
     """
     tried = set(summary.explained.tolist())
-    units = {name: js for name, js in units_of(predictors).items() if js[0] in tried}
+    units = {name: js for name, js in feature_groups(predictors).items() if js[0] in tried}
     n_reasons = min(N_REASONS, len(units))
 
     def strongest(rows: slice) -> Floats:

@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from tumorlab.errors import InputError
-from tumorlab.io.atomic import whole_file
+from tumorlab.io.atomic import atomic_write
 from tumorlab.io.read import existing_file
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.model.archive import read_manifest, read_value, write_archive
 from tumorlab.model.model import Model
 from tumorlab.scoring.base import require
@@ -18,7 +18,7 @@ FILE_NAME = "model.tumorlab"
 
 
 def save(model: Model, path: Path) -> None:
-    with whole_file(path) as scratch, scratch.open("wb") as file:
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
         write_archive(file, model, {"format_version": FORMAT_VERSION})
 
 
@@ -56,7 +56,7 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     require(model.scorer.check(len(model.predictors)) == n_classes > 1, "number of classes")
     require(len(rule.floors) == len(rule.miss_rates) == len(model.prevalence) == n_classes, "rule")
     require((rule.cutoff is None) == (n_classes > 2) and model.predictors, "cut-off")
-    require(len(set(map(spelled, model.classes))) == n_classes, "classes")
+    require(len(set(map(format_value, model.classes))) == n_classes, "classes")
     _check_predictors(model)
     _check_validation(**model.validation)
     return model

@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.errors import InputError, listing
 from tumorlab.imaging.encoder_files import encoder_of
-from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.options import FileOptions
@@ -26,10 +26,12 @@ class ImageInputs:
     flags: list[tuple[int, str]]
 
 
-def recipe_of(predictors: Sequence[ColumnType], imaging: Imaging, encoder: str | None) -> Recipe:
+def feature_config(
+    predictors: Sequence[ColumnType], imaging: Imaging, encoder: str | None
+) -> FeatureConfig:
     blocks = tuple(dict.fromkeys(predictor.block for predictor in predictors if predictor.block))
     files = encoder_of(imaging, encoder) if "encoder" in blocks else None
-    return Recipe(blocks, imaging.outline, files)
+    return FeatureConfig(blocks, imaging.outline, files)
 
 
 def positions_in(columns: Sequence[ColumnType], predictors: Sequence[ColumnType]) -> Ints:
@@ -53,11 +55,11 @@ def read_image_inputs(
         raise InputError(_other_outline(table, trained))
     cases = cases_of(table, imaging, np.arange(len(table)), options)
     read_headers(cases)
-    measured = measure_cases(cases, recipe_of(predictors, trained, options.encoder), progress)
+    measured = measure_cases(cases, feature_config(predictors, trained, options.encoder), progress)
     X = measured.X.take(positions_in(measured.columns, predictors), axis=1)
     flags = [
         (int(row), f"{imaging.image}: {warning}")
-        for warning, rows in measured.glances.warnings().items()
+        for warning, rows in measured.fingerprints.warnings().items()
         for row in np.flatnonzero(rows)
     ]
     for row, case in enumerate(cases):

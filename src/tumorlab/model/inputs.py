@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tumorlab.auditing.names import names_identifier
 from tumorlab.errors import InputError, counted, listing, near_match
 from tumorlab.io.columns import stack_columns
 from tumorlab.io.disclosure import POOLED
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
+from tumorlab.io.names import names_identifier
 from tumorlab.io.options import FileOptions
 from tumorlab.io.read import read_table, read_table_or_images
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values

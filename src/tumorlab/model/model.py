@@ -14,7 +14,7 @@ from tumorlab.io.options import FileOptions
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
@@ -22,14 +22,14 @@ from tumorlab.model.scores import Scores
 from tumorlab.model.summary import Summary
 from tumorlab.runtime.arrays import Ints, Mask
 from tumorlab.runtime.progress import Progress, silent
-from tumorlab.scoring.base import Scorer
+from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import DecisionRule, judge
 
 if TYPE_CHECKING:
     import pandas as pd
 
 STRANGE_IMAGE = "file: unlike the training images"
-MOST_LEVELS_TRIED = 64
+MAX_LEVELS_TRIED = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Model:
     identifiers: tuple[str, ...]
     prevalence: tuple[float, ...]
     rule: DecisionRule
-    scorer: Scorer
+    scorer: FittedStep
     versions: dict[str, str]
     validation: dict[str, Any]
     summary: Summary
@@ -107,16 +107,18 @@ class Model:
         if self.imaging:
             for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):
                 inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
-        verdicts = judge(
-            self.scorer, self.rule, inputs.X, [spelled(label) for label in self.classes]
+        predictions = judge(
+            self.scorer, self.rule, inputs.X, [format_value(label) for label in self.classes]
         )
-        is_unsafe = inputs.is_impossible | self._hinges_on_unread(inputs, verdicts.predicted)
-        verdicts = verdicts.referring(is_unsafe)
+        is_unsafe = inputs.is_impossible | self._hinges_on_unread(inputs, predictions.predicted)
+        predictions = predictions.referring(is_unsafe)
         if not explain:
-            return Scores(self.classes, inputs, verdicts)
-        about = verdicts.predicted if len(self.classes) > 2 else np.ones_like(verdicts.predicted)
+            return Scores(self.classes, inputs, predictions)
+        about = (
+            predictions.predicted if len(self.classes) > 2 else np.ones_like(predictions.predicted)
+        )
         found = reasons(self.scorer, self.predictors, self.summary, inputs.X, about)
-        return Scores(self.classes, inputs, verdicts, found)
+        return Scores(self.classes, inputs, predictions, found)
 
     def _hinges_on_unread(self, inputs: Inputs, predicted: Ints) -> Mask:
         """Rows whose prediction would change with what their unreadable cells may have meant."""
@@ -125,7 +127,7 @@ class Model:
             n_unread[rows] += 1
         for j, unread in inputs.unread.items():
             kind, rows = self.predictors[j], unread[n_unread[unread] == 1]
-            meanings = range(len(kind.levels))[:MOST_LEVELS_TRIED] or (kind.low, kind.high)
+            meanings = range(len(kind.levels))[:MAX_LEVELS_TRIED] or (kind.low, kind.high)
             X = inputs.X[rows]
             for meaning in meanings if len(rows) else ():
                 X[:, j] = meaning

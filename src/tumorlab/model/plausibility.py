@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tumorlab.auditing.names import words_of
 from tumorlab.errors import InputError, listing
+from tumorlab.io.names import words_of
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.strays import is_usual_code
 from tumorlab.model.summary import Summary
@@ -13,9 +13,9 @@ from tumorlab.runtime.arrays import Floats, Mask
 
 # Among thousands of genes, every patient and every cohort is extreme in a few.
 COLUMNS_PER_EXTREME = 100
-MOST_TIMES_THE_HIGHEST = 5
-FEWEST_ROWS_TO_JUDGE_UNITS = 5
-MOST_ROWS_TO_JUDGE_UNITS = 500
+MAX_TIMES_THE_HIGHEST = 5
+MIN_ROWS_TO_JUDGE_UNITS = 5
+MAX_ROWS_TO_JUDGE_UNITS = 500
 
 
 class Plausible:
@@ -40,7 +40,7 @@ class Plausible:
         with np.errstate(all="ignore"):
             margin = np.where(high > low, np.maximum(high - low, np.abs(high) / 4), np.inf)
             # A skewed marker reaches as far past its highest value as that is past its median.
-            reach = np.where(low >= 0, np.fmin(high / typical, MOST_TIMES_THE_HIGHEST), 1)
+            reach = np.where(low >= 0, np.fmin(high / typical, MAX_TIMES_THE_HIGHEST), 1)
             self.most = np.fmax(high + margin, high * reach)
             floor = np.where(mean > 2.5 * deviation, np.minimum(low, typical / 5), 0)
             self.least = np.maximum(low - margin, np.where(low >= 0, floor, -np.inf))
@@ -60,9 +60,9 @@ class Plausible:
 
     def check_units(self, X: Floats, source: str) -> None:
         """Refuse a column whose bulk lies where no group of the training patients did."""
-        if len(X) < FEWEST_ROWS_TO_JUDGE_UNITS:
+        if len(X) < MIN_ROWS_TO_JUDGE_UNITS:
             return
-        values = X[:: -(-len(X) // MOST_ROWS_TO_JUDGE_UNITS), self.columns]
+        values = X[:: -(-len(X) // MAX_ROWS_TO_JUDGE_UNITS), self.columns]
         # Zero is the same in any unit, and a code for a gap is referred by itself.
         values = np.where((values == 0) | is_usual_code(values), np.nan, values)
         ratios = {
@@ -85,7 +85,7 @@ class Plausible:
 
     def _other_scale(self, j: int, values: Floats) -> float | None:
         """The ratio of the new size to the old, if it is more than a choice of patients gives."""
-        if len(values) < FEWEST_ROWS_TO_JUDGE_UNITS or values.min() == values.max():
+        if len(values) < MIN_ROWS_TO_JUDGE_UNITS or values.min() == values.max():
             return None
         mean, deviation, middle = self.mean[j], self.deviation[j], np.median(np.abs(values))
         if not deviation > 0:
@@ -131,5 +131,5 @@ class RowSample:
     def add(self, X: Floats) -> None:
         self.X = np.vstack([self.X, X[-self._n_seen % self._step :: self._step]])
         self._n_seen += len(X)
-        while len(self.X) > MOST_ROWS_TO_JUDGE_UNITS:
+        while len(self.X) > MAX_ROWS_TO_JUDGE_UNITS:
             self.X, self._step = self.X[::2].copy(), 2 * self._step

@@ -10,10 +10,10 @@ import pyarrow as pa
 from tumorlab.io.outcome import Label
 from tumorlab.io.output import write_csv
 from tumorlab.io.table import clean_name
-from tumorlab.io.text import as_text, spelled
+from tumorlab.io.text import as_text, format_value
 from tumorlab.model.inputs import Inputs
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.decision import REFER, Verdicts
+from tumorlab.scoring.decision import REFER, Predictions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +31,10 @@ def answer_columns(
 ) -> dict[str, Any]:
     """With `typed`, labels keep their Python type; otherwise they are text for a file."""
     columns: dict[str, Any] = {
-        f"p_{spelled(c)}": probabilities[:, k] for k, c in enumerate(classes)
+        f"p_{format_value(c)}": probabilities[:, k] for k, c in enumerate(classes)
     }
     if not typed:
-        words = pa.array([*map(spelled, classes), "refer"])
+        words = pa.array([*map(format_value, classes), "refer"])
         decision = words.take(np.where(decided == REFER, len(classes), decided))
         return columns | {"prediction": words.take(predicted), "decision": decision}
     labels = np.array([*classes, "refer"], object)
@@ -47,7 +47,7 @@ def answer_columns(
 class Scores:
     classes: tuple[Label, ...]
     inputs: Inputs
-    verdicts: Verdicts
+    predictions: Predictions
     reasons: dict[str, Any] = field(default_factory=dict)
 
     def to_frame(self, source: Any = None) -> pd.DataFrame:
@@ -78,6 +78,6 @@ class Scores:
         write_csv(path, columns, append=append)
 
     def _answers(self, *, typed: bool) -> dict[str, Any]:
-        v = self.verdicts
+        v = self.predictions
         columns = answer_columns(self.classes, v.probabilities, v.predicted, v.decided, typed=typed)
         return columns | v.details | {"flags": self.inputs.flags} | self.reasons

@@ -12,7 +12,7 @@ from tumorlab.scoring.base import require, within
 
 # In standard deviations.
 FAR = 4
-MOST_FAR_SHARE = 0.25
+MAX_FAR_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +50,13 @@ class Summary:
         measured = np.array([kind.block not in ("", "pixels") for kind in predictors])
         distances = np.abs(X[:, measured] - self.means[measured])
         n_far = (distances > FAR * self.deviations[measured]).sum(axis=1)
-        return n_far > MOST_FAR_SHARE * measured.sum()
+        return n_far > MAX_FAR_SHARE * measured.sum()
 
     def shares_by_predictor(self, predictors: Sequence[ColumnType]) -> list[Floats]:
         return np.split(self.level_shares, np.cumsum([len(p.levels) for p in predictors])[:-1])
 
 
-def units_of(predictors: Sequence[ColumnType]) -> dict[str, Ints]:
+def feature_groups(predictors: Sequence[ColumnType]) -> dict[str, Ints]:
     """What a reader would call one predictor: a column, or a whole block of image measurements."""
     units: dict[str, list[int]] = {}
     for j, predictor in enumerate(predictors):

@@ -11,7 +11,7 @@ PERCENTAGES = (
 )
 ERRORS = ("log_loss", "brier", "ici", "e50", "e90", "emax")
 TWO_PLACES = ("lr_positive", "lr_negative", "intercept", "slope", "observed_over_expected")
-MOST_EXTRA_PLACES = 3
+MAX_EXTRA_PLACES = 3
 
 
 class Cell(str):
@@ -38,7 +38,7 @@ def with_interval(estimate: Mapping[str, Any], metric: str, *, signed: bool = Fa
     places, kind = (1, "%") if metric in PERCENTAGES else (2 if metric in TWO_PLACES else 3, "f")
     if metric == "importance" or (metric in ERRORS and abs(value) < 0.05):
         places = 4
-    for n in range(places, places + MOST_EXTRA_PLACES + 1):
+    for n in range(places, places + MAX_EXTRA_PLACES + 1):
         texts = ["∞" if x is None else format(x, f"{'+' * signed}z.{n}{kind}") for x in numbers]
         if len(set(texts)) == len({x and round(x, 9) for x in numbers}):
             break

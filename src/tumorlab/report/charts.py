@@ -13,9 +13,9 @@ from tumorlab.report.plots import draw_roc, shortened
 from tumorlab.report.wording import Results, saved_metrics, within
 from tumorlab.validation.results import RATES
 
-MOST_CURVES = len(COLOURS)
-MOST_BARS = 15
-MOST_STRATA = 40
+MAX_CURVES = len(COLOURS)
+MAX_BARS = 15
+MAX_STRATA = 40
 TICKS = MaxNLocator(5, steps=[1, 2, 5, 10])
 WHOLE = (-0.02, 1.02)
 
@@ -38,7 +38,7 @@ def draw_all(gallery: Gallery, results: Results) -> None:
         ) as axes:
             names = "The model", shortened(each["column"]) + " "
             draw_roc(axes, dict(zip(names, each["curves"].values(), strict=True)))
-    if importance := dict(list(results.get("importance", {}).items())[:MOST_BARS]):
+    if importance := dict(list(results.get("importance", {}).items())[:MAX_BARS]):
         caption = (
             "The rise in log loss on unseen patients when a predictor is shuffled, with 95% "
             "intervals."
@@ -61,9 +61,9 @@ def _shown(part: Results) -> tuple[list[Results], str]:
     entries = part["by_class"]
     if len(entries) == 1:
         return entries, ""
-    commonest = sorted(entries, key=lambda entry: -entry["prevalence"])[:MOST_CURVES]
+    commonest = sorted(entries, key=lambda entry: -entry["prevalence"])[:MAX_CURVES]
     note = " Each class is set against the rest."
-    note += f" The {MOST_CURVES} commonest are shown." * (len(entries) > MOST_CURVES)
+    note += f" The {MAX_CURVES} commonest are shown." * (len(entries) > MAX_CURVES)
     return [entry for entry in entries if entry in commonest], note
 
 
@@ -87,7 +87,7 @@ def _roc(gallery: Gallery, name: str, part: Results) -> None:
         area = entry.get("metrics", metrics)["auroc"]["value"]
         label = shortened(entry["label"], 20) if note else next(iter(part["methods"]))
         curves[f"{label} (AUROC {area:.3f})"] = entry["curves"]["roc"]
-    for method, each in list(part["methods"].items())[1:MOST_CURVES] if not note else []:
+    for method, each in list(part["methods"].items())[1:MAX_CURVES] if not note else []:
         curves[f"{method} (AUROC {each['metrics']['auroc']['value']:.3f})"] = each["roc"]
     if not note:
         point = 1 - metrics["specificity"]["value"], metrics["sensitivity"]["value"]
@@ -187,9 +187,7 @@ def _aurocs(gallery: Gallery, name: str, title: str, strata: Results, results: R
     aurocs = {
         label: level["metrics"]["auroc"] for label, level in strata.items() if level["metrics"]
     }
-    defined = {
-        label: e for label, e in list(aurocs.items())[:MOST_STRATA] if e["value"] is not None
-    }
+    defined = {label: e for label, e in list(aurocs.items())[:MAX_STRATA] if e["value"] is not None}
     if len(defined) > 1:
         caption = (
             f"{title}, with 95% intervals. The line is the whole cohort's AUROC{within(results)}."

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tumorlab.imaging.measure import Recipe
+from tumorlab.imaging.measure import FeatureConfig
 from tumorlab.imaging.occlusion import GRID, shown_picture, with_parts_hidden
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.images.cases import Case
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.model.explain import log_odds
-from tumorlab.model.image_inputs import positions_in, recipe_of
+from tumorlab.model.image_inputs import feature_config, positions_in
 from tumorlab.model.model import Model
 from tumorlab.report.page import TEMPLATES
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
-from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.predictions import CVPredictions
 
 N_WRONG, N_RIGHT = 8, 4
 
@@ -38,39 +38,48 @@ class Frame:
 
 
 def write_contact_sheet(
-    path: Path, model: Model, cohort: Cohort, answers: Answers, encoder: str | None = None
+    path: Path, model: Model, cohort: Cohort, predictions: CVPredictions, encoder: str | None = None
 ) -> None:
     """`encoder` says where the model's encoder is, if it has moved."""
     assert model.imaging is not None
-    recipe = recipe_of(model.predictors, model.imaging, encoder)
+    config = feature_config(model.predictors, model.imaging, encoder)
     columns = {column.name: j for j, column in enumerate(cohort.predictors)}
     X = cohort.X.take([columns[column.name] for column in model.predictors], axis=1)
-    risks = answers.probabilities.mean(axis=0)
-    is_wrong = 2 * (answers.predicted != answers.y).sum(axis=0) >= len(answers.predicted)
+    risks = predictions.probabilities.mean(axis=0)
+    is_wrong = 2 * (predictions.predicted != predictions.y).sum(axis=0) >= len(
+        predictions.predicted
+    )
 
     def frame(row: int) -> Frame:
-        case, towards = cohort.cases[row], 1 if answers.n_classes == 2 else int(risks[row].argmax())
+        case, towards = (
+            cohort.cases[row],
+            1 if predictions.n_classes == 2 else int(risks[row].argmax()),
+        )
         return Frame(
             case.name,
-            spelled(model.classes[answers.y[row]]),
-            spelled(model.classes[towards]),
+            format_value(model.classes[predictions.y[row]]),
+            format_value(model.classes[towards]),
             float(risks[row, towards]),
             bool(is_wrong[row]),
             _as_data_uri(shown_picture(case)),
-            region_effects(model, recipe, case, X[row], towards).tolist(),
+            region_effects(model, config, case, X[row], towards).tolist(),
         )
 
-    rows = [row for row in _chosen(risks, answers.y, is_wrong) if cohort.cases[row].image.is_file()]
-    frames = parallel_map(frame, rows) if recipe.blocks else []
+    rows = [
+        row for row in _chosen(risks, predictions.y, is_wrong) if cohort.cases[row].image.is_file()
+    ]
+    frames = parallel_map(frame, rows) if config.blocks else []
     page = TEMPLATES.get_template("contact_sheet.html").render(
-        frames=frames, grid=GRID, is_validated=bool(answers.n_folds)
+        frames=frames, grid=GRID, is_validated=bool(predictions.n_folds)
     )
     path.write_text(page, "utf-8")
 
 
-def region_effects(model: Model, recipe: Recipe, case: Case, row: Floats, towards: int) -> Floats:
+def region_effects(
+    model: Model, config: FeatureConfig, case: Case, row: Floats, towards: int
+) -> Floats:
     """How far the log odds of a class fall when each cell of the grid is hidden."""
-    columns, hidden = with_parts_hidden(case, recipe)
+    columns, hidden = with_parts_hidden(case, config)
     X = np.tile(row, (1 + len(hidden), 1))
     is_measured = [bool(column.block) for column in model.predictors]
     X[1:, is_measured] = hidden.take(positions_in(columns, model.predictors), axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tumorlab.errors import counted, listing
 from tumorlab.report.cells import percent
-from tumorlab.report.opening import describe_gaps, describe_rule
+from tumorlab.report.opening import describe_missing, describe_rule
 from tumorlab.report.wording import Results, describe_size, is_external, saved_results
 
 REFERENCES = {
@@ -107,7 +107,7 @@ def _frozen(results: Results) -> Iterator[str]:
         f"{describe_size(results['development'])}) without refitting it."
     )
     if results["baseline"]["n_incomplete_rows"]:
-        yield describe_gaps(results)
+        yield describe_missing(results)
     yield "Predictors were compared with the development data by standardised differences."
     if results["recalibration"]:
         yield "Logistic recalibration was assessed by five-fold cross-validation over patients."
@@ -161,7 +161,7 @@ def _development(results: Results, cite: Cite) -> Iterator[str]:
         "procedure run on all these patients."
     )
     if results["baseline"]["missing"]:
-        yield describe_gaps(results)
+        yield describe_missing(results)
     if settings["prevalence"] is None:
         yield (
             "Test folds were not resampled, and risks were calibrated to the sample's class shares."

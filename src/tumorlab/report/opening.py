@@ -120,7 +120,7 @@ def describe_audit(results: Results) -> str:
     )
 
 
-def describe_gaps(results: Results) -> str:
+def describe_missing(results: Results) -> str:
     if is_external(results):
         return "Missing values were handled as the model handles any new patient's."
     if results["settings"]["set"].get("mark_gaps"):

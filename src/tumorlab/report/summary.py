@@ -15,7 +15,7 @@ HEADINGS = {
     "grouped": "Kept together",
     "reported": "Worth checking",
 }
-MOST_FINDINGS_SHOWN = 12
+MAX_FINDINGS_SHOWN = 12
 
 
 def summarise_audit(results: Results, most: int | None = None) -> str:
@@ -32,7 +32,7 @@ def summarise_audit(results: Results, most: int | None = None) -> str:
 
 
 def summarise_run(results: Results) -> str:
-    blocks = [summarise_audit(results, MOST_FINDINGS_SHOWN)]
+    blocks = [summarise_audit(results, MAX_FINDINGS_SHOWN)]
     saved = results["saved_method"]
     if "metrics" in results["methods"][saved]:
         blocks.append(_headline(results))

@@ -9,7 +9,7 @@ from tumorlab.scoring.base import log_softmax
 from tumorlab.scoring.compose import Blend, evidence
 
 # A weight stays above zero, so that calibration never reverses or erases a ranking.
-LEAST_WEIGHT = 1e-3
+MIN_WEIGHT = 1e-3
 
 
 def row_weights(groups: Ints) -> Floats:
@@ -56,7 +56,7 @@ def fit_blend(
     )
     precision += levels.T @ levels / level_spread**2
     prior = np.concatenate([start, np.zeros(n_classes - 1)])
-    lowest = np.concatenate([np.full(n_members, LEAST_WEIGHT), np.full(n_classes - 1, -np.inf)])
+    lowest = np.concatenate([np.full(n_members, MIN_WEIGHT), np.full(n_classes - 1, -np.inf)])
     fitted = _newton(design, y, float(row_weights(groups).mean()), prior, precision, lowest)
     return Blend((), fitted[:n_members], np.append(0.0, fitted[n_members:]), floor)
 

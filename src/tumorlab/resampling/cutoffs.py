@@ -26,19 +26,19 @@ def fit_rule(
     sensitivity plus specificity. A search could only add noise.
     """
     own = [(probabilities[y == k, k], groups[y == k]) for k in range(probabilities.shape[1])]
-    floors, rates = zip(*(conformal_floor(*rows, goals.miss_rate) for rows in own), strict=True)
+    floors, rates = zip(*(conformal_threshold(*rows, goals.miss_rate) for rows in own), strict=True)
     if len(own) > 2:
         cutoff = None
     elif goals.cutoff is not None:
         cutoff = goals.cutoff
     elif goals.sensitivity is not None:
-        cutoff = conformal_floor(*own[1], 1 - goals.sensitivity)[0]
+        cutoff = conformal_threshold(*own[1], 1 - goals.sensitivity)[0]
     else:
         cutoff = prevalence
     return DecisionRule(cutoff, floors, rates)
 
 
-def conformal_floor(probability: Floats, groups: Ints, rate: float) -> tuple[float, float]:
+def conformal_threshold(probability: Floats, groups: Ints, rate: float) -> tuple[float, float]:
     """The highest floor that a new patient's rows fall below at most `rate` of the time.
 
     Returns the floor and the rate it keeps, which is 1 / (patients + 1) where there are too few

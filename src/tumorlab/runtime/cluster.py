@@ -27,7 +27,7 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 @contextmanager
 def using_scheduler(address: str | None) -> Iterator[None]:
-    """Let `spread` use the scheduler's workers. With no address, it uses this machine's cores."""
+    """Let `distributed_imap` use the scheduler's workers, or with no address this machine."""
     if address is None:
         yield
         return
@@ -49,7 +49,7 @@ def using_scheduler(address: str | None) -> Iterator[None]:
             _client.reset(token)
 
 
-def spread[Item, Result](
+def distributed_imap[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[tuple[int, Result]]:
     """Yield each item's position and result as it finishes.
@@ -112,8 +112,10 @@ def _wait_while_staffed(client: Any, is_ready: Callable[[], bool]) -> None:
             has_warned = True
 
 
-def spread_map[Item, Result](task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    return [result for _, result in sorted(spread(task, items), key=lambda pair: pair[0])]
+def distributed_map[Item, Result](
+    task: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    return [result for _, result in sorted(distributed_imap(task, items), key=lambda pair: pair[0])]
 
 
 def _versions() -> dict[str, str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 LOG2_E = 1.4426950408889634
 # Python does this many steps in less time than Numba takes to load.
-MOST_INTERPRETED_STEPS = 40_000
+MAX_INTERPRETED_STEPS = 40_000
 
 _is_interpreting: ContextVar[bool] = ContextVar("is_interpreting", default=False)
 _making = Lock()
@@ -34,7 +34,7 @@ class _Kernel:
             return self.function(*arguments)
         if self.count_steps and "numba" not in sys.modules:
             _Kernel.n_interpreted_steps += self.count_steps(*arguments)
-            if _Kernel.n_interpreted_steps <= MOST_INTERPRETED_STEPS:
+            if _Kernel.n_interpreted_steps <= MAX_INTERPRETED_STEPS:
                 token = _is_interpreting.set(True)
                 try:
                     return self.function(*arguments)

@@ -20,8 +20,8 @@ from threadpoolctl import ThreadpoolController
 
 from tumorlab.errors import InputError
 
-MOST_JOBS = 1024
-MOST_DEPTH = 8
+MAX_JOBS = 1024
+MAX_DEPTH = 8
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 _team: ContextVar[_Team | None] = ContextVar("team", default=None)
@@ -40,8 +40,8 @@ def _native_pools(n_modules: int) -> ThreadpoolController:
 @contextmanager
 def using_cores(jobs: int | None = None) -> Iterator[int]:
     """Give `parallel_map` this many threads; by default those already granted, or every core."""
-    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
-        raise InputError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs!r}.")
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs!r}.")
     granted = _jobs.get()
     if granted is not None and jobs is None:
         yield granted
@@ -101,7 +101,7 @@ class _Team:
     def __init__(self, jobs: int, n_tasks: int) -> None:
         self.jobs, self.cores, self.is_abandoned = jobs, Semaphore(jobs), False
         self.unstarted = list(range(n_tasks))
-        self.helpers = ThreadPoolExecutor(MOST_DEPTH * jobs, initializer=self.join)
+        self.helpers = ThreadPoolExecutor(MAX_DEPTH * jobs, initializer=self.join)
 
     def join(self) -> None:
         _jobs.set(1)

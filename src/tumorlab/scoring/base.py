@@ -10,11 +10,11 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # Further figures for each row, by name: one column, or one for each class.
 type Details = dict[str, Floats]
-KINDS: dict[str, type[Scorer]] = {}
+KINDS: dict[str, type[FittedStep]] = {}
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer(ABC):
+class FittedStep(ABC):
     """Fitted numbers, and the function of a row that they define.
 
     A subclass is a dataclass of arrays, plain numbers and other scorers, which is all that the

@@ -6,13 +6,13 @@ from typing import override
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.scoring.base import Scorer, marked, require, within
+from tumorlab.scoring.base import FittedStep, marked, require, within
 
 VALUE, IS_MISSING = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
-class Select(Scorer, kind="select"):
+class Select(FittedStep, kind="select"):
     """Output j is input `sources[j]`."""
 
     sources: Ints
@@ -62,7 +62,7 @@ class Encode(Select, kind="encode"):
 
 
 @dataclass(frozen=True, eq=False)
-class Squash(Scorer, kind="squash"):
+class AsinhScale(FittedStep, kind="squash"):
     """`asinh((x - anchor) * gain)`, held between `low` and `high`, then centred and scaled.
 
     That is a straight line near the anchor, and a logarithm far from it.

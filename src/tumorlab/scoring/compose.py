@@ -6,10 +6,10 @@ from typing import override
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.scoring.base import Details, Scorer, log_softmax, require, softmax
+from tumorlab.scoring.base import Details, FittedStep, log_softmax, require, softmax
 
 # Past any that we make; a damaged file could otherwise multiply it at each step.
-MOST_WIDTH = 2**20
+MAX_WIDTH = 2**20
 
 
 def evidence(scores: Floats, floor: float) -> Floats:
@@ -18,8 +18,8 @@ def evidence(scores: Floats, floor: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Composite(Scorer):
-    parts: tuple[Scorer, ...]
+class Composite(FittedStep):
+    parts: tuple[FittedStep, ...]
 
     @property
     @override
@@ -59,12 +59,12 @@ class Chain(Composite, kind="chain"):
         widths = [n_inputs]
         for part in self.parts:
             widths.append(part.check(widths[-1]))
-            require(0 < widths[-1] <= MOST_WIDTH, "width")
+            require(0 < widths[-1] <= MAX_WIDTH, "width")
         return widths
 
 
 @dataclass(frozen=True, eq=False)
-class Beside(Composite, kind="beside"):
+class Concatenate(Composite, kind="beside"):
     """The parts' outputs, side by side."""
 
     @override

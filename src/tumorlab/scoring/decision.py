@@ -8,11 +8,11 @@ import numpy as np
 from tumorlab.errors import InputError
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
-from tumorlab.scoring.base import Details, Scorer, softmax
+from tumorlab.scoring.base import Details, FittedStep, softmax
 
 REFER = -1
 # Past this, most of the sources' joint mass is contradictory.
-MOST_CONFLICT = 0.5
+MAX_CONFLICT = 0.5
 BLOCK_CELLS = 2**18
 
 
@@ -47,7 +47,7 @@ class DecisionRule:
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predictions:
     """A classifier's answers for some rows. `details` are further columns for the output."""
 
     probabilities: Floats
@@ -55,11 +55,13 @@ class Verdicts:
     decided: Ints
     details: Details
 
-    def referring(self, rows: Mask) -> Verdicts:
+    def referring(self, rows: Mask) -> Predictions:
         return replace(self, decided=np.where(rows, REFER, self.decided))
 
 
-def judge(scorer: Scorer, rule: DecisionRule, X: Floats, classes: Sequence[str] = ()) -> Verdicts:
+def judge(
+    scorer: FittedStep, rule: DecisionRule, X: Floats, classes: Sequence[str] = ()
+) -> Predictions:
     """`classes` name the details. A row is also referred if it has no usable value at all, or if
     its sources of evidence are in high conflict.
     """
@@ -76,10 +78,10 @@ def judge(scorer: Scorer, rule: DecisionRule, X: Floats, classes: Sequence[str] 
         raise InputError(
             "The model's numbers overflow, so it is damaged. Copy it again, or retrain."
         )
-    is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MOST_CONFLICT)
+    is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MAX_CONFLICT)
     decided = np.where(is_unclear, REFER, rule.decide(probabilities))
     columns: Details = {}
     for name, values in details.items():
         names = [name] if values.ndim == 1 else [f"{name}_{label}" for label in classes]
         columns |= dict(zip(names, np.atleast_2d(values.round(12).T), strict=False))
-    return Verdicts(probabilities, rule.predict(probabilities), decided, columns)
+    return Predictions(probabilities, rule.predict(probabilities), decided, columns)

@@ -8,14 +8,14 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import exp2, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer, are_offsets, require
+from tumorlab.scoring.base import FittedStep, are_offsets, require
 from tumorlab.scoring.distances import Distances
 
 FAR = 1e300
 
 
 @dataclass(frozen=True, eq=False)
-class KernelDensity(Scorer, kind="kernel_density"):
+class KernelDensity(FittedStep, kind="kernel_density"):
     """For each class, the log of the sum over its points of `weight * 2**-(d / spread)**2`.
 
     Class k owns `points[starts[k]:starts[k + 1]]`.

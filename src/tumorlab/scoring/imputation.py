@@ -6,7 +6,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.scoring.base import Scorer, require, within
+from tumorlab.scoring.base import FittedStep, require, within
 
 # The normal scores of the middles of ten equal parts of a sample.
 SCORES = np.array([-1.645, -1.036, -0.674, -0.385, -0.126, 0.126, 0.385, 0.674, 1.036, 1.645])
@@ -14,7 +14,7 @@ BLOCK_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class Impute(Scorer, kind="impute"):
+class Impute(FittedStep, kind="impute"):
     """A Gaussian copula of some `columns`. The others pass through.
 
     Row j of `knots` holds column j's values at SCORES, and `precision` is the inverse of the
@@ -31,23 +31,23 @@ class Impute(Scorer, kind="impute"):
         if not len(rows):
             return X
         X, values = X.copy(), X[np.ix_(rows, self.columns)]
-        scores, is_gap = self.completed_scores(values), np.isnan(values)
-        for j in np.flatnonzero(is_gap.any(axis=0)):
-            filled = np.interp(scores[is_gap[:, j], j], SCORES, self.knots[j])
-            X[rows[is_gap[:, j]], self.columns[j]] = filled
+        scores, is_missing = self.completed_scores(values), np.isnan(values)
+        for j in np.flatnonzero(is_missing.any(axis=0)):
+            filled = np.interp(scores[is_missing[:, j], j], SCORES, self.knots[j])
+            X[rows[is_missing[:, j]], self.columns[j]] = filled
         return X
 
     def completed_scores(
         self, values: Floats, generator: np.random.Generator | None = None
     ) -> Floats:
         """With a `generator`, a gap gets a random draw in place of its expected score."""
-        scores, is_gap = normal_scores(values, self.knots), np.isnan(values)
-        pulls, n_gaps = -scores @ self.precision, is_gap.sum(axis=1)
+        scores, is_missing = normal_scores(values, self.knots), np.isnan(values)
+        pulls, n_missing = -scores @ self.precision, is_missing.sum(axis=1)
         # Rows with equally many gaps are solved together.
-        for n in np.unique(n_gaps[n_gaps > 0]):
-            alike = np.flatnonzero(n_gaps == n)
+        for n in np.unique(n_missing[n_missing > 0]):
+            alike = np.flatnonzero(n_missing == n)
             for part in np.array_split(alike, 1 + len(alike) * n * n // BLOCK_CELLS):
-                gaps = np.nonzero(is_gap[part])[1].reshape(-1, n)
+                gaps = np.nonzero(is_missing[part])[1].reshape(-1, n)
                 inner = self.precision[gaps[:, :, None], gaps[:, None]]
                 pull = pulls[part[:, None], gaps, None]
                 if generator:

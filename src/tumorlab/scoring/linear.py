@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import override
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.scoring.base import Scorer, require
+from tumorlab.scoring.base import FittedStep, require
 
 
 @dataclass(frozen=True, eq=False)
-class Affine(Scorer, kind="affine"):
+class Affine(FittedStep, kind="affine"):
     weights: Floats
     bias: Floats
 

@@ -10,7 +10,7 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import exp2, interpreted_while_brief, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer, require
+from tumorlab.scoring.base import FittedStep, require
 from tumorlab.scoring.distances import TILE_POINTS, Distances, tile_buffers
 
 type KernelName = Literal["rbf", "poly", "sigmoid", "linear"]
@@ -67,7 +67,7 @@ def _exponentiate(powers: Floats) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class KernelMachine(Scorer, kind="kernel_machine"):
+class KernelMachine(FittedStep, kind="kernel_machine"):
     """`kernel(X, points) @ weights + bias`."""
 
     kernel: Kernel
@@ -100,7 +100,7 @@ class KernelMachine(Scorer, kind="kernel_machine"):
 
 
 @dataclass(frozen=True, eq=False)
-class OneAgainstOne(Scorer, kind="one_against_one"):
+class OneAgainstOne(FittedStep, kind="one_against_one"):
     """Class scores from a margin for each pair of classes, positive for the later class.
 
     A margin of 1 counts as log odds of 2 until calibration, and the pairs are coupled by the

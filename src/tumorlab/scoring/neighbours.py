@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer, are_offsets, require, within
+from tumorlab.scoring.base import FittedStep, are_offsets, require, within
 from tumorlab.scoring.density import FAR, smallest
 from tumorlab.scoring.distances import Distances
 
@@ -47,7 +47,7 @@ def _keep_nearest(tile: Floats, first: int, best: Floats, found: Ints) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours(Scorer, kind="neighbours"):
+class Neighbours(FittedStep, kind="neighbours"):
     """The log of each class's votes among the k nearest points, plus one vote shared by `prior`."""
 
     points: Floats
@@ -75,7 +75,7 @@ class Neighbours(Scorer, kind="neighbours"):
 
 
 @dataclass(frozen=True, eq=False)
-class Prototypes(Scorer, kind="prototypes"):
+class Prototypes(FittedStep, kind="prototypes"):
     """Each class's relative distance, (other - own) / (other + own), times four.
 
     `own` is the squared distance to the class's nearest prototype and `other` to any other's.

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.scoring.base import Scorer, require
+from tumorlab.scoring.base import FittedStep, require
 from tumorlab.scoring.linear import Affine
 
 
 @dataclass(frozen=True, eq=False)
-class Activation(Scorer, kind="activation"):
+class Activation(FittedStep, kind="activation"):
     function: Literal["relu", "sigmoid"]
 
     @override

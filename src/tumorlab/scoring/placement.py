@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import LOG2_E, exp2, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
-from tumorlab.scoring.base import Scorer, require
+from tumorlab.scoring.base import FittedStep, require
 from tumorlab.scoring.density import FAR, smallest
 from tumorlab.scoring.distances import Distances
 
@@ -16,7 +16,7 @@ N_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Placement(Scorer):
+class Placement(FittedStep):
     """`points` are training rows, and `positions` their places on the map."""
 
     points: Floats

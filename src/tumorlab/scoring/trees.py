@@ -7,13 +7,13 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.compiled import interpreted_while_brief, kernel
-from tumorlab.scoring.base import Scorer, marked, require, within
+from tumorlab.scoring.base import FittedStep, marked, require, within
 
 LEAF = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Trees(Scorer):
+class Trees(FittedStep):
     """Nodes in one table. A row goes to node `target` if its value in column `feature` is at most
     `threshold`, and otherwise to the node after that. At a LEAF, `target` is a row of `values`.
 

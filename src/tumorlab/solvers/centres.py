@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.neighbours import nearest
 
@@ -28,12 +28,12 @@ def cluster_means(
 
 
 def class_means(
-    sample: Sample, n_clusters: Ints, seed: int, fewest: int
+    dataset: Dataset, n_clusters: Ints, seed: int, fewest: int
 ) -> tuple[Floats, Ints, Ints]:
     """Each class's cluster means in turn, their counts, and where each class starts."""
     generator = np.random.default_rng(seed)
     by_class = [
-        cluster_means(sample.X[sample.y == k], n, generator, fewest)
+        cluster_means(dataset.X[dataset.y == k], n, generator, fewest)
         for k, n in enumerate(n_clusters)
     ]
     centres, counts = zip(*by_class, strict=True)

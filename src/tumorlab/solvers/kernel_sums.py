@@ -9,14 +9,14 @@ from tumorlab.scoring.machine import Kernel, KernelBlocks
 
 CACHE_BYTES = 2**29
 ROWS_PER_TASK = 4096
-MOST_DIRECT_COLUMNS = 64
+MAX_DIRECT_COLUMNS = 64
 LANES = 64
 F = np.float32
 
 
 def kernel_sums(kernel: Kernel, X: Floats) -> DirectSums | CachedSums:
     """Called with rows of X and weights, it gives `K[targets, rows] @ weights`."""
-    is_direct = kernel.name == "rbf" and X.shape[1] <= MOST_DIRECT_COLUMNS
+    is_direct = kernel.name == "rbf" and X.shape[1] <= MAX_DIRECT_COLUMNS
     return DirectSums(kernel, X) if is_direct else CachedSums(kernel, X)
 
 

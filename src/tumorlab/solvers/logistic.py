@@ -4,40 +4,40 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import LOG2_E, exp2, kernel, vector_kernel
 from tumorlab.scoring.linear import Affine
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
-MOST_ROTATED = 2000
+MAX_ROTATED = 2000
 REMEMBERED_STEPS = 8
 
 
-def logistic_path(sample: Sample, variances: Sequence[float]) -> list[Affine]:
+def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
     """One fit for each prior variance, each started from the one before."""
-    centre = sample.X.mean(axis=0)
-    basis, components = _decorrelate(sample.X - centre)
-    design = np.vstack([components, np.ones(len(sample))])
+    centre = dataset.X.mean(axis=0)
+    basis, components = _decorrelate(dataset.X - centre)
+    design = np.vstack([components, np.ones(len(dataset))])
     sizes = np.einsum("ij,ij->i", design, design)
-    prior = prior_scores(sample)
+    prior = prior_scores(dataset)
     theta = np.column_stack([np.zeros((len(prior), len(components))), prior])
-    shares = sample.class_counts() / len(sample)
+    shares = dataset.class_counts() / len(dataset)
     curvature = float((shares * (1 - shares)).mean())
     fits = []
     for variance in variances:
         penalty = np.append(np.full(len(components), 1 / variance), 0.0)
-        curvature = _minimise(design, sample.y, penalty, sizes, curvature, theta)
+        curvature = _minimise(design, dataset.y, penalty, sizes, curvature, theta)
         weights = theta[:, :-1].T if basis is None else basis @ theta[:, :-1].T
         bias = theta[:, -1] - centre @ weights
         fits.append(as_class_scores(weights, bias))
     return fits
 
 
-def prior_scores(sample: Sample) -> Floats:
+def prior_scores(dataset: Dataset) -> Floats:
     """The log share of each class or, for two classes, the log odds alone."""
-    logs = np.log((sample.class_counts() + 0.5) / (len(sample) + 0.5 * sample.n_classes))
-    return np.diff(logs) if sample.n_classes == 2 else logs
+    logs = np.log((dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes))
+    return np.diff(logs) if dataset.n_classes == 2 else logs
 
 
 def as_class_scores(weights: Floats, bias: Floats) -> Affine:
@@ -47,7 +47,7 @@ def as_class_scores(weights: Floats, bias: Floats) -> Affine:
 
 def _decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
     """An orthonormal basis, which leaves the penalty as it is, and X's coordinates in it."""
-    if min(X.shape) > MOST_ROTATED:
+    if min(X.shape) > MAX_ROTATED:
         return None, X.T
     is_wide = X.shape[1] > len(X)
     sizes, vectors = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)

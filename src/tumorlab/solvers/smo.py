@@ -19,10 +19,10 @@ from tumorlab.scoring.machine import Kernel, KernelBlocks
 from tumorlab.solvers.kernel_sums import kernel_sums
 
 WORKING_SET = 768
-MOST_ROWS_AT_ONCE = 1024
+MAX_ROWS_AT_ONCE = 1024
 SHRUNK_SHARE = 0.55
 # A kernel that is not positive definite may never close the gap.
-MOST_STEPS_PER_ROW = 2000
+MAX_STEPS_PER_ROW = 2000
 BLOCKED = 1e100
 
 
@@ -35,7 +35,7 @@ class Problem:
 
     def solve(self, tolerance: float, budget: int) -> int:
         """Close the gap to `tolerance`, in at most `budget` SMO steps. Returns the steps taken."""
-        if len(self.X) <= MOST_ROWS_AT_ONCE:
+        if len(self.X) <= MAX_ROWS_AT_ONCE:
             blocks = KernelBlocks(self.kernel, self.X)
             matrix = blocks.block(blocks.extend(self.X)).astype(np.float32)
             return _smo(matrix, self.low, self.high, self.coef, self.slack, tolerance, budget)

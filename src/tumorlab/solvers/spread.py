@@ -6,7 +6,7 @@ each pair, and then a multiplication for each rung, scores a whole ladder of spr
 
 import numpy as np
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import exp2, vector_kernel
 from tumorlab.runtime.parallel import by_blocks
@@ -16,13 +16,13 @@ from tumorlab.scoring.distances import Distances
 
 RUNGS = 16
 # Rows left out in turn. More would sharpen the estimate very little.
-MOST_QUERIES = 4000
+MAX_QUERIES = 4000
 CHUNK = 1024
 
 
-def best_spread(sample: Sample) -> tuple[float, float]:
+def best_spread(dataset: Dataset) -> tuple[float, float]:
     """The spread, and the leave-one-patient-out log loss there."""
-    spreads, losses = spread_ladder(sample)
+    spreads, losses = spread_ladder(dataset)
     best = int(losses.argmin())
     if best in (0, RUNGS - 1):
         return float(spreads[best]), float(losses[best])
@@ -31,25 +31,25 @@ def best_spread(sample: Sample) -> tuple[float, float]:
     return float(spreads[best] * 2 ** (-shift / 2)), float(at - (before - after) * shift / 4)
 
 
-def spread_ladder(sample: Sample) -> tuple[Floats, Floats]:
+def spread_ladder(dataset: Dataset) -> tuple[Floats, Floats]:
     """Spreads from twice the rows' own scatter downwards, with the log loss at each."""
-    widest = 2 * float(np.sqrt(sample.X.var(axis=0).sum())) or 1.0
-    patterns = sample.rows(np.lexsort((sample.groups, sample.y)))
+    widest = 2 * float(np.sqrt(dataset.X.var(axis=0).sum())) or 1.0
+    patterns = dataset.rows(np.lexsort((dataset.groups, dataset.y)))
     starts = np.append(0, patterns.class_counts().cumsum())
     exponents = Distances(patterns.X, widest**-2)
-    queries = sample.at_most(MOST_QUERIES, seed=0)
+    queries = dataset.at_most(MAX_QUERIES, seed=0)
 
     def own_class_log_probability(block: slice) -> Floats:
         sums = _log_sums(
             exponents(queries.X[block]), queries.groups[block], patterns.groups, starts
         )
-        log_p = log_softmax(sums.reshape(-1, sample.n_classes)).reshape(sums.shape)
+        log_p = log_softmax(sums.reshape(-1, dataset.n_classes)).reshape(sums.shape)
         return log_p[np.arange(len(sums)), :, queries.y[block]]
 
-    block_rows = int(np.clip(2**21 // len(sample), 4, 256))
+    block_rows = int(np.clip(2**21 // len(dataset), 4, 256))
     log_p = by_blocks(own_class_log_probability, len(queries), block_rows)
     # Without a floor, one mislabelled row would decide the spread.
-    losses = -np.logaddexp(log_p, -np.log(10 * len(sample))).mean(axis=0)
+    losses = -np.logaddexp(log_p, -np.log(10 * len(dataset))).mean(axis=0)
     return widest * 2 ** (-np.arange(RUNGS) / 2), losses
 
 

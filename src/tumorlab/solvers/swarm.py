@@ -8,7 +8,7 @@ from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.distances import Distances
 
 ROWS_PER_TILE = 256
-MOST_SEEDS = 256
+MAX_SEEDS = 256
 
 
 def starting_particles(
@@ -17,7 +17,7 @@ def starting_particles(
     """Centres near rows that lie apart, as in k-means++: with many columns, a random point in
     the table's box is far from every row.
     """
-    seeds = X[generator.permutation(len(X))[:MOST_SEEDS]]
+    seeds = X[generator.permutation(len(X))[:MAX_SEEDS]]
     gaps = np.maximum(Distances(seeds)(seeds), 0)
     chosen, chances = [], np.full((n_particles, len(seeds)), gaps.max())
     for _ in range(n_centres):

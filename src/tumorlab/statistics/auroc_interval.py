@@ -7,9 +7,9 @@ Newcombe's score interval wherever those lie further out.
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Z, kish_size
+from tumorlab.statistics.predictions import CVPredictions
 
 
 def placements(scores: Floats, is_case: Mask, weights: Floats) -> Floats:
@@ -34,14 +34,14 @@ def delong_variance(errors: Floats, is_case: Mask, groups: Ints) -> float:
     return float(np.square(influence).sum())
 
 
-def auroc_estimates(answers: Answers) -> tuple[Estimate, Estimate]:
+def auroc_estimates(predictions: CVPredictions) -> tuple[Estimate, Estimate]:
     """For two classes: the interval that is reported, and DeLong's own."""
-    is_case, groups, strata = answers.y == 1, answers.groups, answers.strata
+    is_case, groups, strata = predictions.y == 1, predictions.groups, predictions.strata
     if is_case.all() or not is_case.any():
         return UNDEFINED, UNDEFINED
-    shares = answers.weights / np.bincount(is_case, answers.weights)[answers.y]
-    placed = np.ones((len(answers.probabilities), len(groups)))
-    for own, risks in zip(placed, answers.probabilities[:, :, 1], strict=True):
+    shares = predictions.weights / np.bincount(is_case, predictions.weights)[predictions.y]
+    placed = np.ones((len(predictions.probabilities), len(groups)))
+    for own, risks in zip(placed, predictions.probabilities[:, :, 1], strict=True):
         for rows in strata:
             own[rows] = placements(risks[rows], is_case[rows], shares[rows])
     areas = placed[:, is_case] @ shares[is_case]
@@ -68,7 +68,7 @@ def auroc_estimates(answers: Answers) -> tuple[Estimate, Estimate]:
             inside, outside = (middle, outside) if is_inside else (inside, middle)
         return inside
 
-    widened = delong.widened(answers.widening).numbers
+    widened = delong.widened(predictions.widening).numbers
     reported = Estimate.spanning(area, *widened, score_limit(0), score_limit(1))
     return reported.clipped(0, 1), delong.clipped(0, 1)
 

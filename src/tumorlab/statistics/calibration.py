@@ -17,7 +17,7 @@ SUREST = 1e-9
 CURVE_PRECISION = 0.1
 EVENTS_FOR_FOUR_KNOTS = 100
 N_DRAWN_CURVES = 400
-MOST_POINTS = 1000
+MAX_POINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Curve:
 
 def smooth_curve(risks: Risks, seed: int) -> Curve:
     """Logistic regression on a restricted cubic spline of the log odds."""
-    n_points = min(MOST_POINTS, len(risks.risks))
+    n_points = min(MAX_POINTS, len(risks.risks))
     points = risks.log_odds[risks.rows_at((np.arange(n_points) + 0.5) / n_points)]
     n_events = min(n_distinct(risks.groups[risks.is_case == k]) for k in (False, True))
     at = (0.05, 0.35, 0.65, 0.95) if n_events >= EVENTS_FOR_FOUR_KNOTS else (0.1, 0.5, 0.9)

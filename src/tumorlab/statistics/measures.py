@@ -6,34 +6,35 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.decision import REFER
-from tumorlab.statistics.answers import Answers
+from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.ranking import StratifiedRanking
 
 
 class Measures:
     """Works from sums taken once for each group, and takes how often each group is drawn."""
 
-    def __init__(self, answers: Answers, prevalence: float | None) -> None:
-        self.classes, self.prevalence = answers.reported_classes, prevalence
-        y, n_classes = answers.y, answers.n_classes
-        groups = np.unique(answers.groups, return_inverse=True)[1]
+    def __init__(self, predictions: CVPredictions, prevalence: float | None) -> None:
+        self.classes, self.prevalence = predictions.reported_classes, prevalence
+        y, n_classes = predictions.y, predictions.n_classes
+        groups = np.unique(predictions.groups, return_inverse=True)[1]
         self.n_groups = int(groups.max()) + 1
         self.rankings = [
-            StratifiedRanking(repeat[:, k], y == k, groups, answers.weights, answers.strata)
-            for repeat in answers.probabilities
+            StratifiedRanking(repeat[:, k], y == k, groups, predictions.weights, predictions.strata)
+            for repeat in predictions.probabilities
             for k in self.classes
         ]
-        truth, p = np.eye(n_classes)[y], answers.probabilities
+        truth, p = np.eye(n_classes)[y], predictions.probabilities
         per_row = [
             -np.log(np.maximum((p * truth).sum(axis=2), 1e-12)),
             ((p - truth) ** 2)[:, :, self.classes].mean(axis=2),
-            answers.decided == REFER,
-            (answers.decided != REFER) & (answers.decided != y),
-            *(answers.predicted == k for k in range(n_classes)),
+            predictions.decided == REFER,
+            (predictions.decided != REFER) & (predictions.decided != y),
+            *(predictions.predicted == k for k in range(n_classes)),
         ]
         cells, size = groups * n_classes + y, self.n_groups * n_classes
         sums = [
-            np.bincount(cells, answers.weights * values.mean(axis=0), size) for values in per_row
+            np.bincount(cells, predictions.weights * values.mean(axis=0), size)
+            for values in per_row
         ]
         # Groups by true class by measure; the last measures are the confusion matrix's row.
         self.sums = np.stack(sums, axis=1).reshape(self.n_groups, n_classes, -1)

@@ -1,7 +1,7 @@
 """The headline measures, averaged over repeats, with their intervals.
 
 Each starts as the textbook interval for one fixed model. After cross-validation every one is
-widened by the same factor, `Answers.widening`.
+widened by the same factor, `CVPredictions.widening`.
 """
 
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.decision import REFER
-from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.auroc_interval import auroc_estimates
 from tumorlab.statistics.bootstrap import bootstrap
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Z, combined
 from tumorlab.statistics.measures import Measures, confusion_measures
+from tumorlab.statistics.predictions import CVPredictions
 
 CORE = ("auroc", "sensitivity", "specificity")
 FROM_THE_CUTOFF = ("accuracy", "ppv", "npv", "f1", "mcc", "kappa")
@@ -28,26 +28,31 @@ RANGES = {"log_loss": (0, np.inf), "mcc": (-1, 1), "kappa": (-1, 1)}
 N_DRAWS = 4000
 
 
-def measure(answers: Answers, seed: int, prevalence: float | None = None) -> Performance:
+def measure(predictions: CVPredictions, seed: int, prevalence: float | None = None) -> Performance:
     """With a `prevalence`, the classes are weighted to it, as they would come in that clinic."""
-    return Performance(answers, seed, prevalence if answers.has_contrast else None)
+    return Performance(predictions, seed, prevalence if predictions.has_contrast else None)
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
     """Each part is worked out when it is first asked for."""
 
-    answers: Answers
+    predictions: CVPredictions
     seed: int
     prevalence: float | None
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*CORE, *FROM_THE_CUTOFF, *(RATIOS if self.answers.n_classes == 2 else ()), *OTHERS)
+        return (
+            *CORE,
+            *FROM_THE_CUTOFF,
+            *(RATIOS if self.predictions.n_classes == 2 else ()),
+            *OTHERS,
+        )
 
     @cached_property
     def _bootstrapped(self) -> tuple[dict[str, float], dict[str, Floats]]:
-        measures = Measures(self.answers, self.prevalence)
+        measures = Measures(self.predictions, self.prevalence)
         return bootstrap(measures, measures.n_groups, self.seed)
 
     @property
@@ -62,11 +67,12 @@ class Performance:
     def by_class(self) -> list[Performance]:
         """Each of several classes against the rest."""
         return [
-            measure(self.answers.against_rest(k), self.seed) for k in self.answers.reported_classes
+            measure(self.predictions.against_rest(k), self.seed)
+            for k in self.predictions.reported_classes
         ]
 
     def estimate(self, name: str) -> Estimate:
-        a = self.answers
+        a = self.predictions
         if name in NEED_TWO_CLASSES and not a.has_contrast:
             return UNDEFINED
         if name in AVERAGED and a.n_classes > 2:
@@ -84,7 +90,7 @@ class Performance:
 
     def textbook(self, name: str) -> Estimate | None:
         """DeLong's or Wilson's interval, which takes the model as fixed, where there is one."""
-        a = self.answers
+        a = self.predictions
         if name in NEED_TWO_CLASSES and not a.has_contrast:
             return None
         if name in AVERAGED and a.n_classes > 2:
@@ -119,15 +125,15 @@ class Performance:
         if name != "log_loss" and paired.value is not None and np.nanstd(resampled) < 1e-9:
             # Two scores that never disagree here may yet disagree on new patients.
             return combined([self.estimate(name), other.estimate(name).map(np.negative)], np.eye(2))
-        return paired.widened(max(self.answers.widening, other.answers.widening))
+        return paired.widened(max(self.predictions.widening, other.predictions.widening))
 
     @cached_property
     def _weights(self) -> Floats:
-        return self.answers.weights_at(self.prevalence)
+        return self.predictions.weights_at(self.prevalence)
 
     @cached_property
     def _aurocs(self) -> tuple[Estimate, Estimate]:
-        return auroc_estimates(self.answers)
+        return auroc_estimates(self.predictions)
 
     @cached_property
     def _drawn(self) -> dict[str, Floats]:

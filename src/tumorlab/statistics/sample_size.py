@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from tumorlab.errors import InputError
 
 SHRINKAGE = 0.9
-MOST_OPTIMISM = 0.05
+MAX_OPTIMISM = 0.05
 RISK_MARGIN = 0.05
 
 
@@ -26,7 +26,7 @@ class SampleSize:
 
 def riley(n_parameters: int, r_squared: float, prevalence: float) -> SampleSize:
     """`r_squared` is the Cox-Snell R² that the model is expected to reach."""
-    most = most_r_squared(prevalence)
+    most = max_r_squared(prevalence)
     if not 0 < r_squared <= most or r_squared >= SHRINKAGE:
         raise InputError(
             f"At a prevalence of {prevalence:.1%}, a Cox-Snell R² lies above 0 and at most at "
@@ -38,13 +38,13 @@ def riley(n_parameters: int, r_squared: float, prevalence: float) -> SampleSize:
 
     sizes = (
         keeping(SHRINKAGE),
-        keeping(r_squared / (r_squared + MOST_OPTIMISM * most)),
+        keeping(r_squared / (r_squared + MAX_OPTIMISM * most)),
         math.ceil((1.96 / RISK_MARGIN) ** 2 * prevalence * (1 - prevalence)),
     )
     return SampleSize(*sizes, max(sizes), max(sizes) * prevalence / n_parameters)
 
 
-def most_r_squared(prevalence: float) -> float:
+def max_r_squared(prevalence: float) -> float:
     return 1 - (prevalence**prevalence * (1 - prevalence) ** (1 - prevalence)) ** 2
 
 
@@ -58,4 +58,4 @@ def r_squared_for(auroc: float, prevalence: float) -> float:
         for shift in (-odds, odds)
     )
     log_loss = prevalence * case_loss + (1 - prevalence) * control_loss
-    return float(1 - (1 - most_r_squared(prevalence)) * math.exp(2 * log_loss))
+    return float(1 - (1 - max_r_squared(prevalence)) * math.exp(2 * log_loss))

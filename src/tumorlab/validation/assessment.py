@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.decision import REFER
 from tumorlab.statistics import calibration
-from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.calibration import Risks
 from tumorlab.statistics.metrics import measure
+from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.ranking import Ranking
 from tumorlab.statistics.thresholds import net_benefit, positive_rates, precision, whole_numbers
 from tumorlab.validation.results import RATES, Results, estimates, listed, mean_roc, within_batches
@@ -27,18 +27,18 @@ class Assessment:
     """With a `prevalence`, the classes are weighted to it, as they would come in that clinic."""
 
     cohort: Cohort
-    answers: Answers
+    predictions: CVPredictions
     seed: int
     prevalence: float | None
 
     def __post_init__(self) -> None:
-        self.answers = within_batches(self.cohort, self.answers)
-        if not self.answers.has_contrast:
+        self.predictions = within_batches(self.cohort, self.predictions)
+        if not self.predictions.has_contrast:
             self.prevalence = None
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.answers.y, minlength=self.answers.n_classes)
+        return np.bincount(self.predictions.y, minlength=self.predictions.n_classes)
 
     @cached_property
     def shares(self) -> Floats:
@@ -49,18 +49,18 @@ class Assessment:
     @property
     def judged_classes(self) -> list[int]:
         """A cohort may hold one class alone, which has no curve."""
-        return self.answers.reported_classes if self.answers.has_contrast else []
+        return self.predictions.reported_classes if self.predictions.has_contrast else []
 
     def risks(self, k: int) -> Risks:
         """Every row's, even one that has no weight."""
-        a, n_repeats = self.answers, len(self.answers.probabilities)
+        a, n_repeats = self.predictions, len(self.predictions.probabilities)
         weights = a.weights_at(self.prevalence) / n_repeats
         by_row: tuple[np.ndarray, ...] = a.y == k, a.groups, weights
         is_case, groups, weights = (np.tile(x, n_repeats) for x in by_row)
         return Risks(a.probabilities[:, :, k].ravel(), is_case, groups, weights, a.widening)
 
     def results(self) -> Results:
-        a = self.answers
+        a = self.predictions
         predicted = self._counts(a.predicted)[:, :-1]
         decided = self._counts(np.where(a.decided == REFER, a.n_classes, a.decided))
         spread = self.shares[a.reported_classes]
@@ -78,7 +78,7 @@ class Assessment:
 
     def _counts(self, said: Ints) -> Floats:
         """True class by answer, averaged over the repeats. The last answer is "refer"."""
-        a, n = self.answers, self.answers.n_classes
+        a, n = self.predictions, self.predictions.n_classes
         cells = np.bincount(
             (a.y * (n + 1) + said).ravel(), np.tile(a.weights, len(said)), n * (n + 1)
         )
@@ -92,7 +92,7 @@ class Assessment:
         ]
 
     def _of_class(self, k: int) -> Results:
-        a, share = self.answers, float(self.shares[k])
+        a, share = self.predictions, float(self.shares[k])
         risks, is_case = a.probabilities[:, :, k], a.y == k
         has_weight = a.weights > 0
         by_row = is_case[has_weight], a.groups[has_weight], a.weights[has_weight]
@@ -112,7 +112,7 @@ class Assessment:
         cutoffs = np.union1d(np.linspace(0, last, 100), marks)
         found, alarms = positive_rates(risks, is_case, a.weights, cutoffs)
         entry = {
-            "label": spelled(self.cohort.classes[k]),
+            "label": format_value(self.cohort.classes[k]),
             "prevalence": share,
             "average_precision": float(np.mean(areas)),
             "calibration": self._calibration(weighted.only(weighted.weights > 0)),
@@ -137,7 +137,7 @@ class Assessment:
             "slope": calibration.line(risks)[1],
             "observed_over_expected": calibration.observed_over_expected(risks),
         } | curve.errors
-        n_points = int(np.clip(len(self.answers.y) // ROWS_PER_CALIBRATION_POINT, 1, 10))
+        n_points = int(np.clip(len(self.predictions.y) // ROWS_PER_CALIBRATION_POINT, 1, 10))
         bounds = risks.risks[risks.rows_at(np.arange(1, n_points) / n_points)]
         places = np.searchsorted(bounds, risks.risks)
         groups = [places == place for place in np.flatnonzero(np.bincount(places))]
@@ -155,7 +155,7 @@ class Assessment:
 
     def _cutoffs(self) -> list[Results]:
         """Round cut-offs, so that none is chosen for how well it does here."""
-        a, share = self.answers, float(self.shares[1])
+        a, share = self.predictions, float(self.shares[1])
         risks, is_case = a.probabilities[:, :, 1], a.y == 1
         cutoffs = np.array([c for c in ROUND_CUTOFFS if c >= min(share / 10, 0.05)])
         found, alarms = positive_rates(risks, is_case, a.weights, cutoffs)

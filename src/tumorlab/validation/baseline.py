@@ -6,21 +6,21 @@ from dataclasses import asdict
 import numpy as np
 
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.disclosure import FEWEST_SHOWN
+from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.schema import ColumnType
-from tumorlab.io.text import spelled
-from tumorlab.model.summary import units_of
+from tumorlab.io.text import format_value
+from tumorlab.model.summary import feature_groups
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.statistics.counting import n_distinct, patients_by_level
-from tumorlab.statistics.sample_size import most_r_squared, r_squared_for, riley
+from tumorlab.statistics.sample_size import max_r_squared, r_squared_for, riley
+from tumorlab.validation.evaluation_columns import Strata
 from tumorlab.validation.results import Results, head_count
-from tumorlab.validation.sides import Strata
 
-MOST_DESCRIBED = 60
-MOST_LEVELS = 12
-MOST_SOURCES = 6
+MAX_DESCRIBED = 60
+MAX_LEVELS = 12
+MAX_SOURCES = 6
 # Riley's share of the greatest possible R², for when nothing better is known.
 CAUTIOUS_FIT = 0.15
 EVENTS_TO_VALIDATE = 100
@@ -30,14 +30,16 @@ def baseline(
     cohort: Cohort, site: Strata | None, foremost: Sequence[str], holdout: Cohort | None = None
 ) -> Results:
     """Each predictor by outcome and by source. Of too many, `foremost` are described first."""
-    units = units_of(cohort.predictors)
-    described = set(list(dict.fromkeys([*foremost, *units]))[:MOST_DESCRIBED])
+    units = feature_groups(cohort.predictors)
+    described = set(list(dict.fromkeys([*foremost, *units]))[:MAX_DESCRIBED])
     in_order = dict.fromkeys([*cohort.features, *units])
     shown = {name: units[name] for name in in_order if name in described and name in units}
     everyone = np.ones(len(cohort.y), bool)
-    classes = [(spelled(label), cohort, cohort.y == k) for k, label in enumerate(cohort.classes)]
+    classes = [
+        (format_value(label), cohort, cohort.y == k) for k, label in enumerate(cohort.classes)
+    ]
     sources = []
-    if site and len(site.labels) <= MOST_SOURCES:
+    if site and len(site.labels) <= MAX_SOURCES:
         sources += [(label, cohort, site.codes == k) for k, label in enumerate(site.labels)]
     if holdout:
         sources += [] if sources else [("Development", cohort, everyone)]
@@ -63,7 +65,7 @@ def _describe(
     counts: list[Results] = [
         {"label": label} | head_count(cohort, rows) for label, cohort, rows in strata
     ]
-    is_shown = [count["n_patients"] >= FEWEST_SHOWN for count in counts]
+    is_shown = [count["n_patients"] >= MIN_SHOWN for count in counts]
     strata = [stratum for stratum, shown in zip(strata, is_shown, strict=True) if shown]
 
     def describe(name: str) -> Results:
@@ -93,7 +95,7 @@ def _describe(
 
 def _quartiles(values: Floats, patients: Ints) -> list[float] | None:
     is_known = ~np.isnan(values)
-    if n_distinct(patients[is_known]) < FEWEST_SHOWN:
+    if n_distinct(patients[is_known]) < MIN_SHOWN:
         return None
     return np.quantile(values[is_known], [0.25, 0.5, 0.75]).tolist()
 
@@ -103,8 +105,8 @@ def _levels(whole: Cohort, j: int, kind: ColumnType, parts: list[Floats]) -> Res
     is_known, n_levels = ~np.isnan(whole.X[:, j]), len(kind.levels)
     codes = whole.X[is_known, j].astype(np.int64)
     holders = patients_by_level(codes, whole.patients[is_known], n_levels)
-    commonest = np.sort(np.argsort(-holders, kind="stable")[:MOST_LEVELS])
-    named = commonest[holders[commonest] >= FEWEST_SHOWN]
+    commonest = np.sort(np.argsort(-holders, kind="stable")[:MAX_LEVELS])
+    named = commonest[holders[commonest] >= MIN_SHOWN]
     counts = [np.bincount(x[~np.isnan(x)].astype(np.int64), minlength=n_levels) for x in parts]
     levels = {kind.levels[k]: [[int(c[k]), int(c.sum())] for c in counts] for k in named}
     rest = [[int(c.sum() - c[named].sum()), int(c.sum())] for c in counts]
@@ -117,7 +119,9 @@ def size_for_development(cohort: Cohort, aurocs: Sequence[Results]) -> Results:
     Patients who are copies of one another count once.
     A block of image measurements counts as one parameter, so the result is then a lower bound.
     """
-    firsts = [cohort.predictors[columns[0]] for columns in units_of(cohort.predictors).values()]
+    firsts = [
+        cohort.predictors[columns[0]] for columns in feature_groups(cohort.predictors).values()
+    ]
     n_parameters = sum(max(len(kind.levels) - 1, 1) for kind in firsts)
     n_groups = n_distinct(cohort.groups)
     events = groups_by_class(cohort.y, cohort.groups)[-len(aurocs) :]
@@ -128,12 +132,12 @@ def size_for_development(cohort: Cohort, aurocs: Sequence[Results]) -> Results:
         fit = (
             r_squared_for(auroc["value"], share)
             if is_known
-            else CAUTIOUS_FIT * most_r_squared(share)
+            else CAUTIOUS_FIT * max_r_squared(share)
         )
         needs.append(
             asdict(riley(n_parameters, fit, share))
             | {
-                "label": spelled(label),
+                "label": format_value(label),
                 "prevalence": share,
                 "r_squared": fit,
                 "is_fit_observed": is_known,

@@ -13,10 +13,10 @@ import numpy as np
 
 from tumorlab.io.private import VERSION, cache_entry, cache_folder
 from tumorlab.model.archive import read_manifest, read_value, write_archive
-from tumorlab.validation.trial import Plan, Split, Trial
+from tumorlab.validation.fold import CVConfig, FoldResult, Split
 
 # Those of a study that was never resumed go after this long.
-MOST_SECONDS = 30 * 24 * 3600
+MAX_SECONDS = 30 * 24 * 3600
 
 
 @dataclass
@@ -26,15 +26,15 @@ class Checkpoints:
     folder: Path | None = None
     used: list[Path] = field(default_factory=list)
 
-    def places(self, plan: Plan, splits: list[Split]) -> list[Path | None]:
+    def places(self, plan: CVConfig, splits: list[Split]) -> list[Path | None]:
         """A trial's file is named by everything that it depends on."""
         if self.folder is None:
             return [None] * len(splits)
-        sample, units = plan.sample, plan.units or {}
+        dataset, units = plan.dataset, plan.units or {}
         whole = _digest(
             (VERSION, np.__version__, [m.name for m in plan.methods], plan.settings, list(units)),
-            *(sample.X, sample.y, sample.groups, sample.n_levels, sample.block_names()),
-            *(sample.n_classes, *units.values()),
+            *(dataset.X, dataset.y, dataset.groups, dataset.n_levels, dataset.block_names()),
+            *(dataset.n_classes, *units.values()),
         )
         places = [self.folder / _digest(whole, *vars(split).values()) for split in splits]
         self.used += places
@@ -56,7 +56,7 @@ def resuming(within: Path | None) -> Iterator[None]:
         _checkpoints.reset(token)
     with suppress(OSError):
         for path in list(folder.iterdir()):
-            if path in checkpoints.used or time.time() - path.stat().st_mtime > MOST_SECONDS:
+            if path in checkpoints.used or time.time() - path.stat().st_mtime > MAX_SECONDS:
                 path.unlink()
 
 
@@ -64,14 +64,14 @@ def current_checkpoints() -> Checkpoints:
     return _checkpoints.get() or Checkpoints()
 
 
-def recall(place: Path | None) -> Trial | None:
+def recall(place: Path | None) -> FoldResult | None:
     # A damaged file only means that the trial is run again.
     with suppress(Exception), zipfile.ZipFile(place or "") as archive:
-        return read_value(archive, Trial, read_manifest(archive))
+        return read_value(archive, FoldResult, read_manifest(archive))
     return None
 
 
-def keep(place: Path | None, trial: Trial) -> None:
+def keep(place: Path | None, trial: FoldResult) -> None:
     if place:
         with suppress(OSError), cache_entry(place) as file:
             write_archive(file, trial, {})

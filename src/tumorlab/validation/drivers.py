@@ -7,30 +7,30 @@ import numpy as np
 
 from tumorlab.io.cohort import Cohort
 from tumorlab.model.model import Model
-from tumorlab.model.summary import units_of
-from tumorlab.resampling.sample import Sample
+from tumorlab.model.summary import feature_groups
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.progress import Progress
 from tumorlab.scoring.decision import to_probabilities
-from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.metrics import measure
+from tumorlab.statistics.predictions import CVPredictions
+from tumorlab.validation.fold import CVConfig, Split
 from tumorlab.validation.importance import importance_of, permutation_losses
-from tumorlab.validation.nested import run_trials
+from tumorlab.validation.nested import run_folds
 from tumorlab.validation.results import Results, within_batches
-from tumorlab.validation.trial import Plan, Split
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 # As shares of all the columns' importance.
 ENOUGH, DOMINANT = 0.8, 2 / 3
-MOST_ROWS_SHUFFLED, MOST_CELLS_SHUFFLED = 200, 400_000
+MAX_ROWS_SHUFFLED, MAX_CELLS_SHUFFLED = 200, 400_000
 
 
 def drivers_of(importance: Mapping[str, Estimate]) -> dict[str, float]:
     """The most important columns and their shares, until they hold most of the whole."""
     rises = {name: each.value for name, each in importance.items() if each.value and each.value > 0}
     shares: dict[str, float] = {}
-    for name in list(rises)[:MOST_NAMED]:
+    for name in list(rises)[:MAX_NAMED]:
         if sum(shares.values()) < ENOUGH:
             shares[name] = rises[name] / sum(rises.values())
     return shares
@@ -39,14 +39,14 @@ def drivers_of(importance: Mapping[str, Estimate]) -> dict[str, float]:
 def drivers_in(model: Model, cohort: Cohort) -> Results:
     """Those of a fitted model, by shuffling each among these patients."""
     place = {kind.name: j for j, kind in enumerate(cohort.predictors)}
-    sample = Sample.of_cohort(cohort).columns(np.array([place[p.name] for p in model.predictors]))
+    dataset = Dataset.of_cohort(cohort).columns(np.array([place[p.name] for p in model.predictors]))
     tried = set(model.summary.explained.tolist())
-    units = {name: js for name, js in units_of(model.predictors).items() if js[0] in tried}
-    n_rows = min(MOST_ROWS_SHUFFLED, MOST_CELLS_SHUFFLED // len(model.predictors))
+    units = {name: js for name, js in feature_groups(model.predictors).items() if js[0] in tried}
+    n_rows = min(MAX_ROWS_SHUFFLED, MAX_CELLS_SHUFFLED // len(model.predictors))
     losses = permutation_losses(
         lambda X: to_probabilities(model.scorer(X)),
-        sample,
-        np.arange(len(sample)),
+        dataset,
+        np.arange(len(dataset)),
         units,
         0,
         n_rows,
@@ -57,7 +57,7 @@ def drivers_in(model: Model, cohort: Cohort) -> Results:
 def validated_drivers(
     importance: Mapping[str, Estimate],
     cohort: Cohort,
-    plan: Plan,
+    plan: CVConfig,
     folds: Ints,
     seed: int,
     progress: Progress,
@@ -69,11 +69,11 @@ def validated_drivers(
     is_clear = shares.get(first, 0) > DOMINANT and (importance[first].low or 0) > 0
     if not is_clear or not 0 < len(others) < len(cohort.predictors):
         return {"shares": shares}
-    plan = replace(plan, sample=plan.sample.columns(others))
+    plan = replace(plan, dataset=plan.dataset.columns(others))
     splits = [Split(folds != k, folds == k, seed + k + 1) for k in range(folds.max() + 1)]
-    answers = Answers.blank(1, len(cohort.classes), cohort.y, cohort.groups, len(splits))
-    trials = run_trials(plan, splits, progress, "Without the main column")
+    predictions = CVPredictions.blank(1, len(cohort.classes), cohort.y, cohort.groups, len(splits))
+    trials = run_folds(plan, splits, progress, "Without the main column")
     for split, trial in zip(splits, trials, strict=True):
-        answers.enter(0, split.is_held, trial.verdicts[0], trial.cutoffs[0])
-    auroc = measure(within_batches(cohort, answers), seed).estimate("auroc")
+        predictions.enter(0, split.is_held, trial.predictions[0], trial.cutoffs[0])
+    auroc = measure(within_batches(cohort, predictions), seed).estimate("auroc")
     return {"shares": shares, "without": {"column": first, "auroc": asdict(auroc)}}

@@ -6,7 +6,7 @@ from itertools import batched
 
 import numpy as np
 
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import marked
@@ -14,9 +14,9 @@ from tumorlab.scoring.decision import BLOCK_CELLS
 from tumorlab.statistics.intervals import Estimate
 
 # Each predictor costs one more scoring, so a wide table's are screened first.
-MOST_UNITS = 60
-MOST_ROWS_SHUFFLED = 400
-MOST_SCREENED_CELLS = 5_000_000
+MAX_UNITS = 60
+MAX_ROWS_SHUFFLED = 400
+MAX_SCREENED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ def some_of_each_class(y: Ints, most: int, seed: int) -> Ints:
     return np.sort(np.concatenate(drawn))
 
 
-def worth_trying(units: Mapping[str, Ints], used: Ints, sample: Sample) -> dict[str, Ints]:
-    """The units that a model uses. Of too many, those whose class means differ most in `sample`."""
-    is_used = marked(used, sample.X.shape[1])
+def worth_trying(units: Mapping[str, Ints], used: Ints, dataset: Dataset) -> dict[str, Ints]:
+    """The units that a model uses. Of too many, those whose class means differ most."""
+    is_used = marked(used, dataset.X.shape[1])
     kept = {name: columns for name, columns in units.items() if is_used[columns].any()}
-    if len(kept) <= MOST_UNITS:
+    if len(kept) <= MAX_UNITS:
         return kept
-    part = sample.rows(some_of_each_class(sample.y, MOST_SCREENED_CELLS // len(is_used), 0))
+    part = dataset.rows(some_of_each_class(dataset.y, MAX_SCREENED_CELLS // len(is_used), 0))
     is_known, classes = ~np.isnan(part.X), part.one_hot()
     values = np.where(is_known, part.X, 0)
     centred = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
@@ -50,21 +50,21 @@ def worth_trying(units: Mapping[str, Ints], used: Ints, sample: Sample) -> dict[
     # The order of category codes means nothing, so categories and blocks are always tried.
     strength = np.where(part.n_levels > 2, 1, between / ((centred**2).sum(axis=0) + 1e-300))
     ranked = sorted(kept, key=lambda name: -2 if len(kept[name]) > 1 else -strength[kept[name][0]])
-    return {name: kept[name] for name in ranked[:MOST_UNITS]}
+    return {name: kept[name] for name in ranked[:MAX_UNITS]}
 
 
 def permutation_losses(
     probabilities: Callable[[Floats], Floats],
-    sample: Sample,
+    dataset: Dataset,
     held: Ints,
     units: Mapping[str, Ints],
     seed: int,
-    most_rows: int = MOST_ROWS_SHUFFLED,
+    max_rows: int = MAX_ROWS_SHUFFLED,
 ) -> Losses:
     """Rows of `held` take each unit's values, in turn, from another random row of `held`."""
-    rows = held[some_of_each_class(sample.y[held], most_rows, seed)]
-    X, y = sample.X[rows], sample.y[rows]
-    donors = sample.X[np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)]
+    rows = held[some_of_each_class(dataset.y[held], max_rows, seed)]
+    X, y = dataset.X[rows], dataset.y[rows]
+    donors = dataset.X[np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)]
     variants = [np.empty(0, np.int64), *units.values()]
     n_together = max(1, BLOCK_CELLS // X.size)
 
@@ -76,9 +76,9 @@ def permutation_losses(
         return -np.log(np.maximum(p[:, np.arange(len(y)), y], 1e-12))
 
     losses = np.concatenate(parallel_map(losses_with, batched(variants, n_together, strict=False)))
-    weights = np.bincount(sample.y[held])[y] / np.bincount(y)[y]
+    weights = np.bincount(dataset.y[held])[y] / np.bincount(y)[y]
     return Losses(
-        sample.groups[rows], weights, dict(zip(units, losses[1:] - losses[0], strict=True))
+        dataset.groups[rows], weights, dict(zip(units, losses[1:] - losses[0], strict=True))
     )
 
 

@@ -6,25 +6,25 @@ from tumorlab.auditing.leaks import find_leaks
 from tumorlab.errors import listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.statistics.counting import patients_by_level
-from tumorlab.validation.nested import FEWEST_PATIENTS
+from tumorlab.validation.nested import MIN_PATIENTS
 
 
 def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
     """What the audit would remove from these rows alone. A class of few patients shows nothing."""
     sizes = patients_by_level(cohort.y, cohort.patients, len(cohort.classes))
-    classes = np.flatnonzero(sizes >= FEWEST_PATIENTS)
+    classes = np.flatnonzero(sizes >= MIN_PATIENTS)
     if len(classes) < 2:
         return []
     rows, y = np.isin(cohort.y, classes), np.searchsorted(classes, cohort.y)
-    sample = Sample(cohort.X, y, cohort.patients, len(classes), cohort.n_levels).rows(rows)
+    dataset = Dataset(cohort.X, y, cohort.patients, len(classes), cohort.n_levels).rows(rows)
     is_column = np.array([not kind.block for kind in cohort.predictors])
-    columns = np.flatnonzero(is_column & ~np.isnan(sample.X).all(axis=0))
+    columns = np.flatnonzero(is_column & ~np.isnan(dataset.X).all(axis=0))
     if not len(columns):
         return []
     predictors = [cohort.predictors[j] for j in columns]
-    findings = find_leaks(sample.columns(columns), predictors, cohort.target, kept)[1]
+    findings = find_leaks(dataset.columns(columns), predictors, cohort.target, kept)[1]
     return [finding for finding in findings if finding.action == "dropped"]
 
 

@@ -20,37 +20,37 @@ from tumorlab.io.outcome import Outcome
 from tumorlab.io.table import Table
 from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
-from tumorlab.resampling.sample import Sample
-from tumorlab.validation.sides import SideOptions
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.validation.evaluation_columns import SideOptions
 
 if TYPE_CHECKING:
     from tumorlab.auditing.images import ImageStudy
 
 
 def images_for(
-    model: Model, table: Table, outcome: Outcome, chosen: DataOptions
+    model: Model, table: Table, outcome: Outcome, options: DataOptions
 ) -> tuple[Outcome, ImageStudy | None]:
     """The images of the analysed rows. A model of lesions is judged on outlined lesions alone."""
-    imaging = model.imaging and imaging_of(table, chosen, model.imaging)
+    imaging = model.imaging and imaging_of(table, options, model.imaging)
     if not imaging or not model.imaging:
         return outcome, None
     from tumorlab.auditing.images import ImageStudy, outlined_alike
 
     if model.imaging.outline is None:
         imaging = Imaging(imaging.image)
-    imaging, outcome = outlined_alike(table, imaging, outcome, chosen)
+    imaging, outcome = outlined_alike(table, imaging, outcome, options)
     if model.imaging.outline and not imaging.outline:
         raise InputError(
             f"The model scores outlined lesions, and too many rows of {table.source} have no "
             f"{model.imaging.outline}. Complete them, or remove those rows."
         )
-    return outcome, ImageStudy.of(table, imaging, np.flatnonzero(outcome.y >= 0), chosen)
+    return outcome, ImageStudy.of(table, imaging, np.flatnonzero(outcome.y >= 0), options)
 
 
-def with_missing_codes(model: Model, table: Table, chosen: DataOptions) -> Model:
-    if not chosen.missing:
+def with_missing_codes(model: Model, table: Table, options: DataOptions) -> Model:
+    if not options.missing:
         return model
-    codes = missing_codes(table, chosen)
+    codes = missing_codes(table, options)
     predictors = tuple(
         replace(
             kind, missing=(*kind.missing, *codes[None], *codes.get(table.find(kind.name) or "", ()))
@@ -66,28 +66,28 @@ def cohort_for(
     outcome: Outcome,
     scores: Scores,
     images: ImageStudy | None,
-    chosen: SideOptions,
+    options: SideOptions,
 ) -> Cohort:
     rows = np.flatnonzero(outcome.y >= 0)
     X, y = scores.inputs.X[rows], outcome.y[rows]
     unread = {outcome.name, *(images.imaging.columns[1:] if images else ())}
-    columns = type_columns(table, [name for name in table.cells if name not in unread], chosen)
+    columns = type_columns(table, [name for name in table.cells if name not in unread], options)
     profiles, roles = find_roles(table, columns)
     # The training data's patient column need not look like one.
     roles |= {name: "identifier" for name in map(table.find, model.identifiers) if name}
-    patients = find_patients(table, profiles, roles, outcome.y, chosen.patient)
+    patients = find_patients(table, profiles, roles, outcome.y, options.patient)
     present = np.unique(y, return_inverse=True)[1]
     other_keys = patients.other_keys
     if images:
-        patients = images.patients(table, patients, present, chosen)
+        patients = images.patients(table, patients, present, options)
     groups, joined = group_by_keys(table, other_keys, patients.codes, rows, present)
     if images:
-        glances = images.glances({column.block for column in model.predictors})
-        groups, duplicates = images.audit(glances, present, groups)
+        fingerprints = images.fingerprints({column.block for column in model.predictors})
+        groups, duplicates = images.audit(fingerprints, present, groups)
     else:
         n_levels = np.array([len(kind.levels) for kind in model.predictors], np.int64)
-        sample = Sample(X, present, groups, int(present.max()) + 1, n_levels)
-        groups, duplicates = group_by_values(sample, model.features, may_stop=False)
+        dataset = Dataset(X, present, groups, int(present.max()) + 1, n_levels)
+        groups, duplicates = group_by_values(dataset, model.features, may_stop=False)
     unused = {name: role for name, role in roles.items() if name not in model.features}
     findings = [*table.findings, *outcome.findings, *patients.findings, *joined, *duplicates]
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in rows):
@@ -114,5 +114,5 @@ def cohort_for(
         n_rows_read=len(table),
         imaging=images.imaging if images else None,
         cases=tuple(images.cases) if images else (),
-        origins=find_origins(table, profiles, unused, chosen.site, rows),
+        origins=find_origins(table, profiles, unused, options.site, rows),
     )

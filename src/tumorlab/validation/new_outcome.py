@@ -12,7 +12,7 @@ from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome, against_the_rest
 from tumorlab.io.spellings import may_be_one
 from tumorlab.io.table import Table
-from tumorlab.io.text import key_of, spelled
+from tumorlab.io.text import format_value, key_of
 from tumorlab.model.model import Model
 from tumorlab.validation.results import Results
 
@@ -20,21 +20,21 @@ from tumorlab.validation.results import Results
 INVERTED_AUROC = 0.4
 
 
-def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
+def outcome_for(model: Model, table: Table, options: DataOptions) -> Outcome:
     """The cohort may lack any of the model's classes."""
-    labels = read_labels(table, chosen, missing_codes(table, chosen))
+    labels = read_labels(table, options, missing_codes(table, options))
     if not labels.values:
         raise InputError(f"There are no values in {labels.where}. Check --target.")
     is_binary = len(model.classes) == 2
-    wanted = model.classes[1] if is_binary and chosen.positive is None else chosen.positive
-    labels = labels.as_chosen(replace(chosen, positive=wanted))
+    wanted = model.classes[1] if is_binary and options.positive is None else options.positive
+    labels = labels.as_chosen(replace(options, positive=wanted))
     places = [labels.find(label) for label in model.classes]
     has_all = None not in places
-    if chosen.positive is not None:
-        positive = _named_positive(labels, chosen.positive)
+    if options.positive is not None:
+        positive = _named_positive(labels, options.positive)
         if positive != places[1] or not has_all:
             return _with_positive(model, labels, positive)
-    elif not _are_the_models(model, labels, places, is_chosen=bool(chosen.classes)):
+    elif not _are_the_models(model, labels, places, is_chosen=bool(options.classes)):
         raise _question(model, labels)
     elif _is_pooled(model) and not has_all and places[1] is not None:
         return _with_positive(model, labels, places[1])
@@ -43,13 +43,13 @@ def outcome_for(model: Model, table: Table, chosen: DataOptions) -> Outcome:
     return Outcome(labels.name, model.classes, np.array([*present, -1])[labels.y], labels.findings)
 
 
-def refuse_inverted(model: Model, results: Results, chosen: DataOptions, source: str) -> None:
+def refuse_inverted(model: Model, results: Results, options: DataOptions, source: str) -> None:
     """The model's own codes may stand for the opposite classes in another cohort."""
     auroc = results["methods"][model.method]["metrics"].get("auroc", {}).get("high")
-    is_assumed = chosen.positive is None and len(model.classes) == 2
+    is_assumed = options.positive is None and len(model.classes) == 2
     is_inverted = auroc is not None and auroc < INVERTED_AUROC
     if is_assumed and is_inverted and any(map(_is_code, model.classes)):
-        other, positive = map(spelled, model.classes)
+        other, positive = map(format_value, model.classes)
         raise InputError(
             f"In {source}, the model gives its high risks to the patients labelled {other!r}, not "
             f"{positive!r}, so the codes may be the other way round. Say which label means the "
@@ -75,29 +75,29 @@ def _question(model: Model, labels: Labels) -> InputError:
         remedy = "Say with --positive which label means that condition here."
     if is_binary and len(labels.values) == 1:
         remedy += " If no patient has it, give the label that they would have."
-    wanted = listing(map(spelled, model.classes[1:] if is_binary else model.classes))
-    against = f" against {spelled(model.classes[0])!r}" * is_binary
+    wanted = listing(map(format_value, model.classes[1:] if is_binary else model.classes))
+    against = f" against {format_value(model.classes[0])!r}" * is_binary
     return InputError(
         f"The model predicts {wanted}{against}, but {labels.where} holds "
-        f"{listing(map(spelled, labels.values))}. {remedy}"
+        f"{listing(map(format_value, labels.values))}. {remedy}"
     )
 
 
 def _named_positive(labels: Labels, asked: object) -> int | None:
     """None for a cohort of controls alone, where no row has the label."""
     is_of_controls = len(labels.values) == 1 and labels.find(asked) is None
-    if is_of_controls and not may_be_one(spelled(labels.values[0]), spelled(asked)):
+    if is_of_controls and not may_be_one(format_value(labels.values[0]), format_value(asked)):
         return None
     return labels.require(asked, "--positive")
 
 
 def _with_positive(model: Model, labels: Labels, positive: int | None) -> Outcome:
-    own = spelled(model.classes[1])
+    own = format_value(model.classes[1])
     if positive is None:
         message = f"No patient counts as {own!r}, as none has the label that --positive names."
         outcome = Outcome(labels.name, (), np.minimum(labels.y, 0), labels.findings)
     else:
-        outcome, label = against_the_rest(labels, positive), spelled(labels.values[positive])
+        outcome, label = against_the_rest(labels, positive), format_value(labels.values[positive])
         if key_of(label) == key_of(own):
             return replace(outcome, classes=model.classes)
         message = f"{label!r} stands for the model's {own!r}, as --positive asks."
@@ -106,7 +106,7 @@ def _with_positive(model: Model, labels: Labels, positive: int | None) -> Outcom
 
 
 def _is_pooled(model: Model) -> bool:
-    return len(model.classes) == 2 and model.classes[0] == f"not {spelled(model.classes[1])}"
+    return len(model.classes) == 2 and model.classes[0] == f"not {format_value(model.classes[1])}"
 
 
 def _is_code(label: Label) -> bool:

@@ -17,13 +17,13 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.statistics.counting import patients_by_level
 
 STRANGERS_PASSING = 1 / 8
-MOST_HASHED_COLUMNS = 64
+MAX_HASHED_COLUMNS = 64
 # The share of unrelated cohorts that are taken to overlap.
 FALSE_ALARMS = 2e-4
 # The same, in standard deviations.
 CONVINCING = 3.5
 # A part of a population, such as its controls, may be this much more alike than the whole.
-MOST_CROWDING = 4
+MAX_CROWDING = 4
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _chance_match(holders: Ints, summary: Summary) -> float:
     n_once, n_twice = (int((holders == n).sum()) for n in (1, 2))
     frequency = 2 * n_twice / max(n_once, 1) / holders.sum()
     # Repeats in this cohort alone are copies, and no sign of coarse columns.
-    most = MOST_CROWDING * (summary.chance_match + 2 / n_trained)
+    most = MAX_CROWDING * (summary.chance_match + 2 / n_trained)
     return max(summary.chance_match, min(-np.expm1(-frequency * n_trained), most))
 
 
@@ -96,7 +96,7 @@ def _hashes(X: Floats, predictors: Sequence[ColumnType]) -> np.ndarray:
     # An encoder's last digits vary between machines, and a CSV file may round the others'.
     exact = [j for j, kind in enumerate(predictors) if kind.block != "encoder"]
     columns = np.array(exact or range(len(predictors)))
-    values = X[:, columns[spread_evenly(len(columns), MOST_HASHED_COLUMNS)]]
+    values = X[:, columns[spread_evenly(len(columns), MAX_HASHED_COLUMNS)]]
     mantissas, exponents = np.frexp(values)
     return hash_rows(
         np.ascontiguousarray(np.ldexp(mantissas.astype(np.float32).astype(float), exponents))

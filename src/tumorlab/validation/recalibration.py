@@ -10,7 +10,7 @@ from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics import calibration
 from tumorlab.statistics.calibration import SUREST, Risks
 from tumorlab.validation.assessment import Assessment
-from tumorlab.validation.nested import FEWEST_PATIENTS
+from tumorlab.validation.nested import MIN_PATIENTS
 from tumorlab.validation.results import Results
 
 N_FOLDS = 5
@@ -25,7 +25,7 @@ def recalibration_results(whole: Assessment) -> list[Results]:
         risks = whole.risks(k)
         risks = risks.only(risks.weights > 0)
         y = risks.is_case.astype(np.int64)
-        if groups_by_class(y, risks.groups).min() < FEWEST_PATIENTS:
+        if groups_by_class(y, risks.groups).min() < MIN_PATIENTS:
             continue
         folds = assign_folds(y, risks.groups, N_FOLDS, whole.seed)
         updates = [{"update": "none", "intercept": 0.0, "slope": 1.0} | _judged(risks, whole.seed)]

@@ -9,12 +9,12 @@ import numpy as np
 
 from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
-from tumorlab.model.summary import units_of
+from tumorlab.model.summary import feature_groups
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.statistics.answers import Answers
 from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.statistics.metrics import CORE, Performance, measure
+from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.ranking import StratifiedRanking
 from tumorlab.validation.nested import Validation
 
@@ -29,8 +29,8 @@ def validation_results(
 ) -> tuple[Results, dict[str, Results]]:
     """The design of the validation, and each method's results."""
     performances = {
-        name: measure(within_batches(cohort, answers), seed, prevalence)
-        for name, answers in validation.answers.items()
+        name: measure(within_batches(cohort, predictions), seed, prevalence)
+        for name, predictions in validation.predictions.items()
     }
     saved = next(iter(performances.values()))
     methods: dict[str, Results] = {}
@@ -39,12 +39,12 @@ def validation_results(
         if performance is not saved:
             methods[name]["difference"] = {m: asdict(performance.minus(saved, m)) for m in HEADLINE}
             if len(cohort.classes) == 2:
-                methods[name]["roc"] = mean_roc(performance.answers, 1)
+                methods[name]["roc"] = mean_roc(performance.predictions, 1)
         methods[name] |= _selection(cohort, validation.used[name])
     design = {
         "repeats": len(validation.folds),
         "folds": int(validation.folds.max()) + 1,
-        "widening": saved.answers.widening,
+        "widening": saved.predictions.widening,
         "resamples": resamples_for(int(cohort.groups.max()) + 1),
         "partitions": [
             {"repeat": repeat + 1, "fold": fold + 1} | head_count(cohort, folds == fold)
@@ -55,38 +55,38 @@ def validation_results(
     return design, methods
 
 
-def within_batches(cohort: Cohort, answers: Answers) -> Answers:
+def within_batches(cohort: Cohort, predictions: CVPredictions) -> CVPredictions:
     """The cohort's answers, to be judged free of any batch that is tied to its outcome."""
-    if cohort.batches is None or not answers.has_contrast:
-        return answers
-    answers = replace(answers, batches=cohort.batches.codes)
-    if not answers.weights.any():
+    if cohort.batches is None or not predictions.has_contrast:
+        return predictions
+    predictions = replace(predictions, batches=cohort.batches.codes)
+    if not predictions.weights.any():
         raise InputError(
             f"Among the rows of {cohort.source} that test the model, no level of "
             f"{cohort.batches.column!r} holds every class of {cohort.target!r}, so its effect "
             "cannot be told from the outcome's. Add such patients, or analyse classes that share "
             "a level."
         )
-    return answers
+    return predictions
 
 
 def method_results(cohort: Cohort, performance: Performance) -> Results:
-    answers = performance.answers
+    predictions = performance.predictions
     textbook = {name: performance.textbook(name) for name in performance.names}
     found = {
         "metrics": estimates(performance, performance.names),
         "textbook_intervals": {name: asdict(each) for name, each in textbook.items() if each},
     }
-    if cohort.batches and answers.batches is not None:
-        pooled = replace(performance, answers=replace(answers, batches=None))
+    if cohort.batches and predictions.batches is not None:
+        pooled = replace(performance, predictions=replace(predictions, batches=None))
         found["within"] = {"column": cohort.batches.column} | head_count(
-            cohort, answers.weights > 0
+            cohort, predictions.weights > 0
         )
         found["pooled"] = estimates(pooled, CORE)
     if cohort.n_patients < len(cohort.y):
-        by_patient = answers.per_patient(cohort.patients)
+        by_patient = predictions.per_patient(cohort.patients)
         if by_patient.has_contrast and by_patient.weights.any():
-            found["per_patient"] = estimates(replace(performance, answers=by_patient), HEADLINE)
+            found["per_patient"] = estimates(replace(performance, predictions=by_patient), HEADLINE)
     return found
 
 
@@ -106,7 +106,7 @@ def head_count(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> Result
 
 def _selection(cohort: Cohort, used: list[Ints]) -> Results:
     """Where folds leave predictors out: how often each is chosen, and how alike the choices are."""
-    units = units_of(cohort.predictors)
+    units = feature_groups(cohort.predictors)
     unit_of = np.empty(len(cohort.predictors), np.int64)
     for u, columns in enumerate(units.values()):
         unit_of[columns] = u
@@ -122,10 +122,12 @@ def _selection(cohort: Cohort, used: list[Ints]) -> Results:
     }
 
 
-def mean_roc(answers: Answers, k: int) -> list[float]:
+def mean_roc(predictions: CVPredictions, k: int) -> list[float]:
     """Sensitivity for class k at each false positive rate in RATES, averaged over the repeats."""
-    by_row = answers.y == k, answers.groups, answers.weights
-    rankings = (StratifiedRanking(p[:, k], *by_row, answers.strata) for p in answers.probabilities)
+    by_row = predictions.y == k, predictions.groups, predictions.weights
+    rankings = (
+        StratifiedRanking(p[:, k], *by_row, predictions.strata) for p in predictions.probabilities
+    )
     return listed(np.mean([ranking.sensitivities(RATES) for ranking in rankings], axis=0))
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.disclosure import FEWEST_SHOWN, coarse_quantiles, moments
+from tumorlab.io.disclosure import MIN_SHOWN, coarse_quantiles, moments
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.model import Model
-from tumorlab.model.summary import Summary, units_of
-from tumorlab.resampling.sample import Sample
+from tumorlab.model.summary import Summary, feature_groups
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.importance import worth_trying
@@ -21,25 +21,25 @@ ENOUGH_ROWS_FOR_A_MEDIAN = 20_000
 SAME_MEANS = 0.005
 
 
-def summarise(sample: Sample, predictors: Sequence[ColumnType], used: Ints) -> Summary:
+def summarise(dataset: Dataset, predictors: Sequence[ColumnType], used: Ints) -> Summary:
     """`used` are the columns that the model's score depends on. The groups are patients."""
-    means, deviations, missing = _moments(sample.X)
-    ordered = np.sort(sample.X[spread_evenly(len(sample), ENOUGH_ROWS_FOR_A_MEDIAN)], axis=0)
+    means, deviations, missing = _moments(dataset.X)
+    ordered = np.sort(dataset.X[spread_evenly(len(dataset), ENOUGH_ROWS_FOR_A_MEDIAN)], axis=0)
     [medians] = coarse_quantiles(ordered, (0.5,))
     is_block = np.array([bool(kind.block) for kind in predictors])
     typical = np.where(is_block | np.isnan(medians), means, medians)
-    shares = {j: _shares(sample.X[:, j], kind) for j, kind in enumerate(predictors) if kind.levels}
+    shares = {j: _shares(dataset.X[:, j], kind) for j, kind in enumerate(predictors) if kind.levels}
     typical[list(shares)] = [each.argmax() for each in shares.values()]
-    tried = worth_trying(units_of(predictors), used, sample)
+    tried = worth_trying(feature_groups(predictors), used, dataset)
     return Summary(
         typical,
         means,
         deviations,
         missing,
         np.concatenate([np.empty(0), *shares.values()]),
-        sample.class_counts(),
+        dataset.class_counts(),
         np.array([columns[0] for columns in tried.values()], np.int64),
-        *sketch_of(sample.X, sample.groups, predictors),
+        *sketch_of(dataset.X, dataset.groups, predictors),
         "filter",
     )
 
@@ -67,11 +67,11 @@ def shift_results(model: Model, cohort: Cohort) -> Results:
     shares_then = then.shares_by_predictor(predictors)
     n_known_then = model.validation["n_patients"] * (1 - then.missing_shares)
     columns: list[Results] = []
-    for name, members in units_of(predictors).items():
+    for name, members in feature_groups(predictors).items():
         j, kind = members[0], predictors[members[0]]
         entry: Results = {"difference": float(moved[j])}
         n_known = n_distinct(cohort.patients[~np.isnan(X[:, j])])
-        if min(n_known, n_known_then[j]) < FEWEST_SHOWN - 0.5:
+        if min(n_known, n_known_then[j]) < MIN_SHOWN - 0.5:
             entry = {"difference": None}
         elif kind.block:
             entry = {"difference": float(np.sqrt(np.mean(moved[members] ** 2)))}
@@ -79,7 +79,7 @@ def shift_results(model: Model, cohort: Cohort) -> Results:
             old, new = shares_then[j], _shares(X[:, j], kind)
             by_level = _standardised(new - old, new * (1 - new), old * (1 - old))
             # A rare category is not named.
-            is_common = old * n_known_then[j] > FEWEST_SHOWN - 0.5
+            is_common = old * n_known_then[j] > MIN_SHOWN - 0.5
             k = (np.abs(by_level) + 1000 * is_common).argmax()
             level = kind.levels[k] if is_common[k] else "(a rare value)"
             entry = {"difference": by_level[k], "level": level, "shares": [old[k], new[k]]}

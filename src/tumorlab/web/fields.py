@@ -13,7 +13,7 @@ from tumorlab.io.options import DataOptions, FileOptions
 from tumorlab.web.store import Options
 from tumorlab.web.uploads import limited_body
 
-MOST_FORM_BYTES = 2**24
+MAX_FORM_BYTES = 2**24
 type Form = dict[str, list[str]]
 
 
@@ -108,7 +108,7 @@ OPTION = re.compile(r"(?<![\w'-])--([a-z][a-z-]*)(?: (none\b|COL\b|'[.,]'))?")
 
 
 async def _read_form(request: Request) -> Form:
-    body = b"".join([chunk async for chunk in limited_body(request, MOST_FORM_BYTES, "The form")])
+    body = b"".join([chunk async for chunk in limited_body(request, MAX_FORM_BYTES, "The form")])
     return parse_qs(body.decode(errors="replace"), keep_blank_values=True)
 
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from tumorlab.errors import counted
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.report import wording
 from tumorlab.report.summary import HEADINGS
 from tumorlab.web.fields import FIELDS, in_page_words
@@ -36,7 +36,7 @@ TEMPLATES.filters |= {
     "log": np.log,
     "percent": percent,
     "rounded": lambda number: np.format_float_positional(number, 5, fractional=False, trim="-"),
-    "spelled": spelled,
+    "format_value": format_value,
     "when": lambda seconds: time.strftime("%d %b %Y, %H:%M", time.localtime(seconds)),
 }
 

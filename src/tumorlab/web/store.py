@@ -14,7 +14,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from tumorlab.errors import InputError
-from tumorlab.io.atomic import whole_file
+from tumorlab.io.atomic import atomic_write
 from tumorlab.io.output import write_json
 
 ID = "[0-9a-f]{16}"
@@ -95,5 +95,5 @@ def read_json(path: Path) -> Any:
 
 
 def write_whole(path: Path, content: Any) -> None:
-    with whole_file(path) as scratch:
+    with atomic_write(path) as scratch:
         write_json(scratch, content)

@@ -9,7 +9,7 @@ import tumorlab
 from tumorlab.workflows.predict import write_scores
 
 SCORES = "scores.csv"
-MOST_SCORES_SHOWN = 100
+MAX_SCORES_SHOWN = 100
 
 
 def audit(data: Path, out: Path, **options: Any) -> Any:
@@ -27,7 +27,7 @@ def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
     tally = write_scores(model, data, out=out / SCORES, **options)
     with (out / SCORES).open(encoding="utf-8-sig", newline="") as file:
-        head = list(islice(csv.DictReader(file), MOST_SCORES_SHOWN))
+        head = list(islice(csv.DictReader(file), MAX_SCORES_SHOWN))
     counts = {name: int(getattr(tally, name)) for name in ("n_rows", "n_referred", "n_flagged")}
     return counts | {"rows": head}
 

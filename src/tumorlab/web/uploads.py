@@ -16,14 +16,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from tumorlab.errors import InputError
-from tumorlab.io.limits import MOST_FILE_BYTES
+from tumorlab.io.limits import MAX_FILE_BYTES
 
-MOST_UPLOAD_BYTES = 32 * 2**30
-MOST_FILES = 200_000
-MOST_DEPTH = 20
+MAX_UPLOAD_BYTES = 32 * 2**30
+MAX_FILES = 200_000
+MAX_DEPTH = 20
 SPARE_DISK_BYTES = 2**28
 # Images barely shrink, and tables some tenfold. Blank masks can shrink more, but are small.
-MOST_SHRINKING, SURELY_SAFE_BYTES = 200, 2**28
+MAX_SHRINKING, SURELY_SAFE_BYTES = 200, 2**28
 UTF8_FLAG = 0x800
 LITTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 
@@ -45,7 +45,7 @@ def parts_of(name: str) -> list[str]:
     # Windows drops a name's trailing dots and spaces, and reads a colon as a drive.
     if re.match(r"[/\\]", name) or any(re.match(r"[. ]+$|[A-Za-z]:", part) for part in parts):
         raise InputError(f"The name {name!r} leads outside the upload, so it is refused.")
-    if not 0 < len(parts) <= MOST_DEPTH or re.search(r"[\x00-\x1f]", name):
+    if not 0 < len(parts) <= MAX_DEPTH or re.search(r"[\x00-\x1f]", name):
         raise InputError(f"{name[:200]!r} cannot be a file's name. Rename it.")
     return parts
 
@@ -67,9 +67,9 @@ class Receiver:
         if _is_litter(parts):
             return
         path, declared = folder.joinpath(*parts), int(request.headers.get("content-length", 0))
-        self._admit(folder, 1, min(declared, MOST_FILE_BYTES))
+        self._admit(folder, 1, min(declared, MAX_FILE_BYTES))
         with _new_file(path, name) as file:
-            async for chunk in limited_body(request, MOST_FILE_BYTES, name):
+            async for chunk in limited_body(request, MAX_FILE_BYTES, name):
                 file.write(chunk)
                 if not declared:
                     self._admit(folder, 0, len(chunk))
@@ -77,10 +77,10 @@ class Receiver:
             await run_in_threadpool(self._unpack, path, folder)
 
     def _admit(self, folder: Path, n_files: int, size: int) -> None:
-        if self.counts[folder] + n_files > MOST_FILES:
-            raise HTTPException(413, f"An upload may hold {MOST_FILES:,} files at most.")
-        if self.sizes[folder] + size > MOST_UPLOAD_BYTES:
-            raise HTTPException(413, f"An upload may hold {MOST_UPLOAD_BYTES >> 30} GB at most.")
+        if self.counts[folder] + n_files > MAX_FILES:
+            raise HTTPException(413, f"An upload may hold {MAX_FILES:,} files at most.")
+        if self.sizes[folder] + size > MAX_UPLOAD_BYTES:
+            raise HTTPException(413, f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GB at most.")
         if size + SPARE_DISK_BYTES > shutil.disk_usage(folder).free:
             raise HTTPException(413, "The disk has no room for this upload. Delete earlier runs.")
         self.counts[folder] += n_files
@@ -117,10 +117,10 @@ def _checked_entries(archive: zipfile.ZipFile, path: Path) -> dict[zipfile.ZipIn
         if S_ISLNK(entry.external_attr >> 16):
             raise InputError(f"In {path.name}, {entry.filename!r} is a link. Zip the file itself.")
     size = sum(entry.file_size for entry in entries)
-    if size > max(SURELY_SAFE_BYTES, MOST_SHRINKING * path.stat().st_size):
+    if size > max(SURELY_SAFE_BYTES, MAX_SHRINKING * path.stat().st_size):
         raise HTTPException(
             413,
-            f"{path.name} would unpack to {size / 2**20:,.0f} MB, over {MOST_SHRINKING} times its "
+            f"{path.name} would unpack to {size / 2**20:,.0f} MB, over {MAX_SHRINKING} times its "
             "size. If you trust it, unpack it yourself, and drop in the folder.",
         )
     return {entry: parts for entry, parts in entries.items() if not _is_litter(parts)}

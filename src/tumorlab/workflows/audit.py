@@ -9,9 +9,9 @@ from tumorlab.auditing.cohort import build_cohort
 from tumorlab.auditing.rare import without_rarities
 from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError
-from tumorlab.io.atomic import whole_file
+from tumorlab.io.atomic import atomic_write
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.limits import MOST_NETWORK_IMAGES, check_limit
+from tumorlab.io.limits import MAX_NETWORK_IMAGES, check_limit
 from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import CLASS_REMEDY
 from tumorlab.io.output import check_output_file, write_json
@@ -47,7 +47,7 @@ def audit(
     for finding, record in zip(cohort.findings, results["findings"], strict=True):
         record |= {"files": list(finding.files)} if finding.files else {}
     if out is not None:
-        with whole_file(Path(out), overwrite=overwrite) as scratch:
+        with atomic_write(Path(out), overwrite=overwrite) as scratch:
             write_json(scratch, results)
     return results
 
@@ -81,7 +81,7 @@ def cohort_of(
     if "pixels" in blocks and (table.imaging or options.image):
         require_extra("deep", "The convolutional network")
         remedy = "The network holds every picture in memory; --method auto does not."
-        check_limit(table.source, len(table), MOST_NETWORK_IMAGES, "images", remedy)
+        check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
     return build_cohort(table, options, sorted(blocks), progress, site)
 
 

@@ -19,7 +19,7 @@ from tumorlab.io.output import check_output_file, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
@@ -69,9 +69,9 @@ def cluster_table(
         X, n_levels, names = (
             _by_texture(table, imaging, chosen, progress) if imaging else _by_columns(table, chosen)
         )
-        rows = Sample(X, np.zeros(len(X), np.int64), np.arange(len(X)), 1, n_levels)
-        scaled = rows.with_numbers(Preparer(mark_gaps=False).learn(rows)(X))
-        swarm.learn(scaled)
+        rows = Dataset(X, np.zeros(len(X), np.int64), np.arange(len(X)), 1, n_levels)
+        scaled = rows.with_numbers(Preparer(mark_gaps=False).fit_step(rows)(X))
+        swarm.fit_step(scaled)
     distances = np.linalg.norm(scaled.X - swarm.cluster_centers_[swarm.labels_], axis=1)
     return write_table(
         out, names | {"cluster": swarm.labels_ + 1, "distance": distances}, overwrite=overwrite
@@ -81,13 +81,13 @@ def cluster_table(
 def _by_texture(
     table: Table, imaging: Imaging, options: DataOptions, progress: Progress
 ) -> Described:
-    from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+    from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
     from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
 
     warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
     read_headers(cases)
-    X = measure_cases(cases, Recipe(("basic texture",), imaging.outline), progress).X
+    X = measure_cases(cases, FeatureConfig(("basic texture",), imaging.outline), progress).X
     return X, np.zeros(X.shape[1], np.int64), {FILE: table.cells[imaging.image]}
 
 

@@ -11,32 +11,32 @@ from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.results import cohort_results, finding_record
 from tumorlab.errors import InputError, counted
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.disclosure import FEWEST_SHOWN
+from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.model.file import load, model_path
 from tumorlab.model.model import Model
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
-from tumorlab.scoring.decision import Verdicts
+from tumorlab.scoring.decision import Predictions
 from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline
 from tumorlab.validation.drivers import drivers_in
-from tumorlab.validation.external import external_results, frozen_answers
+from tumorlab.validation.evaluation_columns import read_evaluation_columns
+from tumorlab.validation.external import external_results, frozen_predictions
 from tumorlab.validation.leaks import leak_warnings
 from tumorlab.validation.new_cohort import cohort_for, images_for, with_missing_codes
 from tumorlab.validation.new_outcome import outcome_for, refuse_inverted
 from tumorlab.validation.results import Results
 from tumorlab.validation.shift import overlap_with
-from tumorlab.validation.sides import read_sides
 from tumorlab.workflows.options import StudyOptions
+from tumorlab.workflows.prediction_table import PredictionTable, labels_of
 from tumorlab.workflows.provenance import argument, command_for, model_results, versions
 from tumorlab.workflows.run import REPORT_ENTRIES, Evaluation, Run
-from tumorlab.workflows.scored import Scored, labels_of
 
 
 def evaluate(
@@ -47,15 +47,15 @@ def evaluate(
     overwrite: bool = False,
     progress: Progress = silent,
     model_shown_as: str | None = None,
-    **options: Any,
+    **keywords: Any,
 ) -> Evaluation:
     """Score a labelled cohort with a model, its file or its run, and fit nothing.
 
     The keywords are the options of `tumorlab evaluate`. The outcome's column and labels are those
     of the training data, unless `target` and `positive` say otherwise.
     """
-    chosen = StudyOptions(**options)
-    if chosen.drop or chosen.keep:
+    options = StudyOptions(**keywords)
+    if options.drop or options.keep:
         raise InputError(
             "A frozen model's columns are settled, so evaluate has no --drop or --keep."
         )
@@ -63,58 +63,64 @@ def evaluate(
         file = None if isinstance(model, Model | Run) else model_path(model)
         check_output_folder(Path(out), REPORT_ENTRIES, [file, data], overwrite=overwrite)
     frozen = model.model if isinstance(model, Run) else model
-    with using_cores(chosen.jobs), using_scheduler(chosen.scheduler):
+    with using_cores(options.jobs), using_scheduler(options.scheduler):
         evaluation = _evaluated(
-            frozen if isinstance(frozen, Model) else load(frozen), data, chosen, progress
+            frozen if isinstance(frozen, Model) else load(frozen), data, options, progress
         )
-    words = [argument(model_shown_as or model, "MODEL"), argument(chosen.shown_as or data, "DATA")]
-    evaluation.results["command"] = command_for(["evaluate", *words], chosen)
+    words = [argument(model_shown_as or model, "MODEL"), argument(options.shown_as or data, "DATA")]
+    evaluation.results["command"] = command_for(["evaluate", *words], options)
     if out is not None:
-        with using_cores(chosen.jobs):
+        with using_cores(options.jobs):
             evaluation.save(out, overwrite=overwrite)
     return evaluation
 
 
-def _evaluated(model: Model, data: Any, chosen: StudyOptions, progress: Progress) -> Evaluation:
-    if len(model.classes) > 2 and (chosen.prevalence is not None or chosen.positive is not None):
+def _evaluated(model: Model, data: Any, options: StudyOptions, progress: Progress) -> Evaluation:
+    if len(model.classes) > 2 and (options.prevalence is not None or options.positive is not None):
         raise InputError(
             f"--prevalence and --positive need two classes, and the model has {len(model.classes)}."
         )
-    if chosen.patient_pattern and not model.imaging:
+    if options.patient_pattern and not model.imaging:
         raise InputError("--patient-pattern is for images, and this model takes none.")
-    table = model.read(data, chosen, [chosen.target or model.target])
-    chosen = replace(chosen, target=chosen.target or table.target or model.target)
-    outcome = outcome_for(model, table, chosen)
-    outcome, images = images_for(model, table, outcome, chosen)
-    scores = with_missing_codes(model, table, chosen).score_table(table, chosen, progress)
-    cohort = cohort_for(model, table, outcome, scores, images, chosen)
+    table = model.read(data, options, [options.target or model.target])
+    options = replace(options, target=options.target or table.target or model.target)
+    outcome = outcome_for(model, table, options)
+    outcome, images = images_for(model, table, outcome, options)
+    scores = with_missing_codes(model, table, options).score_table(table, options, progress)
+    cohort = cohort_for(model, table, outcome, scores, images, options)
     cohort, n_in_common = _without_training_rows(model, cohort)
     cohort = with_batches(cohort)
-    sides, v, rows = read_sides(table, cohort, chosen), scores.verdicts, cohort.rows
+    sides, v, rows = (
+        read_evaluation_columns(table, cohort, options),
+        scores.predictions,
+        cohort.rows,
+    )
     sides.check_comparable(cohort)
-    verdicts = Verdicts(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
+    predictions = Predictions(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
     whole = Assessment(
-        cohort, frozen_answers(model, cohort, verdicts), chosen.seed, chosen.prevalence
+        cohort, frozen_predictions(model, cohort, predictions), options.seed, options.prevalence
     )
     results: Results = _cohort_results(cohort) | {
         "saved_method": model.method,
         "development": model.validation,
         "model": model_results(model),
-        "settings": {"seed": chosen.seed, "prevalence": chosen.prevalence},
+        "settings": {"seed": options.seed, "prevalence": options.prevalence},
         "resamples": resamples_for(int(cohort.groups.max()) + 1),
         "versions": versions(),
         "drivers": drivers_in(model, cohort),
         "baseline": baseline(cohort, sides.site, []),
     }
     results |= external_results(model, whole, sides)
-    refuse_inverted(model, results, chosen, table.source)
+    refuse_inverted(model, results, options, table.source)
     results["shift"]["n_rows_in_common"] = n_in_common
     results["findings"][:0] = map(finding_record, leak_warnings(cohort, "this cohort"))
     results["findings"].sort(key=lambda finding: finding["kind"] != "training_data")
     return Evaluation(
         model,
         results,
-        Scored(cohort, whole.answers, labels=labels_of(table, cohort), encoder=chosen.encoder),
+        PredictionTable(
+            cohort, whole.predictions, labels=labels_of(table, cohort), encoder=options.encoder
+        ),
     )
 
 
@@ -125,7 +131,7 @@ def _without_training_rows(model: Model, cohort: Cohort) -> tuple[Cohort, int | 
         return cohort, None
     is_new = ~np.isin(cohort.groups, cohort.groups[overlap.suspects])
     shared = f"about {overlap.n_rows:,} of its {len(is_new):,} rows are in both"
-    if n_distinct(cohort.patients[is_new]) < FEWEST_SHOWN:
+    if n_distinct(cohort.patients[is_new]) < MIN_SHOWN:
         message = (
             f"This cohort looks like the model's training data: {shared}. The results are too "
             "good, and are no external validation. Evaluate on patients whom the model has not "
@@ -148,6 +154,6 @@ def _cohort_results(cohort: Cohort) -> Results:
     n_present = cohort.y.max() + 1
     results = cohort_results(replace(cohort, classes=cohort.classes[:n_present]))
     absent = [
-        {"label": spelled(c), "n_rows": 0, "n_patients": 0} for c in cohort.classes[n_present:]
+        {"label": format_value(c), "n_rows": 0, "n_patients": 0} for c in cohort.classes[n_present:]
     ]
     return results | {"positive": cohort.positive, "classes": results["classes"] + absent}

@@ -12,7 +12,7 @@ from tumorlab.auditing.image_patients import patients_of_images
 from tumorlab.errors import InputError, listing
 from tumorlab.imaging.blocks import HAND_MADE
 from tumorlab.imaging.encoder_files import choose_encoder
-from tumorlab.imaging.measure import Recipe, measure_cases, read_headers
+from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
 from tumorlab.io.options import DataOptions
@@ -57,10 +57,10 @@ def feature_table(
         [c.name for c in cases], read_headers(cases), chosen.patient_pattern
     )
     encoder = choose_encoder(chosen.encoder, by_default=False)
-    recipe = Recipe(HAND_MADE + ("encoder",) * bool(encoder), imaging.outline, encoder)
+    config = FeatureConfig(HAND_MADE + ("encoder",) * bool(encoder), imaging.outline, encoder)
     with using_cores(jobs), using_scheduler(scheduler):
-        measured = measure_cases(cases, recipe, progress)
-    for warning, rows in measured.glances.warnings().items():
+        measured = measure_cases(cases, config, progress)
+    for warning, rows in measured.fingerprints.warnings().items():
         _warn(warning, [case.name for case, is_so in zip(cases, rows, strict=True) if is_so])
     if imaging.outline:
         bare = [case.name for case in cases if not case.is_outlined]

@@ -9,60 +9,60 @@ from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.disclosure import coarse_range
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.methods.procedure import FittedMethod, fit_methods
 from tumorlab.model.model import Model
-from tumorlab.model.summary import units_of
-from tumorlab.resampling.sample import Sample
+from tumorlab.model.summary import feature_groups
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.counting import patients_by_level
-from tumorlab.validation.nested import FEWEST_PATIENTS, validate_and_fit
+from tumorlab.validation.nested import MIN_PATIENTS, validate_and_fit
 from tumorlab.validation.results import Results, validation_results
 from tumorlab.validation.shift import summarise
 from tumorlab.workflows.options import TrainOptions
+from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import model_results, versions
 from tumorlab.workflows.run import Run
-from tumorlab.workflows.scored import Scored
 
 
 def train_cohort(
-    cohort: Cohort, chosen: TrainOptions, progress: Progress, *, wants_importance: bool = False
+    cohort: Cohort, options: TrainOptions, progress: Progress, *, wants_importance: bool = False
 ) -> Run:
     """Validate and fit. The results hold the methods' metrics, and not the rest of the report."""
     cohort = without_rarities(cohort)
-    check_trainable(cohort, is_split=bool(chosen.holdout))
-    methods, settings = chosen.methods(), chosen.fit_settings()
-    sample = Sample.of_cohort(cohort)
-    settings.check(methods, sample)
+    check_trainable(cohort, is_split=bool(options.holdout))
+    methods, settings = options.methods(), options.fit_settings()
+    dataset = Dataset.of_cohort(cohort)
+    settings.check(methods, dataset)
     saved = methods[0].name
     results: Results = cohort_results(cohort) | {"saved_method": saved}
-    if chosen.no_validation:
-        validation, [fitted] = None, fit_methods(methods, sample, settings, chosen.seed)
+    if options.no_validation:
+        validation, [fitted] = None, fit_methods(methods, dataset, settings, options.seed)
         results["methods"], scored = {saved: {}}, None
     else:
-        units = units_of(cohort.predictors) if wants_importance else None
+        units = feature_groups(cohort.predictors) if wants_importance else None
         validation, fitted = validate_and_fit(
-            methods, sample, settings, chosen.seed, progress, units
+            methods, dataset, settings, options.seed, progress, units
         )
         results["validation"], results["methods"] = validation_results(
-            cohort, validation, chosen.seed, chosen.prevalence
+            cohort, validation, options.seed, options.prevalence
         )
         results["validation"]["inner_folds"] = settings.effort.inner_folds
-        scored = Scored(cohort, validation.answers[saved], validation.folds)
-    model = _build_model(cohort, sample, fitted, results, chosen.prevalence)
+        scored = PredictionTable(cohort, validation.predictions[saved], validation.folds)
+    model = _build_model(cohort, dataset, fitted, results, options.prevalence)
     needed = set(model.features)
     results["features"] = [name for name in cohort.features if name in needed]
     results["model"] = model_results(model) | {"choices": fitted.choices}
     results["settings"] = {
-        "seed": chosen.seed,
+        "seed": options.seed,
         "effort": settings.effort.name,
         "set": dict(settings.fixed),
         "max_features": settings.max_features,
-        "drop": list(chosen.drop),
-        "holdout": list(chosen.holdout),
+        "drop": list(options.drop),
+        "holdout": list(options.holdout),
     } | asdict(settings.goals)
     for method in methods:
-        results["methods"][method.name]["summary"] = settings.adapted(method, sample).summary
+        results["methods"][method.name]["summary"] = settings.adapted(method, dataset).summary
     results["versions"] = model.versions
     return Run(model, results, cohort, validation, scored)
 
@@ -70,9 +70,9 @@ def train_cohort(
 def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
     counts = patients_by_level(cohort.y, cohort.groups, len(cohort.classes))
     short = [
-        f"{spelled(label)!r} has {counted(n, 'patient')}"
+        f"{format_value(label)!r} has {counted(n, 'patient')}"
         for label, n in zip(cohort.classes, counts, strict=True)
-        if n < FEWEST_PATIENTS
+        if n < MIN_PATIENTS
     ]
     if short:
         alike = " (copies count once)" if cohort.groups.max() < cohort.patients.max() else ""
@@ -80,7 +80,7 @@ def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
             f"Too few patients in column {cohort.target!r} of {cohort.source}"
             f"{', outside the holdout' * is_split}: class "
             f"{listing(short, quote=False)}{alike}, and each class needs at least "
-            f"{FEWEST_PATIENTS}. Add patients, correct a mistyped label, or choose classes with "
+            f"{MIN_PATIENTS}. Add patients, correct a mistyped label, or choose classes with "
             "--classes."
         )
     if not cohort.predictors:
@@ -91,7 +91,11 @@ def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
 
 
 def _build_model(
-    cohort: Cohort, sample: Sample, fitted: FittedMethod, results: Results, prevalence: float | None
+    cohort: Cohort,
+    dataset: Dataset,
+    fitted: FittedMethod,
+    results: Results,
+    prevalence: float | None,
 ) -> Model:
     lows, highs = coarse_range(cohort.X)
     predictors = tuple(
@@ -103,7 +107,7 @@ def _build_model(
     shares = np.bincount(cohort.y) / len(cohort.y)
     method = results["saved_method"]
     used = np.searchsorted(fitted.columns, fitted.columns_behind_score())
-    by_patient = replace(sample.columns(fitted.columns), groups=cohort.patients)
+    by_patient = replace(dataset.columns(fitted.columns), groups=cohort.patients)
     return Model(
         method=method,
         target=cohort.target,

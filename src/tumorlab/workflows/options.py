@@ -7,18 +7,18 @@ from typing import Any, override
 from tumorlab.errors import InputError
 from tumorlab.estimators.parameters import COUNT, Between
 from tumorlab.io.options import as_list
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.settings import FitSettings, effort_named, parse_fixed
 from tumorlab.resampling.cutoffs import DecisionGoals
-from tumorlab.runtime.parallel import MOST_JOBS
-from tumorlab.validation.sides import SideOptions
+from tumorlab.runtime.parallel import MAX_JOBS
+from tumorlab.validation.evaluation_columns import SideOptions
 
 PROPORTION = Between(1e-6, 1 - 1e-6)
 ALLOWED = {
     "max_features": COUNT,
-    "jobs": Between(1, MOST_JOBS, whole=True),
+    "jobs": Between(1, MAX_JOBS, whole=True),
     "seed": Between(0, 2**31, whole=True),
     "sensitivity": PROPORTION,
     "cutoff": PROPORTION,
@@ -64,7 +64,9 @@ class TrainOptions(StudyOptions):
         super().__post_init__()
         if isinstance(self.holdout, Mapping):
             named = self.holdout.items()
-            self.holdout = [f"{c}={spelled(v)}" for c, values in named for v in as_list(values)]
+            self.holdout = [
+                f"{c}={format_value(v)}" for c, values in named for v in as_list(values)
+            ]
         self.holdout = tuple(map(str, as_list(self.holdout)))
         if self.no_validation and (self.subgroup or self.compare):
             raise InputError("--subgroup and --compare need validation: drop --no-validation.")

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tumorlab.io.atomic import whole_file
+from tumorlab.io.atomic import atomic_write
 from tumorlab.io.options import FileOptions
 from tumorlab.io.output import check_output_file
 from tumorlab.io.read import is_path, read_parts
@@ -53,7 +53,7 @@ def write_scores(model: Location, data: Any, *, out: Location, **options: Any) -
     tally = Tally()
     for part in scored_parts(model, data, out=out, **options):
         tally.n_rows += len(part.inputs.flags)
-        tally.n_referred += int((part.verdicts.decided == REFER).sum())
+        tally.n_referred += int((part.predictions.decided == REFER).sum())
         tally.n_flagged += sum(map(bool, part.inputs.flags))
         notes = [f.message for f in part.inputs.findings if f.kind in ("layout", "hidden_cells")]
         tally.notes += [note for note in notes if note not in tally.notes]
@@ -76,15 +76,15 @@ def scored_parts(
     if out is not None:
         check_output_file(Path(out), [model_path(model), data], overwrite=overwrite)
     loaded, chosen = load(model), FileOptions(**options)
-    writing = nullcontext() if out is None else whole_file(Path(out), overwrite=overwrite)
+    writing = nullcontext() if out is None else atomic_write(Path(out), overwrite=overwrite)
     with using_cores(jobs), using_scheduler(scheduler), writing as scratch:
-        sample = RowSample(len(loaded.predictors))
+        dataset = RowSample(len(loaded.predictors))
         for scores in _in_parts(loaded, data, chosen, progress, explain):
-            sample.add(scores.inputs.X)
+            dataset.add(scores.inputs.X)
             if scratch:
                 scores.write_csv(scratch, append=scratch.exists())
             yield scores
-        loaded.plausible.check_units(sample.X, scores.inputs.source)
+        loaded.plausible.check_units(dataset.X, scores.inputs.source)
 
 
 def _in_parts(

@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
-from tumorlab.auditing import names
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.roles import Profile, find_roles
 from tumorlab.errors import InputError
+from tumorlab.io import names
 from tumorlab.io.columns import Column, missing_codes, type_columns
 from tumorlab.io.labels import read_labels
 from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import read_outcome, understand_positive
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
-from tumorlab.io.text import as_text, key_of, matches, spelled
+from tumorlab.io.text import as_text, format_value, key_of, matches
 from tumorlab.workflows.audit import read_cases
 from tumorlab.workflows.sources import Source
 
 N_ROWS_SHOWN = 6
-MOST_GUESSED_CLASSES = 12
+MAX_GUESSED_CLASSES = 12
 OUTCOME_NAME = re.compile(r"diagnos|^dx$|outcome|^class$|^label$|^target$|cancer$|malignan|recurr")
 TUMOUR_LABEL = r"malign|benign|cancer|carcinoma|melanoma|^tumou?r$"
 
@@ -113,7 +113,7 @@ def _guess_outcome(profiles: dict[str, Profile], roles: dict[str, str]) -> str |
 
     def evidence(name: str) -> float:
         profile = profiles[name]
-        if not profile.is_whole or not 1 < profile.n_distinct <= MOST_GUESSED_CLASSES:
+        if not profile.is_whole or not 1 < profile.n_distinct <= MAX_GUESSED_CLASSES:
             return 0
         words = names.words_of(name)
         is_named = any(map(OUTCOME_NAME.search, words)) and not set(words) & names.BEFOREHAND
@@ -133,7 +133,7 @@ def _look_at_outcome(seen: Preview, table: Table, options: DataOptions) -> np.nd
     # The page shows each label as the file spells it.
     cells = table.distinct(labels.name).merged(())
     written = dict(zip(cells.keys.to_pylist(), cells.text.to_pylist(), strict=True))
-    text = [written.get(key_of(label), spelled(label)) for label in labels.values]
+    text = [written.get(key_of(label), format_value(label)) for label in labels.values]
     seen.classes = dict(sorted(zip(text, labels.counts().tolist(), strict=True)))
     if len(labels.values) == 2:
         labels.as_chosen(options)

@@ -12,7 +12,7 @@ from typing import Any
 
 from tumorlab.io.options import FileOptions, as_list
 from tumorlab.io.read import is_path
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 from tumorlab.model.model import Model
 
 LIBRARIES = ("tumorlab", "numpy", "scipy", "scikit-learn", "numba")
@@ -56,7 +56,7 @@ def _option_words(options: FileOptions) -> Iterator[str]:
         value, flag = getattr(options, field.name), f"--{field.name.replace('_', '-')}"
         if isinstance(value, Mapping):
             value = [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in value.items()]
-        values = [spelled(each) for each in as_list(value)]
+        values = [format_value(each) for each in as_list(value)]
         is_default = field.default is not MISSING and as_list(field.default) == as_list(value)
         if field.name in IDLE or is_default:
             continue

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, override
 
-from tumorlab.io.atomic import whole_folder
+from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.model.file import FILE_NAME
@@ -14,7 +14,7 @@ from tumorlab.report.summary import summarise_run
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.validation.nested import Validation
 from tumorlab.validation.results import Results
-from tumorlab.workflows.scored import Scored
+from tumorlab.workflows.prediction_table import PredictionTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +34,8 @@ class Run:
     results: Results
     cohort: Cohort
     validation: Validation | None
-    scored: Scored | None
-    held_out: Scored | None = None
+    scored: PredictionTable | None
+    held_out: PredictionTable | None = None
 
     def predict(self, data: Any, **options: Any) -> "pd.DataFrame":
         return self.model.predict(data, **options)
@@ -47,7 +47,7 @@ class Run:
 
     def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
         check_output_folder(Path(out), RUN_ENTRIES, [], overwrite=overwrite)
-        with whole_folder(Path(out), RUN_ENTRIES, overwrite=overwrite) as folder:
+        with atomic_folder(Path(out), RUN_ENTRIES, overwrite=overwrite) as folder:
             self.model.save(folder / FILE_NAME)
             write_json(folder / "results.json", self.results)
             if self.scored:
@@ -66,7 +66,7 @@ class Evaluation:
 
     model: Model
     results: Results
-    scored: Scored
+    scored: PredictionTable
 
     @property
     def predictions(self) -> "pd.DataFrame":
@@ -74,7 +74,7 @@ class Evaluation:
 
     def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
         check_output_folder(Path(out), REPORT_ENTRIES, [], overwrite=overwrite)
-        with whole_folder(Path(out), REPORT_ENTRIES, overwrite=overwrite) as folder:
+        with atomic_folder(Path(out), REPORT_ENTRIES, overwrite=overwrite) as folder:
             write_json(folder / "results.json", self.results)
             _write_report(folder, self.model, self.results, self.scored)
 
@@ -83,7 +83,7 @@ class Evaluation:
         return summarise_run(self.results)
 
 
-def _write_report(folder: Path, model: Model, results: Results, scored: Scored) -> None:
+def _write_report(folder: Path, model: Model, results: Results, scored: PredictionTable) -> None:
     from tumorlab.report.page import write_report
 
     scored.write(folder / "predictions.csv")
@@ -94,4 +94,4 @@ def _write_report(folder: Path, model: Model, results: Results, scored: Scored) 
 
         path = folder / "contact_sheet.html"
         with using_cores():
-            write_contact_sheet(path, model, scored.cohort, scored.answers, scored.encoder)
+            write_contact_sheet(path, model, scored.cohort, scored.predictions, scored.encoder)

@@ -18,7 +18,7 @@ TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".data", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff"),
     *PACKAGE_SUFFIXES,
 )
-MOST_TABLES = 20
+MAX_TABLES = 20
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ def find_sources(folder: Path) -> list[Source]:
         key=lambda n: (n.suffix.lower() not in TABLE_SUFFIXES, -(folder / n).stat().st_size)
     )
     if not pictures:
-        return [Source(name.as_posix()) for name in others[:MOST_TABLES]]
+        return [Source(name.as_posix()) for name in others[:MAX_TABLES]]
     spellings = {text.casefold() for name in pictures for text in (name.name, name.stem)}
     tables = []
-    for name in others[:MOST_TABLES]:
+    for name in others[:MAX_TABLES]:
         with suppress(InputError):
             found = _image_columns(
                 read_table(folder / name, FileOptions()), spellings, len(pictures)
@@ -58,9 +58,7 @@ def find_sources(folder: Path) -> list[Source]:
             if found:
                 tables.append(Source(name.as_posix(), image_columns=found))
     named = {table.path for table in tables}
-    rest = [
-        Source(n.as_posix()) for n in others[:MOST_TABLES] if n.suffix.lower() in TABLE_SUFFIXES
-    ]
+    rest = [Source(n.as_posix()) for n in others[:MAX_TABLES] if n.suffix.lower() in TABLE_SUFFIXES]
     # Notes such as mini-MIAS's Info.txt belong with the images.
     beside = [name for name in files if name.suffix.lower() not in TABLE_SUFFIXES]
     images = Source(Path(os.path.commonpath([name.parent for name in beside])).as_posix(), True)

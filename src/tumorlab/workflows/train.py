@@ -17,7 +17,7 @@ from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.runtime.progress import Progress, silent
@@ -26,20 +26,20 @@ from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline, size_for_development
 from tumorlab.validation.checkpoints import resuming
 from tumorlab.validation.drivers import drivers_in, validated_drivers
-from tumorlab.validation.external import external_results, frozen_answers
+from tumorlab.validation.evaluation_columns import EvaluationColumns, read_evaluation_columns
+from tumorlab.validation.external import external_results, frozen_predictions
+from tumorlab.validation.fold import CVConfig
 from tumorlab.validation.holdout import Holdout, holdout_values, set_aside
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.leaks import leak_warnings, leaks_in
 from tumorlab.validation.results import Results, head_count
-from tumorlab.validation.sides import Sides, read_sides
 from tumorlab.validation.strata import leave_sites_out, side_results
-from tumorlab.validation.trial import Plan
 from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.fitting import train_cohort
 from tumorlab.workflows.options import TrainOptions
+from tumorlab.workflows.prediction_table import PredictionTable, labels_of
 from tumorlab.workflows.provenance import argument, command_for
 from tumorlab.workflows.run import RUN_ENTRIES, Run
-from tumorlab.workflows.scored import Scored, labels_of
 
 SIDE_REASONS = {
     "site": "names the site, which a model would learn in place of the disease",
@@ -55,7 +55,7 @@ def train(
     overwrite: bool = False,
     progress: Progress = silent,
     command: str | None = None,
-    **options: Any,
+    **keywords: Any,
 ) -> Run:
     """Audit a file or data frame, estimate performance on unseen patients, and fit a model.
 
@@ -63,71 +63,71 @@ def train(
     written unless `out` names a folder. `progress` is called with a stage, and its steps done
     and in all. `command` replaces the one that the report gives for repeating the run.
     """
-    chosen = TrainOptions(**options)
+    options = TrainOptions(**keywords)
     if out is not None:
         check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
     # Without `out` nothing is written, and so no fold is kept to resume from.
-    checkpoints = nullcontext() if out is None else resuming(chosen.within)
-    with using_cores(chosen.jobs), checkpoints:
-        with using_scheduler(chosen.scheduler):
-            run = _study(read_cases(data, chosen), chosen, progress)
-        words = ["train", argument(chosen.shown_as or data, "DATA")]
-        run.results["command"] = command or command_for(words, chosen)
+    checkpoints = nullcontext() if out is None else resuming(options.within)
+    with using_cores(options.jobs), checkpoints:
+        with using_scheduler(options.scheduler):
+            run = _study(read_cases(data, options), options, progress)
+        words = ["train", argument(options.shown_as or data, "DATA")]
+        run.results["command"] = command or command_for(words, options)
         if out is not None:
             run.save(out, overwrite=overwrite)
     return run
 
 
-def _study(table: Table, chosen: TrainOptions, progress: Progress) -> Run:
-    everyone = _audited(table, chosen, progress)
+def _study(table: Table, options: TrainOptions, progress: Progress) -> Run:
+    everyone = _audited(table, options, progress)
     cohort, holdout = everyone, None
-    if chosen.holdout:
-        cohort, holdout = set_aside(table, everyone, chosen.holdout)
+    if options.holdout:
+        cohort, holdout = set_aside(table, everyone, options.holdout)
         # The holdout's rows can hide a leak in the others from the audit of the whole file.
-        if leaks := leaks_in(cohort, {table.require(name, "--keep") for name in chosen.keep}):
+        if leaks := leaks_in(cohort, {table.require(name, "--keep") for name in options.keep}):
             leaks = [replace(f, message=f"Outside the holdout, {f.message}") for f in leaks]
-            everyone = _audited(table, chosen, progress, leaks)
-            cohort, holdout = set_aside(table, everyone, chosen.holdout)
+            everyone = _audited(table, options, progress, leaks)
+            cohort, holdout = set_aside(table, everyone, options.holdout)
         cohort = with_batches(cohort)
         holdout = replace(holdout, cohort=with_batches(holdout.cohort))
     if stop := next((finding for finding in cohort.findings if finding.stops), None):
         raise InputError(f"{table.source}: {stop.message}")
-    if chosen.no_validation:
-        run = train_cohort(cohort, chosen, progress)
+    if options.no_validation:
+        run = train_cohort(cohort, options, progress)
         run.results["drivers"] = drivers_in(run.model, run.cohort)
         return run
     # Read for everyone at once, so that the holdout has the same bands.
-    all_sides = read_sides(table, everyone, chosen)
+    all_sides = read_evaluation_columns(table, everyone, options)
     sides = all_sides.only(np.isin(everyone.rows, cohort.rows)) if holdout else all_sides
     sides.check_comparable(cohort)
-    run = train_cohort(cohort, chosen, progress, wants_importance=True)
-    run.results.update(_assessment(run, sides, holdout, chosen, progress))
+    run = train_cohort(cohort, options, progress, wants_importance=True)
+    run.results.update(_assessment(run, sides, holdout, options, progress))
     assert run.scored is not None
     run = replace(
-        run, scored=replace(run.scored, labels=labels_of(table, cohort), encoder=chosen.encoder)
+        run, scored=replace(run.scored, labels=labels_of(table, cohort), encoder=options.encoder)
     )
     if holdout is None:
         return run
     return _with_holdout(
-        run, table, holdout, all_sides.only(np.isin(everyone.rows, holdout.cohort.rows)), chosen
+        run, table, holdout, all_sides.only(np.isin(everyone.rows, holdout.cohort.rows)), options
     )
 
 
 def _audited(
-    table: Table, chosen: TrainOptions, progress: Progress, leaks: Sequence[Finding] = ()
+    table: Table, options: TrainOptions, progress: Progress, leaks: Sequence[Finding] = ()
 ) -> Cohort:
     """The columns that the study is judged by are not predictors, unless --keep names them."""
-    has_site = chosen.site is not None and not is_none(chosen.site, table)
+    has_site = options.site is not None and not is_none(options.site, table)
     roles = (
-        dict.fromkeys(holdout_values(table, chosen.holdout), "holdout")
-        | {table.require(name, "--compare"): "comparator" for name in chosen.compare}
-        | ({table.require(chosen.site, "--site"): "site"} if has_site else {})
+        dict.fromkeys(holdout_values(table, options.holdout), "holdout")
+        | {table.require(name, "--compare"): "comparator" for name in options.compare}
+        | ({table.require(options.site, "--site"): "site"} if has_site else {})
     )
-    spared = {table.find(name) for name in (*chosen.keep, chosen.target or table.target or "")}
+    spared = {table.find(name) for name in (*options.keep, options.target or table.target or "")}
     roles = {name: role for name, role in roles.items() if name not in spared}
     leaking = [name for finding in leaks for name in finding.columns]
-    without = replace(chosen, drop=(*chosen.drop, *roles, *leaking))
-    cohort = cohort_of(table, without, progress, chosen.methods(), chosen.site)
+    without = replace(options, drop=(*options.drop, *roles, *leaking))
+    cohort = cohort_of(table, without, progress, options.methods(), options.site)
     findings = [
         Finding(
             role,
@@ -141,13 +141,17 @@ def _audited(
 
 
 def _assessment(
-    run: Run, sides: Sides, holdout: Holdout | None, chosen: TrainOptions, progress: Progress
+    run: Run,
+    sides: EvaluationColumns,
+    holdout: Holdout | None,
+    options: TrainOptions,
+    progress: Progress,
 ) -> Results:
     assert run.validation is not None
     cohort, saved = run.cohort, run.model.method
-    whole = Assessment(cohort, run.validation.answers[saved], chosen.seed, chosen.prevalence)
+    whole = Assessment(cohort, run.validation.predictions[saved], options.seed, options.prevalence)
     found = whole.results() | side_results(whole, sides)
-    plan = Plan(chosen.methods()[:1], Sample.of_cohort(cohort), chosen.fit_settings())
+    plan = CVConfig(options.methods()[:1], Dataset.of_cohort(cohort), options.fit_settings())
     if sides.site:
         found["sites"]["left_out"] = leave_sites_out(whole, sides.site, plan, progress)
     importance, folds = importance_of(run.validation.losses), run.validation.folds[0]
@@ -157,7 +161,7 @@ def _assessment(
     return {
         "sample_size": size_for_development(cohort, [metrics["auroc"] for metrics in by_class]),
         "importance": {name: asdict(estimate) for name, estimate in importance.items()},
-        "drivers": validated_drivers(importance, cohort, plan, folds, chosen.seed, progress),
+        "drivers": validated_drivers(importance, cohort, plan, folds, options.seed, progress),
         "baseline": baseline(
             cohort, sides.site, list(importance), holdout.cohort if holdout else None
         ),
@@ -165,19 +169,21 @@ def _assessment(
 
 
 def _with_holdout(
-    run: Run, table: Table, holdout: Holdout, sides: Sides, chosen: TrainOptions
+    run: Run, table: Table, holdout: Holdout, sides: EvaluationColumns, options: TrainOptions
 ) -> Run:
     model, cohort = run.model, holdout.cohort
     place = {kind.name: j for j, kind in enumerate(cohort.predictors)}
     X = cohort.X.take([place[kind.name] for kind in model.predictors], axis=1)
     cohort = replace(cohort, predictors=model.predictors, X=X)
-    verdicts = judge(model.scorer, model.rule, X).referring(model.plausible.judge(X)[1])
-    answers = frozen_answers(model, cohort, verdicts)
-    whole = Assessment(cohort, answers, chosen.seed, chosen.prevalence)
+    scored = judge(model.scorer, model.rule, X).referring(model.plausible.judge(X)[1])
+    predictions = frozen_predictions(model, cohort, scored)
+    whole = Assessment(cohort, predictions, options.seed, options.prevalence)
     run.results["holdout"] = (
         {"entries": list(holdout.entries), "n_overlapping": holdout.n_overlapping}
         | head_count(cohort)
         | external_results(model, whole, sides)
     )
     run.results["findings"][:0] = map(finding_record, leak_warnings(cohort, "the holdout"))
-    return replace(run, held_out=Scored(cohort, answers, labels=labels_of(table, cohort)))
+    return replace(
+        run, held_out=PredictionTable(cohort, predictions, labels=labels_of(table, cohort))
+    )

@@ -12,7 +12,7 @@ from tumorlab.errors import InputError
 
 PART_CHARACTERS = 2**23
 # Each part costs a little for every column, so a wide table's parts are longer.
-FEWEST_PART_LINES = 500
+MIN_PART_LINES = 500
 
 
 def decode(path: Path, encoding: str | None) -> str:
@@ -70,4 +70,4 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
 
 
 def _next_part(file: TextIO) -> str:
-    return "".join([*islice(file, FEWEST_PART_LINES), file.read(PART_CHARACTERS), file.readline()])
+    return "".join([*islice(file, MIN_PART_LINES), file.read(PART_CHARACTERS), file.readline()])

@@ -18,13 +18,13 @@ from tumorlab.io.formats.decoding import decode, text_parts
 from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.formats.quotes import Quotes
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
-from tumorlab.io.limits import MOST_CELLS, check_shape
+from tumorlab.io.limits import MAX_CELLS, check_shape
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
 
 # In order of preference: a comma comes late because it may be a decimal mark.
 SEPARATORS = "\t;|,"
-MOST_HEAD_CHARACTERS = 4_000_000
+MAX_HEAD_CHARACTERS = 4_000_000
 
 
 def read_delimited(
@@ -38,7 +38,7 @@ def read_delimited(
     )
     text, is_last = next(parts)
     separator = _find_separator(text)
-    has_spaced_quotes = f'{separator} "' in text[:MOST_HEAD_CHARACTERS]
+    has_spaced_quotes = f'{separator} "' in text[:MAX_HEAD_CHARACTERS]
 
     def tidied(text: str) -> str:
         if separator == " ":
@@ -56,7 +56,7 @@ def read_delimited(
         raise InputError(f"{path.name} has no rows of data.")
     width = Counter(widths).most_common(1)[0][0]
     n_rows = len(text) * (len(ends) - 1) // ends[-1]
-    check_shape(path.name, text.count("\n") if n_rows * width > MOST_CELLS // 4 else n_rows, width)
+    check_shape(path.name, text.count("\n") if n_rows * width > MAX_CELLS // 4 else n_rows, width)
     start, rows_above, used = len(text[: ends[layout.first_row]].encode()), layout.first_row, None
     while text:
         body, has_quotes, text = pa.py_buffer(text.encode()).slice(start), '"' in text, ""
@@ -78,12 +78,12 @@ def _parse_head(
     text: str, separator: str, n_rows: int = HEAD_ROWS
 ) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the position at which each starts."""
-    stream = io.StringIO(text[:MOST_HEAD_CHARACTERS], newline="")
+    stream = io.StringIO(text[:MAX_HEAD_CHARACTERS], newline="")
     rows, ends = [], [0]
     for row in islice(csv.reader(iter(stream.readline, ""), delimiter=separator), n_rows):
         rows.append(row)
         ends.append(stream.tell())
-    is_cut = ends[-1] == MOST_HEAD_CHARACTERS and len(rows) > 2
+    is_cut = ends[-1] == MAX_HEAD_CHARACTERS and len(rows) > 2
     return rows[:-1] if is_cut else rows, ends
 
 

@@ -11,7 +11,7 @@ from tumorlab.io.formats.package_dates import as_dates
 from tumorlab.io.formats.typed import read_frame
 from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, clean_name
-from tumorlab.io.text import spelled
+from tumorlab.io.text import format_value
 
 READERS: dict[str, Callable[..., Any]] = {
     ".sav": pyreadstat.read_sav,
@@ -51,7 +51,9 @@ def read_package_file(path: Path, encoding: str | None) -> Table:
     table = read_frame(frame, path.name)
     table.is_typed = False
     table.value_labels = {
-        clean_name(name): {spelled(code).strip(): label.strip() for code, label in codes.items()}
+        clean_name(name): {
+            format_value(code).strip(): label.strip() for code, label in codes.items()
+        }
         for name, codes in labels.items()
     }
     table.descriptions = {

@@ -8,7 +8,7 @@ import pyarrow as pa
 from tumorlab.io.layout import NUMBER
 from tumorlab.io.text import matches
 
-MOST_LINES_IN_A_CELL = 1000
+MAX_LINES_IN_A_CELL = 1000
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
@@ -33,7 +33,7 @@ class Quotes:
         copied = at = 0
         while found := self.open_line.search(text, at):
             below, end = self._lines_taken_in(text, found.end())
-            if end is None and not is_last and len(below) < MOST_LINES_IN_A_CELL:
+            if end is None and not is_last and len(below) < MAX_LINES_IN_A_CELL:
                 return "".join([*pieces, text[copied : found.start()]]), text[found.start() :]
             before = text[max(found.start() - 2**16, 0) : found.start()].splitlines()
             if end is not None and not self._are_rows(found[0], below, before[-1:]):
@@ -47,7 +47,7 @@ class Quotes:
     def _lines_taken_in(self, text: str, start: int) -> tuple[list[str], int | None]:
         """The lines down to the end of the row, and that end if it comes."""
         lines = []
-        for line in islice(LINE.finditer(text, start), 1, MOST_LINES_IN_A_CELL + 1):
+        for line in islice(LINE.finditer(text, start), 1, MAX_LINES_IN_A_CELL + 1):
             lines.append(line[1])
             if not self.open_line.fullmatch(f'"{line[1]}'):
                 return lines, line.end(1)

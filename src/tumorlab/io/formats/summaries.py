@@ -26,10 +26,10 @@ LABEL = (
 CLEAR_LABEL, ANY_LABEL = LABEL.format(WORDS), LABEL.format(f"{WORDS}|{SHORT_WORDS}")
 NUMBER_START = r"^[-+<>.,]*\d[\d.,e+-]*(?:$|[ %])"
 N_EDGE_ROWS = 8
-MOST_INSPECTED_COLUMNS = 24
-MOST_CANDIDATES = 200
+MAX_INSPECTED_COLUMNS = 24
+MAX_CANDIDATES = 200
 # In a longer table, only a row with a label or a telling gap is worth the arithmetic.
-MOST_ROWS_WITHOUT_A_SIGN = 20_000
+MAX_ROWS_WITHOUT_A_SIGN = 20_000
 
 
 def summary_rows(columns: list[Cells]) -> Ints:
@@ -37,7 +37,7 @@ def summary_rows(columns: list[Cells]) -> Ints:
     n_rows = len(columns[0])
     if n_rows < 2:
         return np.empty(0, np.int64)
-    picked = {*range(len(columns))[:3], *spread_evenly(len(columns), MOST_INSPECTED_COLUMNS)}
+    picked = {*range(len(columns))[:3], *spread_evenly(len(columns), MAX_INSPECTED_COLUMNS)}
     grid = _Grid([columns[j] for j in sorted(picked)])
     is_found = np.zeros(n_rows, bool)
     for row in grid.candidates():
@@ -68,9 +68,9 @@ class _Grid:
     def categories(self) -> list[set[str]]:
         """The words that recur in each column."""
         found = []
-        for sample, is_numeric in zip(self.samples, self.is_numeric, strict=True):
-            recurs = (sample.counts() > 1) & ~is_one_of(sample.keys, MISSING)
-            words = [] if is_numeric else sample.text.filter(recurs).to_pylist()
+        for dataset, is_numeric in zip(self.samples, self.is_numeric, strict=True):
+            recurs = (dataset.counts() > 1) & ~is_one_of(dataset.keys, MISSING)
+            words = [] if is_numeric else dataset.text.filter(recurs).to_pylist()
             found.append({word for word in words if not re.match(CLEAR_LABEL, word)})
         return found
 
@@ -81,9 +81,9 @@ class _Grid:
         return np.array(found).reshape(-1, self.n_rows).T.clip(-1e20, 1e20)
 
     def candidates(self) -> list[int]:
-        rows = {*np.flatnonzero(self.is_labelled)[:MOST_CANDIDATES]}
-        rows |= {*np.flatnonzero(self.is_unlike)[-MOST_CANDIDATES:]}
-        if self.n_rows <= MOST_ROWS_WITHOUT_A_SIGN:
+        rows = {*np.flatnonzero(self.is_labelled)[:MAX_CANDIDATES]}
+        rows |= {*np.flatnonzero(self.is_unlike)[-MAX_CANDIDATES:]}
+        if self.n_rows <= MAX_ROWS_WITHOUT_A_SIGN:
             rows |= {*range(self.n_rows)[:N_EDGE_ROWS], *range(self.n_rows)[-N_EDGE_ROWS:]}
             # A sum is its column's largest value.
             rows |= {*np.nan_to_num(self.numbers).argmax(axis=0)}

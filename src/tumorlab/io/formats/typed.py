@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tumorlab.errors import InputError
 from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, named_cells
-from tumorlab.io.text import Cells, spelled
+from tumorlab.io.text import Cells, format_value
 from tumorlab.runtime.arrays import Floats, Mask
 
 PART_CELLS = 2**21
@@ -75,7 +75,9 @@ def typed_table(source: str, names: Sequence[object], columns: Sequence[Any]) ->
 
 def mixed_cells(values: Sequence[object]) -> tuple[pa.Array, Mask]:
     """Numbers mixed with text, as in a sheet's column: all as text, and which were numbers."""
-    text = pa.array([None if value is None else spelled(value) for value in values], pa.string())
+    text = pa.array(
+        [None if value is None else format_value(value) for value in values], pa.string()
+    )
     return text, np.array([not isinstance(value, str) for value in values], bool)
 
 

@@ -20,7 +20,7 @@ from tumorlab.io.formats.typed import mixed_cells
 from tumorlab.io.layout import HEAD_ROWS, find_layout
 from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
-from tumorlab.io.text import name_key, spelled
+from tumorlab.io.text import format_value, name_key
 from tumorlab.runtime.arrays import Ints
 
 SAVE_AS_CSV = "Save the sheet as CSV, without stray cells far from the table."
@@ -35,7 +35,7 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         for sheet in sheets.values():
             size = sheet.height * sheet.width
-            limits.check_limit(path.name, size, limits.MOST_WORKBOOK_CELLS, "cells", SAVE_AS_CSV)
+            limits.check_limit(path.name, size, limits.MAX_WORKBOOK_CELLS, "cells", SAVE_AS_CSV)
         grids: dict[str, list[list]] = {
             name: sheet.to_python() for name, sheet in sheets.items() if sheet.height
         }
@@ -44,7 +44,7 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
         raise InputError(f"{path.name} has no rows of data.")
     name = _sheet_with_columns(path, grids, wanted, shown)
     grid, (top, left) = grids[name], sheets[name].start or (0, 0)
-    layout = find_layout([list(map(spelled, row)) for row in grid[:HEAD_ROWS]], wanted)
+    layout = find_layout([list(map(format_value, row)) for row in grid[:HEAD_ROWS]], wanted)
     display, row_numbers = (
         read_display(path, name),
         np.arange(layout.first_row, len(grid)) + top + 1,
@@ -121,7 +121,7 @@ def _sheet_with_columns(
     keys = {name_key(name) for name in wanted}
 
     def n_named(grid: list[list]) -> int:
-        head = [list(map(spelled, row)) for row in grid[:HEAD_ROWS]]
+        head = [list(map(format_value, row)) for row in grid[:HEAD_ROWS]]
         layout = find_layout(head, wanted)
         named = [j for j, name in enumerate(layout.header or []) if name_key(name) in keys]
         below = [row[named[0]] for row in head[layout.first_row :] if named and row[named[0]]]
@@ -147,13 +147,13 @@ def _check_unpacked_size(path: Path) -> None:
     """The reader holds each sheet as a full rectangle, so measure that before it starts."""
     with zipfile.ZipFile(path) as archive:
         size = sum(entry.file_size for entry in archive.infolist())
-        limit = limits.MOST_UNPACKED_WORKBOOK_BYTES
+        limit = limits.MAX_UNPACKED_WORKBOOK_BYTES
         limits.check_limit(path.name, size, limit, "bytes when unpacked", SAVE_AS_CSV)
         for entry in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", entry):
                 n_cells = _xlsx_extent(archive, entry)
                 limits.check_limit(
-                    path.name, n_cells, limits.MOST_WORKBOOK_CELLS, "cells", SAVE_AS_CSV
+                    path.name, n_cells, limits.MAX_WORKBOOK_CELLS, "cells", SAVE_AS_CSV
                 )
 
 

@@ -12,7 +12,7 @@ from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.columns import decimal_of
 from tumorlab.io.images.kinds import SUFFIXES
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.limits import MOST_IMAGES
+from tumorlab.io.limits import MAX_IMAGES
 from tumorlab.io.options import FileOptions
 from tumorlab.io.schema import ColumnType, read_values
 from tumorlab.io.table import Table
@@ -152,7 +152,7 @@ class _Finder:
     def _deeper(self) -> dict[str, list[Path]]:
         """A table often gives bare names, with the files in a folder such as images/."""
         found: dict[str, list[Path]] = {}
-        for path in islice((self.within or self.folder).rglob("*"), 2 * MOST_IMAGES):
+        for path in islice((self.within or self.folder).rglob("*"), 2 * MAX_IMAGES):
             if not path.name.startswith(".") and path.is_file():
                 for spelling in _spellings(path):
                     found.setdefault(spelling, []).append(path)

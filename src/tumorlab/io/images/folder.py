@@ -14,7 +14,7 @@ from tumorlab.io.images import mias
 from tumorlab.io.images.kinds import is_companion, is_picture
 from tumorlab.io.images.masks import find_masks
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.limits import MOST_IMAGES, check_limit
+from tumorlab.io.limits import MAX_IMAGES, check_limit
 from tumorlab.io.outcome import NEGATIVE_WORD, POSITIVE_WORD
 from tumorlab.io.table import Table
 
@@ -25,7 +25,7 @@ SPLIT = re.compile(
     re.I,
 )
 DIGITS = re.compile(r"\d+")
-MOST_GRADES = 7
+MAX_GRADES = 7
 NUMBERED_CLASS = re.compile(r"(class|label|type|category)?[-_ ]?0")
 SHORT_CLASSES = ({"0", "1"}, {"b", "m"})
 
@@ -44,7 +44,7 @@ def read_folder(folder: Path, *, by_lesion: bool = False) -> Table:
     files = _files_under(folder)
     pictures = _pictures_among(files)
     others = sorted(set(files) - set(pictures))
-    check_limit(str(folder), len(pictures), MOST_IMAGES, "images", "Use fewer.")
+    check_limit(str(folder), len(pictures), MAX_IMAGES, "images", "Use fewer.")
     masks = find_masks(folder, pictures)
     images = [file for file in pictures if file not in masks]
     if not images:
@@ -143,7 +143,7 @@ def _names(level: list[str | None]) -> set[str]:
 def _are_patients(level: list[str | None]) -> bool:
     """W1, W2 and so on, past what any scale of grades has."""
     stems = Counter(DIGITS.sub("0", name) for name in _names(level))
-    return any(n > MOST_GRADES and not NUMBERED_CLASS.fullmatch(s) for s, n in stems.items())
+    return any(n > MAX_GRADES and not NUMBERED_CLASS.fullmatch(s) for s, n in stems.items())
 
 
 def _likeness_to_outcomes(level: list[str | None]) -> tuple[bool, float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tumorlab.errors import InputError
 from tumorlab.io.images.kinds import SLIDE_REMEDY, VOLUME_REMEDY
-from tumorlab.io.limits import MOST_PIXELS, check_limit
+from tumorlab.io.limits import MAX_PIXELS, check_limit
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Header:
     patient: str = ""
 
     def check(self, path: Path) -> None:
-        check_limit(str(path), self.width * self.height, MOST_PIXELS, "pixels", SLIDE_REMEDY)
+        check_limit(str(path), self.width * self.height, MAX_PIXELS, "pixels", SLIDE_REMEDY)
         if self.n_frames > 1:
             raise InputError(
                 f"{path} is a volume or a film of {self.n_frames:,} frames. {VOLUME_REMEDY}"

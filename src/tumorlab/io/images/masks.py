@@ -19,7 +19,7 @@ DOUBTFUL_WORD = re.compile(r"(?<![a-z])(labels?|rois?|anno\w*|contours?|outlines
 # A folder such as "images and masks" holds both.
 MIXED_FOLDER = re.compile(r"[^/]*((?<![a-z])(and|with|without|no)(?![a-z])|[&+])[^/]*/", re.I)
 SEPARATOR = re.compile(r"[-_ .]")
-MOST_MASK_VALUES = 8
+MAX_MASK_VALUES = 8
 
 
 def find_masks(folder: Path, files: list[Path]) -> set[Path]:
@@ -74,7 +74,7 @@ def _extends(stem: str, stems: set[str]) -> bool:
 
 def _looks_like_mask(file: Path) -> bool:
     pixels = read_pixels(file)[::2, ::2]
-    if np.count_nonzero(np.bincount(pixels.ravel())) <= MOST_MASK_VALUES:
+    if np.count_nonzero(np.bincount(pixels.ravel())) <= MAX_MASK_VALUES:
         return True
     # JPEG blurs an outline's edge, and leaves the rest black or white.
     is_black, is_white = pixels < WHITE // 16, pixels > WHITE - WHITE // 16

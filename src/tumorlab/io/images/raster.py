@@ -10,7 +10,7 @@ from tumorlab.errors import InputError
 from tumorlab.io.images.header import Header
 from tumorlab.io.images.kinds import SLIDE_REMEDY
 from tumorlab.io.images.levels import Pixels, by_type, painted, without_alpha
-from tumorlab.io.limits import MOST_PIXELS
+from tumorlab.io.limits import MAX_PIXELS
 
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
 PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F")
@@ -23,7 +23,7 @@ def _open(path: Path) -> ImageFile.ImageFile:
         return Image.open(path, formats=FORMATS)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(
-            f"{path} is past the limit of {MOST_PIXELS:,} pixels. {SLIDE_REMEDY}"
+            f"{path} is past the limit of {MAX_PIXELS:,} pixels. {SLIDE_REMEDY}"
         ) from error
 
 

@@ -11,7 +11,7 @@ from tumorlab.io.images.header import Header
 from tumorlab.io.images.kinds import SLIDE_REMEDY
 from tumorlab.io.images.levels import WHITE, Pixels, between, by_type, painted, without_alpha
 
-MOST_CHANNELS = 4
+MAX_CHANNELS = 4
 # The orientation tag's values, as the rows' step, the columns' step and whether they swap.
 ORIENTATIONS = {
     2: (1, -1, False),
@@ -29,7 +29,7 @@ def read_header(path: Path) -> Header:
         page = _largest_page(file)
         if file.is_svs or file.is_ndpi or file.is_scn or file.is_philips:
             raise InputError(f"{path} is a whole slide. {SLIDE_REMEDY}")
-        if page.samplesperpixel > MOST_CHANNELS:
+        if page.samplesperpixel > MAX_CHANNELS:
             raise InputError(
                 f"{path} has {page.samplesperpixel} channels. Export it as grey or as colour."
             )

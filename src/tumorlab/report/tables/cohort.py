@@ -56,7 +56,7 @@ def _flow(results: Results, labels: list[str]) -> Table:
         "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
         ["Step", "Rows", "Patients"],
         [[step, count(n_rows), "" if n is None else count(n)] for step, n_rows, n in steps],
-        most_shown=200,
+        max_shown=200,
     )
 
 
@@ -85,7 +85,7 @@ def _baseline(
         + f" {n_shown} of the {n_all:,} predictors are described." * (n_shown < n_all),
         ["Predictor", *(f"{s['label']} (n = {s['n_rows']:,})" for s in strata)],
         rows if strata else [],
-        most_shown=120,
+        max_shown=120,
     )
 
 

@@ -31,7 +31,7 @@ def external_tables(part: Results, labels: list[str]) -> Tables:
     ]
     header = ["Update", "a", "b", "Brier score", "Log loss", "Observed / expected", "ICI"]
     caption = "Updated log odds = a + b × the model's log odds."
-    yield "recalibration", Table(caption, header, rows, most_shown=150)
+    yield "recalibration", Table(caption, header, rows, max_shown=150)
 
 
 def _shift_row(column: Results) -> list[str]:

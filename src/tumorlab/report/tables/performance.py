@@ -148,7 +148,7 @@ def _per_1000(part: Results, labels: list[str]) -> Table:
         *["Cleared"] * (len(labels) == 2),
         "Referred",
     ]
-    return Table(f"What happens to 1,000.{_weighting(part)}", header, rows, most_shown=100)
+    return Table(f"What happens to 1,000.{_weighting(part)}", header, rows, max_shown=100)
 
 
 def side_tables(part: Results, labels: list[str]) -> Tables:
@@ -222,4 +222,4 @@ def _strata(
         for label, level in strata
     ]
     header = [title, "Patients", *[f"With {labels[1]}"] * is_binary, *(NAMES[n] for n in names)]
-    return Table(caption, header, rows, most_shown=120)
+    return Table(caption, header, rows, max_shown=120)

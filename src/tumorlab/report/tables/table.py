@@ -10,12 +10,12 @@ from tumorlab.report.cells import Cell
 
 @dataclass(frozen=True)
 class Table:
-    """The page shows the first `most_shown` rows, and the CSV file has them all."""
+    """The page shows the first `max_shown` rows, and the CSV file has them all."""
 
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    most_shown: int = 60
+    max_shown: int = 60
 
     def write(self, path: Path) -> None:
         """A column of figures becomes one for each of their parts. A remark in it becomes a gap."""

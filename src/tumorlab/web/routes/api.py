@@ -15,7 +15,7 @@ from tumorlab.web.store import Record
 from tumorlab.web.uploads import limited_body
 from tumorlab.workflows.rows import score_rows
 
-MOST_REQUEST_BYTES = 2**27
+MAX_REQUEST_BYTES = 2**27
 SHAPE = 'Send {"rows": [{"column": value, ...}, ...]}.'
 
 
@@ -71,7 +71,7 @@ async def predict(
     upload: Annotated[str | None, Query(description="The upload that holds the images.")] = None,
 ) -> Response:
     """Score cases. Each row of the answer has the fields and values of `tumorlab predict`."""
-    chunks = [chunk async for chunk in limited_body(request, MOST_REQUEST_BYTES, "The request")]
+    chunks = [chunk async for chunk in limited_body(request, MAX_REQUEST_BYTES, "The request")]
 
     def answer() -> bytes:
         chosen, rows = lab.model(_model_id(lab, run)), _rows_in(b"".join(chunks))

@@ -11,7 +11,7 @@ from tumorlab.web.pages import go_to, page
 from tumorlab.workflows.rows import score_rows
 
 router = APIRouter(prefix="/models/{id}")
-MOST_FIELDS = 200
+MAX_FIELDS = 200
 
 
 @router.get("")
@@ -19,7 +19,7 @@ def model_page(request: Request, lab: TheLab, id: str) -> Response:
     model, record = lab.model(id), lab.store.get(id)
     is_served = lab.served is not None and lab.served.id == id
     return page(
-        request, "model", model=model, record=record, is_served=is_served, most_fields=MOST_FIELDS
+        request, "model", model=model, record=record, is_served=is_served, most_fields=MAX_FIELDS
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tumorlab.errors import InputError, listing
-from tumorlab.io.atomic import whole_folder
+from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.report.page import write_page
 from tumorlab.report.sheet import Sheet
@@ -40,7 +40,7 @@ def reproduce(
     module = import_module(f"{__name__}.{paper.lower().replace('-', '_')}")
     with using_cores(jobs), using_scheduler(scheduler):
         study = Study.of(data, module.SOURCE, options, progress)
-        with whole_folder(Path(out), ENTRIES, overwrite=overwrite) as folder:
+        with atomic_folder(Path(out), ENTRIES, overwrite=overwrite) as folder:
             sheet = Sheet(folder)
             reproduction: Reproduction = module.run(study, sheet)
             reproduction.put_first(sheet)

@@ -8,7 +8,7 @@ from tumorlab.estimators import SVM, Preparer, RandomForest, UDLMClassifier
 from tumorlab.report.cells import shown
 from tumorlab.report.plots import draw_roc
 from tumorlab.report.sheet import Sheet
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.workflows.reproduce.comparison import Line, Reproduction
@@ -64,7 +64,7 @@ def _one_magnification(
     study: Study, sheet: Sheet, power: str, rows: Mask, n_splits: int
 ) -> list[Line]:
     part = study.only(rows)
-    scaled = part.sample.with_numbers(Preparer().learn(part.sample)(part.sample.X))
+    scaled = part.dataset.with_numbers(Preparer().fit_step(part.dataset)(part.dataset.X))
     splits = parallel_map(lambda number: _on_split(part, scaled, number), range(n_splits))
     measures = {
         method: measures_of(
@@ -91,7 +91,7 @@ def _one_magnification(
     ]
 
 
-def _on_split(study: Study, scaled: Sample, number: int) -> Tested:
+def _on_split(study: Study, scaled: Dataset, number: int) -> Tested:
     generator = np.random.default_rng((study.seed, number))
     size = min(IMAGES_PER_CLASS, int(scaled.class_counts().min()))
     balanced = scaled.rows(
@@ -101,9 +101,9 @@ def _on_split(study: Study, scaled: Sample, number: int) -> Tested:
     )
     training, rest = study.split(scaled, TRAINING_SHARE, number)
     return {
-        "UDLM": (balanced.y, UDLMClassifier(random_state=number).learn(balanced)(balanced.X)),
-        "Random forest": (rest.y, RandomForest().learn(training)(rest.X)),
-        "SVM": (rest.y, SVM().learn(training)(rest.X)),
+        "UDLM": (balanced.y, UDLMClassifier(random_state=number).fit_step(balanced)(balanced.X)),
+        "Random forest": (rest.y, RandomForest().fit_step(training)(rest.X)),
+        "SVM": (rest.y, SVM().fit_step(training)(rest.X)),
     }
 
 
@@ -118,9 +118,9 @@ def _section(
     sheet.section(
         f"Images at {name}" if power else "The images",
         "The paper's Tables 1 to 5 and its ROC curves, under its protocol, on "
-        f"{len(study.sample):,} images.",
+        f"{len(study.dataset):,} images.",
     )
-    means = [study.sample.X[study.sample.y == k].mean(axis=0) for k in (0, 1)]
+    means = [study.dataset.X[study.dataset.y == k].mean(axis=0) for k in (0, 1)]
     sheet.table(
         f"texture-{name}",
         ("Feature at full scale", *(f"Mean, {label}" for label in study.classes)),

@@ -11,15 +11,15 @@ from tumorlab.report.sheet import Sheet
 from tumorlab.statistics import describe
 from tumorlab.workflows.reproduce.study import Study
 
-MOST_DESCRIBED = 20
-MOST_CATEGORIES = 6
+MAX_DESCRIBED = 20
+MAX_CATEGORIES = 6
 
 
 def describe_study(study: Study, sheet: Sheet) -> None:
-    frame = pd.DataFrame(study.sample.X, columns=study.names)
+    frame = pd.DataFrame(study.dataset.X, columns=study.names)
     frame = frame.loc[:, frame.nunique() > 1]
-    is_category = pd.Series(study.sample.n_levels > 0, study.names)[frame.columns]
-    numbers, target = frame.loc[:, ~is_category].iloc[:, :MOST_DESCRIBED], study.cohort.target
+    is_category = pd.Series(study.dataset.n_levels > 0, study.names)[frame.columns]
+    numbers, target = frame.loc[:, ~is_category].iloc[:, :MAX_DESCRIBED], study.cohort.target
     sheet.section(
         "The table",
         "The paper's Figures 1 and 3 to 7. It studies the outcome with its two test results; here "
@@ -48,11 +48,11 @@ def describe_study(study: Study, sheet: Sheet) -> None:
             ),
             rows,
         )
-    outcome = pd.Series(study.sample.y + 1.0)
+    outcome = pd.Series(study.dataset.y + 1.0)
     with np.errstate(invalid="ignore", divide="ignore"):
         strength = frame.corrwith(outcome).abs().fillna(0) + frame.columns.isin(study.leaking)
     trio = frame[strength.nlargest(2).index].assign(**{target: outcome})
-    discrete = trio.loc[:, (trio.nunique() <= MOST_CATEGORIES) | (trio.columns == target)]
+    discrete = trio.loc[:, (trio.nunique() <= MAX_CATEGORIES) | (trio.columns == target)]
     tests = [
         (f"Chi-square, equal categories: {name}", describe.chi_square(discrete[name]))
         for name in discrete
@@ -60,7 +60,7 @@ def describe_study(study: Study, sheet: Sheet) -> None:
     tests += [
         (f"Kolmogorov-Smirnov, normality: {n}", describe.kolmogorov_smirnov(numbers[n]))
         for n in numbers
-        if numbers[n].nunique() > MOST_CATEGORIES
+        if numbers[n].nunique() > MAX_CATEGORIES
     ]
     if trio.shape[1] == 3:
         tests.append((f"Friedman: {', '.join(trio)}", describe.friedman(trio)))

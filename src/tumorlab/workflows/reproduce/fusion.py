@@ -5,13 +5,13 @@ from itertools import product
 import numpy as np
 
 from tumorlab.estimators import SVM, ConvolutionalNetwork, KeyFeatures, Preparer, RandomForest
-from tumorlab.estimators.base import Learner
+from tumorlab.estimators.base import BaseStep
 from tumorlab.methods.catalogue import METHODS
 from tumorlab.methods.procedure import fit_methods
 from tumorlab.methods.settings import FitSettings, effort_named
 from tumorlab.report.plots import draw_bars, draw_heat_map
 from tumorlab.report.sheet import Sheet
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.workflows.reproduce import spdtrs_pnn
@@ -37,8 +37,8 @@ PARTS = (
 
 
 def run(study: Study, sheet: Sheet) -> Reproduction:
-    encode = Preparer(mark_gaps=False).learn(study.sample)
-    scaled = study.sample.with_numbers(encode(study.sample.X))
+    encode = Preparer(mark_gaps=False).fit_step(study.dataset)
+    scaled = study.dataset.with_numbers(encode(study.dataset.X))
     settings = FitSettings(effort_named(study.options["effort"]))
 
     def on_split(number: int) -> list[float]:
@@ -46,7 +46,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         fitted = fit_methods([METHODS[name] for name in WHOLE], training, settings, number)
         key = KeyFeatures().fit(training.X, training.y).selected_
         return [accuracy(one.probabilities, rest) for one in fitted] + [
-            accuracy(part().learn(training.columns(key)), rest.columns(key)) for *_, part in PARTS
+            accuracy(part().fit_step(training.columns(key)), rest.columns(key))
+            for *_, part in PARTS
         ]
 
     accuracies = np.array(parallel_map(on_split, range(study.by_effort(4, 30)))).T
@@ -90,14 +91,16 @@ def _vote_section(sheet: Sheet, vote: KeyFeatures, names: list[str]) -> None:
         draw_bars(axes, [names[j] for j in top], vote.importances_[top], "Share of Gini importance")
 
 
-def _grid_section(study: Study, sheet: Sheet, key: Sample) -> None:
+def _grid_section(study: Study, sheet: Sheet, key: Dataset) -> None:
     splits = [study.split(key, TRAINING_SHARE, number) for number in range(study.by_effort(3, 10))]
 
-    def mean_accuracy(learner: Learner) -> float:
-        return 100 * float(np.mean([accuracy(learner.learn(own), rest) for own, rest in splits]))
+    def mean_accuracy(estimator: BaseStep) -> float:
+        return 100 * float(
+            np.mean([accuracy(estimator.fit_step(own), rest) for own, rest in splits])
+        )
 
-    def grid(learners: list[Learner]) -> Floats:
-        return np.reshape(parallel_map(mean_accuracy, learners), (4, 4))
+    def grid(estimators: list[BaseStep]) -> Floats:
+        return np.reshape(parallel_map(mean_accuracy, estimators), (4, 4))
 
     sheet.section(
         "The search grids",

@@ -9,7 +9,7 @@ from tumorlab.errors import InputError
 from tumorlab.estimators import BackPropagation, ImageNetwork, Preparer
 from tumorlab.report.plots import draw_heat_map, draw_roc
 from tumorlab.report.sheet import Sheet
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
@@ -87,10 +87,10 @@ def _paper_classes(study: Study) -> Ints:
 
 def _out_of_fold_masses(study: Study, y: Ints, n_repeats: int) -> Floats:
     """The two networks, by repeats, by rows, by the three masses."""
-    whole = Sample.of(study.sample.X, y)
-    is_pixel = study.sample.block_names() == "pixels"
+    whole = Dataset.of(study.dataset.X, y)
+    is_pixel = study.dataset.block_names() == "pixels"
     texture, pixels = (whole.columns(np.flatnonzero(part)) for part in (~is_pixel, is_pixel))
-    texture = texture.with_numbers(Preparer().learn(texture)(texture.X))
+    texture = texture.with_numbers(Preparer().fit_step(texture)(texture.X))
     folds = [assign_folds(y, whole.groups, N_FOLDS, (study.seed, r)) for r in range(n_repeats)]
     splits = [(r, folds[r] == fold) for r in range(n_repeats) for fold in range(N_FOLDS)]
     masses, done = np.zeros((2, n_repeats, len(y), 3)), count(1)
@@ -99,7 +99,7 @@ def _out_of_fold_masses(study: Study, y: Ints, n_repeats: int) -> Floats:
         repeat, is_held = split
         networks = BackPropagation(n_layers=2), ImageNetwork(n_epochs=study.by_effort(5, 20))
         for into, network, inputs in zip(masses, networks, (texture, pixels), strict=True):
-            scorer = network.learn(inputs.rows(~is_held))
+            scorer = network.fit_step(inputs.rows(~is_held))
             into[repeat, is_held, : whole.n_classes] = softmax(scorer(inputs.X[is_held]))
         study.progress("The paper's protocol", next(done), len(splits))
 

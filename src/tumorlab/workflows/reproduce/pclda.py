@@ -12,7 +12,7 @@ from tumorlab.report.cells import shown
 from tumorlab.report.plots import draw_heat_map, draw_lines, draw_roc
 from tumorlab.report.sheet import Sheet
 from tumorlab.report.wording import METRIC_NAMES
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import log_softmax
@@ -49,7 +49,7 @@ PUBLISHED_FOR_BEST = {
     "kappa": 0.9461,
 }
 # Nested validation fits each SVM some seventy times, so it takes a part of a large table.
-MOST_VALIDATED_ROWS = 12_000
+MAX_VALIDATED_ROWS = 12_000
 
 
 def within_whiskers(X: Floats) -> Mask:
@@ -60,19 +60,19 @@ def within_whiskers(X: Floats) -> Mask:
 
 
 def run(study: Study, sheet: Sheet) -> Reproduction:
-    cleaned, n_removed, is_rule_applied = _clean(study.sample)
+    cleaned, n_removed, is_rule_applied = _clean(study.dataset)
     describe_study(study, sheet)
     reduced = {
-        name: cleaned.with_numbers(kind().learn(cleaned)(cleaned.X))
+        name: cleaned.with_numbers(kind().fit_step(cleaned)(cleaned.X))
         for name, kind in REDUCERS.items()
     }
     n_splits = study.by_effort(3, 10 if len(cleaned) > 10_000 else 20)
 
-    def scores_on(job: tuple[str, int]) -> tuple[Sample, Floats]:
+    def scores_on(job: tuple[str, int]) -> tuple[Dataset, Floats]:
         (reducer, classifier), number = job[0].split("-"), job[1]
         training, rest = study.split(reduced[reducer], TRAINING_SHARE, number)
-        learner = SVM(C=100, gamma=1) if classifier == "svm" else KNN(k=10)
-        return rest, learner.learn(training)(rest.X)
+        estimator = SVM(C=100, gamma=1) if classifier == "svm" else KNN(k=10)
+        return rest, estimator.fit_step(training)(rest.X)
 
     jobs = list(product(PUBLISHED_ACCURACY, range(n_splits)))
     tested = dict(zip(jobs, parallel_map(scores_on, jobs), strict=True))
@@ -83,7 +83,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     measures = {
         m: measures_of([confusions[m, i] for i in range(n_splits)]) for m in PUBLISHED_ACCURACY
     }
-    part = study.of_some_patients(MOST_VALIDATED_ROWS)
+    part = study.of_some_patients(MAX_VALIDATED_ROWS)
     honest = part.validate(
         *PUBLISHED_ACCURACY, **({"effort": "quick"} if len(part.cohort.y) > 3000 else {})
     )
@@ -115,10 +115,10 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         if study.leaking
         else "The audit found no column here that gives the outcome away; in PLCO, the outcome "
         "appears to be derived from two of the paper's predictors.",
-        f"The paper's outlier rule removes {n_removed:,} of {len(study.sample):,} rows before the "
+        f"The paper's outlier rule removes {n_removed:,} of {len(study.dataset):,} rows before the "
         "split, test rows included; leak-proof validation scores such rows too."
         if is_rule_applied
-        else f"The paper's outlier rule would remove {n_removed:,} of {len(study.sample):,} rows "
+        else f"The paper's outlier rule would remove {n_removed:,} of {len(study.dataset):,} rows "
         "and leave a class with under five, so it could not be applied here.",
         "The paper splits by row and fits its discriminants on all labels; leak-proof validation "
         "keeps a patient's visits together and fits every step, C, gamma and k included, inside "
@@ -135,17 +135,21 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     )
 
 
-def _clean(sample: Sample) -> tuple[Sample, int, bool]:
+def _clean(dataset: Dataset) -> tuple[Dataset, int, bool]:
     """The paper's preparation, on all rows. Min-max scaling would not survive standardising."""
     prepare = Preparer(mark_gaps=False, fill="minimum", most_missing=0.7)
-    filled = prepare.learn(sample)(sample.X)
+    filled = prepare.fit_step(dataset)(dataset.X)
     is_kept = within_whiskers(filled)
-    is_applied = np.bincount(sample.y[is_kept], minlength=sample.n_classes).min() >= 5
-    kept = sample.with_numbers(filled).rows(is_kept | ~is_applied)
-    return replace(kept, X=Preparer().learn(kept)(kept.X)), int((~is_kept).sum()), bool(is_applied)
+    is_applied = np.bincount(dataset.y[is_kept], minlength=dataset.n_classes).min() >= 5
+    kept = dataset.with_numbers(filled).rows(is_kept | ~is_applied)
+    return (
+        replace(kept, X=Preparer().fit_step(kept)(kept.X)),
+        int((~is_kept).sum()),
+        bool(is_applied),
+    )
 
 
-def _reduction_section(study: Study, sheet: Sheet, cleaned: Sample, reduced: Sample) -> None:
+def _reduction_section(study: Study, sheet: Sheet, cleaned: Dataset, reduced: Dataset) -> None:
     sheet.section("Choosing the components and k", "The paper's Figures 8 and 12.")
     shares = PCA(min(30, *cleaned.X.shape), random_state=0).fit(cleaned.X).explained_variance_ratio_
     with sheet.plot("variance", "Variance explained by the leading principal components.") as axes:
@@ -171,7 +175,7 @@ def _results_section(
     study: Study,
     sheet: Sheet,
     measures: dict[str, dict[str, Floats]],
-    tested: dict[tuple[str, int], tuple[Sample, Floats]],
+    tested: dict[tuple[str, int], tuple[Dataset, Floats]],
 ) -> None:
     sheet.section(
         "The six models under the paper's protocol",

@@ -9,7 +9,7 @@ from tumorlab.estimators.spdtrs import XI_SWEEP, find_reduct
 from tumorlab.report.cells import count, shown
 from tumorlab.report.plots import draw_bars, draw_lines
 from tumorlab.report.sheet import Sheet
-from tumorlab.resampling.sample import Sample
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.workflows.demo import wdbc
@@ -45,8 +45,8 @@ def papers_bins(X: Floats, y: np.ndarray) -> np.ndarray:
 
 def run(study: Study, sheet: Sheet) -> Reproduction:
     study.require_two_classes()
-    numbers = study.sample.with_numbers(study.sample.X)
-    prepare = Preparer(mark_gaps=False).learn(numbers)
+    numbers = study.dataset.with_numbers(study.dataset.X)
+    prepare = Preparer(mark_gaps=False).fit_step(numbers)
     raw = numbers.with_numbers(np.where(np.isnan(numbers.X), prepare.fill, numbers.X))
     scaled = numbers.with_numbers(prepare(numbers.X))
     bins = papers_bins(raw.X, raw.y)
@@ -55,7 +55,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         study.split(scaled.columns(reducts[XI]), TRAINING_SHARES, i)
         for i in range(study.by_effort(20, 100))
     ]
-    networks = [PNN(spread=SPREAD).learn(training) for training, _ in splits]
+    networks = [PNN(spread=SPREAD).fit_step(training) for training, _ in splits]
     fits = list(zip(networks, splits, strict=True))
     test = measures_of(
         [confusion_of(rest.y, net(rest.X).argmax(axis=1), 2) for net, (_, rest) in fits]
@@ -128,13 +128,13 @@ def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run)
         draw_bars(axes, [f"* {n}" if n in papers else n for n in names], values, "Share of folds")
 
 
-def _test_accuracies(study: Study, reduced: Sample) -> Floats:
+def _test_accuracies(study: Study, reduced: Dataset) -> Floats:
     """Each classifier's mean over a few splits."""
 
     def on_split(number: int) -> list[float]:
         training, rest = study.split(reduced, TRAINING_SHARES, number)
         return [
-            accuracy(one.learn(training), rest)
+            accuracy(one.fit_step(training), rest)
             for one in (PNN(spread=SPREAD), LVQ(), BackPropagation())
         ]
 
@@ -144,9 +144,9 @@ def _test_accuracies(study: Study, reduced: Sample) -> Floats:
 def _sweep_sections(
     study: Study,
     sheet: Sheet,
-    scaled: Sample,
+    scaled: Dataset,
     reducts: dict[float, np.ndarray],
-    splits: list[tuple[Sample, Sample]],
+    splits: list[tuple[Dataset, Dataset]],
 ) -> None:
     sheet.section(
         "Sweeping xi and the spread",
@@ -165,7 +165,7 @@ def _sweep_sections(
     by_spread = [
         np.mean(
             [
-                [accuracy(PNN(spread=spread).learn(split[0]), part) for part in split]
+                [accuracy(PNN(spread=spread).fit_step(split[0]), part) for part in split]
                 for split in splits[:20]
             ],
             axis=0,
@@ -179,7 +179,7 @@ def _sweep_sections(
         )
 
 
-def _reducers_section(study: Study, sheet: Sheet, raw: Sample, scaled: Sample) -> None:
+def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset) -> None:
     nrs = NRS(n_components=15).fit(raw.X.round(3), raw.y)
     sheet.section(
         "The other reducers",
@@ -206,7 +206,7 @@ def _reducers_section(study: Study, sheet: Sheet, raw: Sample, scaled: Sample) -
         sizes = sorted({*range(1, 16, 5 if study.options["effort"] == "quick" else 1), n_published})
         reduced = parallel_map(
             lambda n, kind=reducer: (  # type: ignore[misc]
-                scaled.with_numbers(kind(n_components=n).learn(scaled)(scaled.X))
+                scaled.with_numbers(kind(n_components=n).fit_step(scaled)(scaled.X))
                 if kind
                 else scaled.columns(nrs.selected_[:n])
             ),

@@ -15,8 +15,8 @@ from tumorlab.errors import InputError
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, spelled
-from tumorlab.resampling.sample import Sample
+from tumorlab.io.text import MISSING, format_value
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.measures import confusion_measures
@@ -44,13 +44,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Study:
-    """`sample` is what the paper's protocol sees: the file's columns in order, under `names`, with
+    """`dataset` is what the paper's protocol sees: the file's columns in order, under `names`, with
     those that give the outcome away left in, and each row a patient of its own.
     """
 
     label: str
     cohort: Cohort
-    sample: Sample
+    dataset: Dataset
     names: list[str]
     leaking: list[str]
     options: dict[str, Any]
@@ -83,9 +83,9 @@ class Study:
         predictors = tuple(whole.predictors[j] for j in measured)
         cohort = replace(whole, predictors=predictors, X=whole.X.take(measured, axis=1))
         check_trainable(cohort)
-        sample = replace(Sample.of_cohort(cohort), groups=np.arange(len(cohort.y)))
+        dataset = replace(Dataset.of_cohort(cohort), groups=np.arange(len(cohort.y)))
         return cls(
-            table.source, cohort, sample, [p.name for p in predictors], [], options, progress
+            table.source, cohort, dataset, [p.name for p in predictors], [], options, progress
         )
 
     @classmethod
@@ -110,10 +110,10 @@ class Study:
             else cohort
         )
         position = {predictor.name: j for j, predictor in enumerate(unaudited.predictors)}
-        sample = Sample(
+        dataset = Dataset(
             unaudited.X, cohort.y, np.arange(len(cohort.y)), len(cohort.classes), unaudited.n_levels
         )
-        in_file_order = sample.columns(np.array([position[name] for name in unaudited.features]))
+        in_file_order = dataset.columns(np.array([position[name] for name in unaudited.features]))
         return cls(
             table.source,
             cohort,
@@ -130,28 +130,28 @@ class Study:
 
     @property
     def classes(self) -> list[str]:
-        return list(map(spelled, self.cohort.classes))
+        return list(map(format_value, self.cohort.classes))
 
     def by_effort(self, quick: int, normal: int) -> int:
         return {"quick": quick, "normal": normal, "thorough": 3 * normal}[self.options["effort"]]
 
     def require_two_classes(self) -> None:
-        if self.sample.n_classes != 2:
+        if self.dataset.n_classes != 2:
             raise InputError(
                 "This paper has two classes. Name one with --positive, or two with --classes."
             )
 
     def split(
-        self, sample: Sample, shares: float | tuple[float, ...], number: int
-    ) -> tuple[Sample, Sample]:
+        self, dataset: Dataset, shares: float | tuple[float, ...], number: int
+    ) -> tuple[Dataset, Dataset]:
         """A random training set with the given share of each class, and the other rows."""
         generator = np.random.default_rng((self.seed, number))
-        is_training = np.zeros(len(sample), bool)
-        for k, share in enumerate(np.broadcast_to(shares, sample.n_classes)):
-            rows = np.flatnonzero(sample.y == k)
+        is_training = np.zeros(len(dataset), bool)
+        for k, share in enumerate(np.broadcast_to(shares, dataset.n_classes)):
+            rows = np.flatnonzero(dataset.y == k)
             n_drawn = np.clip(round(share * len(rows)), min(3, len(rows) - 1), len(rows) - 1)
             is_training[generator.choice(rows, n_drawn, replace=False)] = True
-        return sample.rows(is_training), sample.rows(~is_training)
+        return dataset.rows(is_training), dataset.rows(~is_training)
 
     def of_some_patients(self, n_rows: int) -> Study:
         """With the cohort cut to random patients who have about this many rows."""
@@ -162,7 +162,7 @@ class Study:
         return replace(self, cohort=self.cohort.only(is_drawn))
 
     def only(self, rows: Mask) -> Study:
-        return replace(self, cohort=self.cohort.only(rows), sample=self.sample.rows(rows))
+        return replace(self, cohort=self.cohort.only(rows), dataset=self.dataset.rows(rows))
 
     def as_table(self) -> Study:
         """With the images' features as plain columns, which every method reads."""
@@ -203,5 +203,5 @@ def roc_of(y: Ints, scores: Floats) -> Floats:
     return np.interp(RATES, *roc_curve(y, scores[:, 1] - scores[:, 0])[:2])
 
 
-def accuracy(score: Callable[[Floats], Floats], sample: Sample) -> float:
-    return float((score(sample.X).argmax(axis=1) == sample.y).mean())
+def accuracy(score: Callable[[Floats], Floats], dataset: Dataset) -> float:
+    return float((score(dataset.X).argmax(axis=1) == dataset.y).mean())

@@ -1,0 +1,92 @@
+"""Rows to learn from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tumorlab.io.cohort import Cohort
+from tumorlab.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Predictors with their classes, and the groups of rows that must stay in one fold.
+
+    `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers. Where
+    there are images, `blocks` names the block of each column; it is "" for the table's own.
+    """
+
+    X: Floats
+    y: Ints
+    groups: Ints
+    n_classes: int
+    n_levels: Ints
+    blocks: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> Dataset:
+        groups = np.arange(len(y)) if groups is None else groups
+        return cls(X, y, groups, int(y.max()) + 1, np.zeros(X.shape[1], np.int64))
+
+    @classmethod
+    def of_cohort(cls, cohort: Cohort) -> Dataset:
+        blocks = (
+            np.array([column.block for column in cohort.predictors]) if cohort.imaging else None
+        )
+        return cls(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels, blocks)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.X).any())
+
+    def rows(self, rows: np.ndarray) -> Dataset:
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows])
+
+    def columns(self, columns: np.ndarray) -> Dataset:
+        if np.array_equal(columns, np.arange(self.X.shape[1])):
+            return self
+        X, blocks = self.X.take(columns, axis=1), self.blocks_of(columns)
+        return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks)
+
+    def block_names(self) -> np.ndarray:
+        return np.full(self.X.shape[1], "") if self.blocks is None else self.blocks
+
+    def blocks_of(self, columns: np.ndarray) -> np.ndarray | None:
+        return None if self.blocks is None else self.blocks[columns]
+
+    def with_numbers(self, X: Floats, blocks: np.ndarray | None = None) -> Dataset:
+        return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64), blocks=blocks)
+
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y, minlength=self.n_classes)
+
+    def one_hot(self) -> Floats:
+        return np.eye(self.n_classes)[self.y]
+
+    def at_most(self, n_rows: int, seed: int) -> Dataset:
+        """A random part with the classes in proportion, and none of them lost."""
+        if len(self) <= n_rows:
+            return self
+        generator = np.random.default_rng(seed)
+        parts = []
+        for k, count in enumerate(self.class_counts()):
+            share = min(count, max(count * n_rows // len(self), 20))
+            parts.append(generator.choice(np.flatnonzero(self.y == k), share, replace=False))
+        return self.rows(np.sort(np.concatenate(parts)))
+
+
+def hot_deck(X: Floats, seed: int) -> Floats:
+    """Fill each gap with its column's value in a random row that has one."""
+    generator, X = np.random.default_rng(seed), X.copy()
+    is_known = ~np.isnan(X)
+    n_known = is_known.sum(axis=0)
+    rows, columns = np.nonzero(~is_known & (n_known > 0))
+    known = X.T[is_known.T]
+    X[rows, columns] = known[
+        (n_known.cumsum() - n_known)[columns] + generator.integers(n_known[columns])
+    ]
+    return X

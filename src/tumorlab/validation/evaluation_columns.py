@@ -1,0 +1,190 @@
+"""Columns that a study is judged by and not fitted to: sites, subgroups, existing scores."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, override
+
+import numpy as np
+
+from tumorlab.auditing.patients import is_none
+from tumorlab.errors import InputError, listing
+from tumorlab.io.cohort import Cohort
+from tumorlab.io.columns import Column, as_predictor, type_columns
+from tumorlab.io.disclosure import MIN_SHOWN
+from tumorlab.io.names import words_of
+from tumorlab.io.options import DataOptions, as_list
+from tumorlab.io.table import Table
+from tumorlab.io.text import format_value, key_of
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.counting import patients_by_level
+
+MAX_SITES = 50
+MAX_SUBGROUPS = 20
+MAX_UNBANDED_NUMBERS = 6
+USUAL_SUBGROUPS = {"sex", "gender", "age", "race", "ethnicity"}
+GRADES = [
+    *("no", "false", "negative", "normal", "benign", "very low", "low", "intermediate", "moderate"),
+    *("medium", "suspicious", "high", "very high", "abnormal", "malignant", "positive", "true"),
+    "yes",
+]
+
+
+@dataclass(kw_only=True)
+class SideOptions(DataOptions):
+    site: Any = None
+    subgroup: Any = ()
+    compare: Any = ()
+
+    @override
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.site = None if self.site is None else str(self.site)
+        self.subgroup = tuple(map(str, as_list(self.subgroup)))
+        self.compare = tuple(map(str, as_list(self.compare)))
+
+
+@dataclass(frozen=True)
+class Strata:
+    """`codes` give each row's place among `labels`."""
+
+    column: str
+    labels: tuple[str, ...]
+    codes: Ints
+
+    def only(self, rows: Mask) -> Strata:
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Strata(self.column, tuple(self.labels[k] for k in present), codes)
+
+
+@dataclass(frozen=True)
+class EvaluationColumns:
+    """Every array has an entry for each row of a cohort."""
+
+    site: Strata | None
+    subgroups: tuple[Strata, ...]
+    scores: dict[str, Floats]
+
+    def only(self, rows: Mask) -> EvaluationColumns:
+        return EvaluationColumns(
+            self.site.only(rows) if self.site else None,
+            tuple(strata.only(rows) for strata in self.subgroups),
+            {name: scores[rows] for name, scores in self.scores.items()},
+        )
+
+    def comparable(self, y: Ints) -> list[str]:
+        """The scores that patients of both classes have."""
+        return [n for n, s in self.scores.items() if len(np.unique(y[~np.isnan(s)])) > 1]
+
+    def check_comparable(self, cohort: Cohort) -> None:
+        if unjudged := sorted(set(self.scores) - set(self.comparable(cohort.y))):
+            raise InputError(
+                f"--compare names {listing(unjudged)}, which in {cohort.source} is not filled in "
+                "for patients of both classes, so it cannot be judged."
+            )
+
+
+def read_evaluation_columns(
+    table: Table, cohort: Cohort, options: SideOptions
+) -> EvaluationColumns:
+    """With no --subgroup, the subgroups are those of any column of sex, age or ethnicity."""
+
+    def named(names: Any, option: str) -> list[str]:
+        found = list(dict.fromkeys(table.require(name, option) for name in as_list(names)))
+        if cohort.target in found:
+            raise InputError(f"{cohort.target!r} is the outcome, so {option} cannot name it.")
+        return found
+
+    site = [] if is_none(options.site, table) else named(options.site, "--site")
+    asked = named(options.subgroup, "--subgroup")
+    compared = named(options.compare, "--compare")
+    if compared and len(cohort.classes) > 2:
+        raise InputError("--compare needs two classes: a score says how likely one class is.")
+    usual = [n for n in table.cells if n != cohort.target and _is_usual_subgroup(n)][:3]
+    columns = type_columns(table, {*(asked or usual), *compared}, options)
+    subgroups = [_subgroups(table, cohort, columns[name]) for name in asked]
+    for name in [] if asked else usual:
+        if not columns[name].problem and _n_categories(columns[name]) <= MAX_SUBGROUPS:
+            subgroups.append(_subgroups(table, cohort, columns[name]))
+    sites = None
+    if site:
+        as_names = replace(options, categorical=site, numeric=())
+        column = type_columns(table, site, as_names)[site[0]]
+        sites = _categories(table, cohort, column, "--site", MAX_SITES)
+    scores = {name: _score(table, cohort, columns[name]) for name in compared}
+    return EvaluationColumns(
+        sites, tuple(s for s in subgroups if asked or len(s.labels) > 1), scores
+    )
+
+
+def _is_usual_subgroup(name: str) -> bool:
+    words = set(words_of(name)) - {"patient", "years", "approx", "group", "band", "at", "diagnosis"}
+    return len(words) == 1 and words <= USUAL_SUBGROUPS
+
+
+def _n_categories(column: Column) -> int:
+    return 0 if column.distinct is None else len(column.distinct.text)
+
+
+def _subgroups(table: Table, cohort: Cohort, column: Column) -> Strata:
+    if column.type.kind == "category":
+        return _categories(table, cohort, column, "--subgroup", MAX_SUBGROUPS)
+    kind, values = as_predictor(table, column, cohort.rows)
+    numbers = values.numbers[cohort.rows]
+    known = numbers[~np.isnan(numbers)]
+    levels = np.unique(known)
+
+    def shown(number: float) -> str:
+        is_date = kind.kind == "date"
+        return str(np.datetime64(int(number), "D")) if is_date else format_value(float(number))
+
+    if len(levels) <= MAX_UNBANDED_NUMBERS:
+        labels, codes = list(map(shown, levels)), np.searchsorted(levels, numbers)
+    else:
+        thirds = np.quantile(known, [1 / 3, 2 / 3], method="higher")
+        cuts = np.unique([c if c.is_integer() else float(f"{c:.3g}") for c in thirds])
+        edges = list(map(shown, cuts))
+        between = [f"{edges[0]} to under {edges[-1]}"] * (len(edges) - 1)
+        labels = [f"under {edges[0]}", *between, f"{edges[-1]} or more"]
+        codes = np.searchsorted(cuts, numbers, side="right")
+    return _strata(column.name, labels, np.where(np.isnan(numbers), -1, codes), cohort.patients)
+
+
+def _categories(table: Table, cohort: Cohort, column: Column, option: str, most: int) -> Strata:
+    n_values = len(np.unique(column.values.numbers[cohort.rows]))
+    if n_values > most:
+        raise InputError(
+            f"{option} names {column.name!r}, which has {n_values:,} different values in "
+            f"{table.source}, and the limit is {most}. Join the smaller ones."
+        )
+    kind, values = as_predictor(table, column, cohort.rows)
+    codes = np.nan_to_num(values.numbers[cohort.rows], nan=-1).astype(np.int64)
+    return _strata(column.name, list(kind.levels), codes, cohort.patients)
+
+
+def _strata(column: str, labels: list[str], codes: Ints, patients: Ints) -> Strata:
+    """A gap, coded -1, is a stratum too. Those of few patients are joined."""
+    labels, codes = [*labels, "(missing)", "(rare values)"], np.where(codes < 0, len(labels), codes)
+    is_rare = patients_by_level(codes, patients, len(labels)) < MIN_SHOWN
+    is_rare[-2] = False
+    codes = np.where(is_rare[codes], len(labels) - 1, codes)
+    return Strata(column, tuple(labels), codes).only(np.ones(len(codes), bool))
+
+
+def _score(table: Table, cohort: Cohort, column: Column) -> Floats:
+    """Numbers, or the ranks of grades such as 4a or "high"."""
+    kind, values = as_predictor(table, column, cohort.rows)
+    scores = values.numbers[cohort.rows]
+    if kind.levels:
+        keys = [key_of(level) for level in kind.levels]
+        numbered = [re.fullmatch(r"([^\d+-]*)(\d+) ?([a-z]?)", key) for key in keys]
+        grades: list[Any] = [(m[1], int(m[2]), m[3]) for m in numbered if m]
+        if len(grades) < len(keys) or len({grade[0] for grade in grades}) > 1:
+            grades = [GRADES.index(key) for key in keys if key in GRADES]
+        if len(grades) < len(keys):
+            raise InputError(
+                f"--compare names {column.name!r}, whose values in {table.source} have no known "
+                f"order: {listing(kind.levels, 5)}. Write them as numbers that rise with the risk."
+            )
+        ranks = np.array([*map(sorted(grades).index, grades), np.nan])
+        scores = ranks[np.nan_to_num(scores, nan=-1).astype(np.int64)]
+    return scores
