@@ -18,9 +18,9 @@ from scipy.special import ndtri
 
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.options import silent
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import silent
 from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.ranking import auroc
 from tumorlab.validation.nested import validate_and_fit

@@ -20,10 +20,10 @@ FITS_ALONE = """
 from tumorlab.validation import nested
 from tumorlab.resampling.dataset import Sample
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import silent
+from tumorlab.options import silent
 from tumorlab.workflows.audit import read_cohort
 from tumorlab.workflows.demo import wdbc
-from tumorlab.workflows.options import TrainOptions
+from tumorlab.options import TrainOptions
 
 options = TrainOptions(target="diagnosis")
 with using_cores():

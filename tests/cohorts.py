@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from tumorlab.io.options import DataOptions
 from tumorlab.methods.catalogue import METHODS
+from tumorlab.options import DataOptions
 from tumorlab.workflows.audit import read_cohort
 
 TABLE_METHODS = [name for name, method in METHODS.items() if "pixels" not in method.blocks]

@@ -16,8 +16,8 @@ from cohorts import clinic, cohort_of, column, message
 import tumorlab
 from tumorlab import InputError
 from tumorlab.io import limits
-from tumorlab.io.options import FileOptions
 from tumorlab.io.read import read_table
+from tumorlab.options import FileOptions
 
 FRAME = clinic(60).rename(columns={"size": "größe"})
 NAMES = ",".join(FRAME.columns)

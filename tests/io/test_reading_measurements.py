@@ -9,9 +9,9 @@ from cohorts import clinic
 from tumorlab import InputError
 from tumorlab.io.cell_findings import cell_findings
 from tumorlab.io.columns import as_predictor, type_columns
-from tumorlab.io.options import DataOptions
 from tumorlab.io.read import read_table
 from tumorlab.io.schema import ColumnType, Decimal, read_values
+from tumorlab.options import DataOptions
 
 N = 200
 DRAW = np.random.default_rng(0)

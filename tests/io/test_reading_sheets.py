@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from cohorts import clinic, cohort_of, column, found, message
 
-from tumorlab.io.options import FileOptions
 from tumorlab.io.read import read_table
+from tumorlab.options import FileOptions
 
 FRAME = clinic(60).assign(patient_id=lambda f: "P" + f.patient_id)
 HEADER, *ROWS = FRAME.to_csv(index=False).splitlines()

@@ -11,7 +11,7 @@ from freeze_models import FOLDER
 import tumorlab
 from tumorlab import InputError
 from tumorlab.io.formats import decoding
-from tumorlab.io.options import FileOptions
+from tumorlab.options import FileOptions
 from tumorlab.workflows.rows import score_rows
 
 NEW = clinic(200, seed=1)

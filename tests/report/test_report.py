@@ -18,14 +18,13 @@ from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix
 
 import tumorlab
+from tumorlab.options import TrainOptions, silent
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.opening import describe_1000, describe_subgroups
-from tumorlab.runtime.progress import silent
 from tumorlab.validation.baseline import baseline, size_for_development
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.shift import shift_results
 from tumorlab.workflows.fitting import train_cohort
-from tumorlab.workflows.options import TrainOptions
 
 ODD = {"size": "<script>size</script> $a$", "marker": "=cmd|x", "age": "年龄 _{", "unit": "a&b"}
 

@@ -16,8 +16,8 @@ from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_scor
 
 import tumorlab
 from tumorlab import InputError
-from tumorlab.io.options import DataOptions
 from tumorlab.io.schema import ColumnType
+from tumorlab.options import DataOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.validation.new_outcome import outcome_for
 from tumorlab.validation.overlap import _hashes, _numbers, find_overlap

@@ -16,8 +16,8 @@ from sklearn.metrics import roc_auc_score
 
 import tumorlab
 from tumorlab import InputError
-from tumorlab.io.options import DataOptions
 from tumorlab.model.image_inputs import feature_config
+from tumorlab.options import DataOptions
 from tumorlab.report.contact_sheet import region_effects
 from tumorlab.runtime import extras
 from tumorlab.workflows.audit import read_cohort

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from tumorlab.errors import Option, Text
 from tumorlab.io.cohort import Batches, Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.splits import class_counts_by_group
@@ -57,11 +58,12 @@ def _confounded(name: str, *, is_site: bool) -> Finding:
         f"{name!r} all but fixes the outcome, so the two are confounded: no analysis can tell the "
         "disease from "
     )
+    message: Text
     if is_site:
         message = (
-            f"{seen}where or how the samples were taken, and dropping the column hides that. Add "
-            "patients of each class from the same sites or batches. If the column is no site or "
-            "batch, give --site none."
+            t"{seen}where or how the samples were taken, and dropping the column hides that. Add "
+            t"patients of each class from the same sites or batches. If the column is no site or "
+            t"batch, give {Option('site', 'none')}."
         )
     else:
         message = (

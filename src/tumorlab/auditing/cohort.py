@@ -14,20 +14,19 @@ from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.roles import REASONS, find_roles
 from tumorlab.auditing.synthetic import without_made_up_rows
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.cell_findings import cell_findings
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import as_predictor, missing_codes, stack_columns, type_columns
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import imaging_of
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome, read_outcome
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value, name_key
+from tumorlab.io.text import name_key
+from tumorlab.options import DataOptions, Progress, silent
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import groups_by_class
-from tumorlab.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from tumorlab.auditing.images import ImageStudy
@@ -51,7 +50,10 @@ def build_cohort(
     imaging = imaging_of(table, options)
     if imaging is None:
         if options.encoder or options.patient_pattern:
-            raise InputError("--encoder and --patient-pattern are for images: see --image.")
+            raise InputError(
+                t"{Option('encoder')} and {Option('patient_pattern')} are for images: see "
+                t"{Option('image')}."
+            )
         cohort = _audit_columns(table, outcome, options, site)
     else:
         from tumorlab.auditing.images import ImageStudy, outlined_alike, with_images
@@ -153,12 +155,17 @@ def _audit_columns(
 def chosen_columns(
     table: Table, options: DataOptions, target: str | None
 ) -> tuple[set[str], set[str]]:
-    dropped = {table.require(name, "--drop") for name in options.drop}
-    kept = {table.require(name, "--keep") for name in options.keep}
+    dropped = {table.require(name, "drop") for name in options.drop}
+    kept = {table.require(name, "keep") for name in options.keep}
     if dropped & kept:
-        raise InputError(f"{listing(sorted(dropped & kept))}: choose either --drop or --keep.")
+        raise InputError(
+            t"{listing(sorted(dropped & kept))}: choose either {Option('drop')} or "
+            t"{Option('keep')}."
+        )
     if target in dropped | kept:
-        raise InputError(f"{target!r} is the outcome, so --drop and --keep cannot name it.")
+        raise InputError(
+            t"{target!r} is the outcome, so {Option('drop')} and {Option('keep')} cannot name it."
+        )
     return dropped, kept
 
 

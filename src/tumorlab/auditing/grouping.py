@@ -11,7 +11,7 @@ from tumorlab.auditing.groups import join_shared, leaves_enough
 from tumorlab.auditing.keys import Key
 from tumorlab.auditing.relatives import find_relatives
 from tumorlab.auditing.runs import join_runs
-from tumorlab.errors import counted, listing
+from tumorlab.errors import Option, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
 from tumorlab.resampling.dataset import Dataset
@@ -49,9 +49,9 @@ def group_by_values(
         if joined.max() == groups.max():
             return groups
         message = (
-            f"{reason}, as one patient's visits or noisy copies are. They make "
-            f"{counted(joined.max() + 1, 'set')} of rows, and each stays in one fold. If a column "
-            "names the patient, give it with --patient."
+            t"{reason}, as one patient's visits or noisy copies are. They make "
+            t"{counted(joined.max() + 1, 'set')} of rows, and each stays in one fold. If a column "
+            t"names the patient, give it with {Option('patient')}."
         )
         findings.append(Finding("relatives", tuple(columns), "grouped", message))
         return joined
@@ -72,11 +72,13 @@ def group_by_values(
         shared = [names[j] for j in columns]
         groups = join(relatives.groups, f"Rows are all but equal in {listing(shared)}", shared)
     if not relatives.is_resolved:
-        message = UNRESOLVED + (
-            "would be far too good. Add a column that names the patient and remove made-up rows, "
-            "or give --patient none if every row is a different patient."
+        rest = (
+            t"would be far too good. Add a column that names the patient and remove made-up rows, "
+            t"or give {Option('patient', 'none')} if every row is a different patient."
             if may_stop
-            else "may be far too good, unless --patient is right."
+            else t"may be far too good, unless {Option('patient')} is right."
         )
-        findings.append(Finding("possible_relatives", (), "reported", message, stops=may_stop))
+        findings.append(
+            Finding("possible_relatives", (), "reported", t"{UNRESOLVED}{rest}", stops=may_stop)
+        )
     return groups, findings

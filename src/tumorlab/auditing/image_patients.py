@@ -1,7 +1,6 @@
 """Finding the patient of each image: by the user's pattern, DICOM tags or a known naming scheme."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from tumorlab.auditing.groups import in_order_of_appearance
 from tumorlab.auditing.patients import Patients
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.header import Header
 from tumorlab.io.text import Distinct
@@ -44,7 +43,7 @@ def patients_of_images(
     """None where nothing says who the patients are. `in_part` lets some files go unnamed."""
     paths = _with_slashes(names)
     if pattern is not None:
-        return _patients(_by_pattern(paths, pattern), "--patient-pattern")
+        return _patients(_by_pattern(paths, pattern), Option("patient_pattern"))
     tags = [header.patient for header in headers]
     sources = {
         "CBIS-DDSM's names": [
@@ -113,18 +112,18 @@ def ask_for_patients(source: str, names: Sequence[str], y: Ints) -> InputError:
     named = (pattern for pattern in (PATIENT_WORD, *LIKELY_PARTS) if pattern in found)
     if best := _coarsest(found, alike) or next(named, None):
         proposal = (
-            f"The names suggest --patient-pattern {shlex.quote(best)}, which finds "
-            f"{len(set(found[best])):,} patients, such as {found[best][0]!r} in {names[0]!r}."
+            t"The names suggest {Option('patient_pattern', best)}, which finds "
+            t"{len(set(found[best])):,} patients, such as {found[best][0]!r} in {names[0]!r}."
         )
     else:
         proposal = (
-            "Give a regular expression for the part of each path that names the patient, such as "
-            f"--patient-pattern {shlex.quote(FIRST_NUMBER)} for P07 in P07_left.png."
+            t"Give a regular expression for the part of each path that names the patient, such as "
+            t"{Option('patient_pattern', FIRST_NUMBER)} for P07 in P07_left.png."
         )
     return InputError(
-        f"Nothing says which patient each image in {source} is from. A patient's images must stay "
-        f"together, or the result will be far too good. {proposal} If every image is from a "
-        "different patient, give --patient none."
+        t"Nothing says which patient each image in {source} is from. A patient's images must stay "
+        t"together, or the result will be far too good. {proposal} If every image is from a "
+        t"different patient, give {Option('patient', 'none')}."
     )
 
 
@@ -132,11 +131,13 @@ def _by_pattern(paths: list[str], pattern: str) -> list[str]:
     try:
         who = _search(paths, re.compile(pattern))
     except re.error as error:
-        raise InputError(f"--patient-pattern is not a regular expression: {error}.") from error
+        raise InputError(
+            t"{Option('patient_pattern')} is not a regular expression: {error}."
+        ) from error
     if unmatched := [path for path, name in zip(paths, who, strict=True) if not name]:
         raise InputError(
-            f"--patient-pattern finds no patient in {counted(len(unmatched), 'path')}: "
-            f"{listing(unmatched, 3)}."
+            t"{Option('patient_pattern')} finds no patient in {counted(len(unmatched), 'path')}: "
+            t"{listing(unmatched, 3)}."
         )
     return who
 
@@ -152,13 +153,13 @@ def _search(paths: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
     return in_names if all(in_names) else list(map(found_in, paths))
 
 
-def _patients(who: list[str], source: str) -> Patients:
+def _patients(who: list[str], source: str | Option) -> Patients:
     distinct = Distinct.of(pa.array(who)).merged(())
     codes = in_order_of_appearance(distinct.codes)
     message = (
-        f"There are {counted(np.max(codes) + 1, 'patient')} in {len(who):,} rows, by {source}. "
-        "Each patient's images stay in one fold. Overrule that with --patient-pattern or "
-        "--patient none."
+        t"There are {counted(np.max(codes) + 1, 'patient')} in {len(who):,} rows, by {source}. "
+        t"Each patient's images stay in one fold. Overrule that with {Option('patient_pattern')} "
+        t"or {Option('patient', 'none')}."
     )
     names = distinct.text.take(distinct.codes)
     return Patients(None, codes, names, (Finding("patient", (), "grouped", message),))

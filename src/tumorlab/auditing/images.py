@@ -12,7 +12,7 @@ from tumorlab.auditing.image_patients import ask_for_patients, patients_in_paths
 from tumorlab.auditing.lookalikes import group_lookalikes
 from tumorlab.auditing.patients import Patients, is_none
 from tumorlab.auditing.shortcuts import find_shortcuts
-from tumorlab.errors import InputError, counted
+from tumorlab.errors import InputError, Option, Text, counted
 from tumorlab.imaging.encoder_files import choose_encoder
 from tumorlab.imaging.fingerprints import ImageFingerprints
 from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
@@ -22,12 +22,11 @@ from tumorlab.io.images.cases import Case, cases_of
 from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.names import names_person, words_of
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome
 from tumorlab.io.table import Table
+from tumorlab.options import DataOptions, Progress, silent
 from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.extras import how_to_install
-from tumorlab.runtime.progress import Progress, silent
 
 # Up to this share of rows may lack an outline, and be left out.
 MAX_UNOUTLINED = 0.2
@@ -52,7 +51,9 @@ class ImageStudy:
         """What the table's columns say of patients, joined with what the files say."""
         if is_none(options.patient, table):
             if options.patient_pattern:
-                raise InputError("Give --patient-pattern or --patient none, not both.")
+                raise InputError(
+                    t"Give {Option('patient_pattern')} or {Option('patient', 'none')}, not both."
+                )
             return by_columns
         names = [case.name for case in self.cases]
         pattern, column = options.patient_pattern, by_columns.column
@@ -106,6 +107,7 @@ def outlined_alike(
     lost = np.bincount(outcome.y[bare], minlength=len(sizes))
     y, columns = outcome.y.copy(), tuple(imaging.columns[1:])
     lack = f"There is no {imaging.outline} in {counted(len(bare), 'row')}"
+    message: Text
     if len(bare) <= MAX_UNOUTLINED * len(rows) and (lost <= sizes / 2).all():
         y[bare] = -1
         message = f"{lack}, which were left out: a whole picture among lesions would stand out."
@@ -113,9 +115,9 @@ def outlined_alike(
     else:
         imaging = Imaging(imaging.image)
         message = (
-            f"{lack}, and having one could give the class away, so every picture is taken whole. "
-            "To use the outlines, complete them, or choose the classes that have them with "
-            "--classes."
+            t"{lack}, and having one could give the class away, so every picture is taken whole. "
+            t"To use the outlines, complete them, or choose the classes that have them with "
+            t"{Option('classes')}."
         )
         finding = Finding("missing_outline", columns, "dropped", message, names)
     return imaging, replace(outcome, y=y, findings=(*outcome.findings, finding))

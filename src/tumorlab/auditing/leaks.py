@@ -10,7 +10,7 @@ from tumorlab.auditing.association import measure_association
 from tumorlab.auditing.joint import find_joint_rules
 from tumorlab.auditing.notes import column_notes
 from tumorlab.auditing.restating import filled_for_some_classes, restate_by_value
-from tumorlab.errors import listing
+from tumorlab.errors import Option, listing
 from tumorlab.io import names
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType
@@ -81,11 +81,16 @@ def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) ->
             else f"{listing(dropped)} {'are' if len(dropped) > 1 else 'is'}"
         )
         findings.append(
-            Finding(kind, dropped, "dropped", f"{seen} {subject} left out; --keep overrules that.")
+            Finding(
+                kind,
+                dropped,
+                "dropped",
+                t"{seen} {subject} left out; {Option('keep')} overrules that.",
+            )
         )
     if stay:
-        message = f"{seen} --keep retains {listing(stay)}, so the result may be too good."
-        findings.append(Finding(kind, stay, "reported", message))
+        message = t"{seen} {Option('keep')} retains {listing(stay)}, so the result may be too good."
+        findings.append(Finding(kind, stay, "reported", message, is_overruled=True))
     return findings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from tumorlab.errors import counted, listing
+from tumorlab.errors import Option, Text, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
@@ -32,49 +32,52 @@ def column_notes(
         ordered[[n_known // 100, n_known - 2 - n_known // 100], np.arange(len(names))]
     ).max(axis=0)
     has_spike = is_number & (upper > 0) & (np.maximum(-low, high) > 1000 * upper)
-    notes: list[tuple[str, Mask, str]] = [
-        (
-            "strong_marker",
-            strength >= STRONG_AUROC,
-            f"Alone, each of these reaches an AUROC of {STRONG_AUROC} or more: {{}}. An honest "
-            "marker can, so they are kept. Use --drop for any that is known only after diagnosis.",
-        ),
-        (
-            "uneven_missingness",
-            _is_unevenly_missing(dataset),
-            "How often a value is missing differs between the classes in {}, which suggests that "
-            "they were not tested alike. Gaps are not learnt from, unless you ask with "
-            "--set mark_gaps=true.",
-        ),
-        (
-            "timing",
-            is_suspect,
-            "These may be known only later, being a treatment, a stage or a time, or absent from a "
-            "whole class: {}. They may also be honest, so they are kept. Use --drop for any "
-            "that is unknown when a prediction is needed.",
-        ),
-        (
-            "possible_missing_code",
-            has_zeros,
-            "Zeros stand apart from the other values in {}. They are read as numbers. If they "
-            "mean missing, use --missing COLUMN=0.",
-        ),
-        (
-            "extreme_value",
-            has_spike,
-            "A value is over 1,000 times the size of nearly all the others in {}. It is kept. "
-            "Correct it if it is a typing error or in another unit.",
-        ),
-        (
-            "constant",
-            is_constant,
-            "Every patient has the same value in {}. It is kept, and cannot help; see --drop.",
-        ),
-    ]
-    for kind, found, message in notes:
-        columns = tuple(names[j] for j in np.flatnonzero(found))
-        if columns:
-            yield Finding(kind, columns, "reported", message.format(listing(columns)))
+
+    def note(kind: str, found: Mask, before: str, after: Text) -> Iterator[Finding]:
+        if columns := tuple(names[j] for j in np.flatnonzero(found)):
+            yield Finding(kind, columns, "reported", t"{before} {listing(columns)}{after}")
+
+    drop = Option("drop")
+    yield from note(
+        "strong_marker",
+        strength >= STRONG_AUROC,
+        f"Alone, each of these reaches an AUROC of {STRONG_AUROC} or more:",
+        t". An honest marker can, so they are kept. Use {drop} for any that is known only after "
+        t"diagnosis.",
+    )
+    yield from note(
+        "uneven_missingness",
+        _is_unevenly_missing(dataset),
+        "How often a value is missing differs between the classes in",
+        t", which suggests that they were not tested alike. Gaps are not learnt from, unless you "
+        t"ask with {Option('set', 'mark_gaps=true')}.",
+    )
+    yield from note(
+        "timing",
+        is_suspect,
+        "These may be known only later, being a treatment, a stage or a time, or absent from a "
+        "whole class:",
+        t". They may also be honest, so they are kept. Use {drop} for any that is unknown when a "
+        t"prediction is needed.",
+    )
+    yield from note(
+        "possible_missing_code",
+        has_zeros,
+        "Zeros stand apart from the other values in",
+        t". They are read as numbers. If they mean missing, use {Option('missing', 'COLUMN=0')}.",
+    )
+    yield from note(
+        "extreme_value",
+        has_spike,
+        "A value is over 1,000 times the size of nearly all the others in",
+        ". It is kept. Correct it if it is a typing error or in another unit.",
+    )
+    yield from note(
+        "constant",
+        is_constant,
+        "Every patient has the same value in",
+        t". It is kept, and cannot help; see {drop}.",
+    )
 
 
 def few_events_note(n_events: int, label: str, n_predictors: int) -> Iterator[Finding]:

@@ -31,7 +31,7 @@ def find_origins(
     """The `site` that the user names, the others, and the periods."""
     if is_none(site, table):
         return ()
-    named = site and table.require(site, "--site")
+    named = site and table.require(site, "site")
     sites = [p for name, p in profiles.items() if name == named or roles.get(name) == "site"]
     dates = [p for name, p in profiles.items() if name != named and roles.get(name) == "date"]
     places = (Batches(p.column.name, _codes(p.column.values.numbers[rows])) for p in sites)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from tumorlab.auditing.groups import in_order_of_appearance
 from tumorlab.auditing.keys import Key, find_keys
 from tumorlab.auditing.profile import Profile
-from tumorlab.errors import InputError, counted
+from tumorlab.errors import InputError, Option, Text, counted
 from tumorlab.io import names
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
@@ -52,9 +52,9 @@ def find_patients(
     if is_none(asked, table):
         patients = _each_row_alone(rows)
     elif asked is not None:
-        given = table.require(asked, "--patient")
+        given = table.require(asked, "patient")
         if given not in profiles:
-            raise InputError(f"{given!r} is the outcome, so it cannot also be --patient.")
+            raise InputError(t"{given!r} is the outcome, so it cannot also be {Option('patient')}.")
         patients = by_column(given)
     else:
         patients = by_column(plain[0]) if plain else _each_row_alone(rows)
@@ -121,6 +121,7 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
     is_each_named_once = np.bincount(codes + 1)[1:].max(initial=0) <= 1
     if is_each_named_once and not len(unnamed):
         return Patients(name, np.arange(len(rows)), patient_names)
+    message: Text
     if is_each_named_once:
         above = np.maximum.accumulate(np.where(who.codes >= 0, np.arange(len(table)), 0))
         codes = who.codes[above[rows]]
@@ -132,9 +133,9 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
         findings.append(Finding("missing_patient", (name,), "grouped", message))
     elif len(unnamed) > max(2, 0.2 * len(rows)):
         raise InputError(
-            f"The patient column {name!r} of {table.source} is empty in {table.name_rows(unnamed)}"
-            ", so their patients cannot be kept apart. Fill it in, or use --patient none if every "
-            "row is a different patient."
+            t"The patient column {name!r} of {table.source} is empty in "
+            t"{table.name_rows(unnamed)}, so their patients cannot be kept apart. Fill it in, or "
+            t"use {Option('patient', 'none')} if every row is a different patient."
         )
     elif len(unnamed):
         message = (
@@ -144,8 +145,9 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
         findings.append(Finding("missing_patient", (name,), "grouped", message))
     codes = in_order_of_appearance(codes)
     message = (
-        f"{key.title} shows {counted(codes.max() + 1, 'patient')} in {len(rows):,} rows. Each "
-        "patient's rows stay in one fold. If another column names the patient, give --patient."
+        t"{key.title} shows {counted(codes.max() + 1, 'patient')} in {len(rows):,} rows. Each "
+        t"patient's rows stay in one fold. If another column names the patient, give "
+        t"{Option('patient')}."
     )
     return Patients(
         name, codes, patient_names, (Finding("patient", (name,), "grouped", message), *findings)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.errors import format_value
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
-from tumorlab.io.text import format_value
 from tumorlab.resampling.splits import groups_by_class
 
 

@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 
 import tumorlab
 from tumorlab.cli import exploring, scoring, serve, studies
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, as_flag
 
 INTERRUPTED = 130
 
@@ -58,7 +58,7 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error.message.worded(as_flag)}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print(

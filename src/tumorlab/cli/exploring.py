@@ -11,6 +11,7 @@ from tumorlab.cli import options as o
 from tumorlab.cli.progress import progress_bar
 from tumorlab.cli.studies import print_run
 from tumorlab.errors import counted, listing
+from tumorlab.options import ClusterOptions, FeatureOptions
 
 MAX_LISTED = 10
 CLUSTERING = o.group(
@@ -44,7 +45,7 @@ def features(data: o.Data, out: o.CsvFile, **options: Any) -> None:
     from tumorlab.workflows.features import feature_table
 
     with progress_bar() as progress:
-        table = feature_table(data, out=out, progress=progress, **options)
+        table = feature_table(data, FeatureOptions(out=out, progress=progress, **options))
     print(f"Wrote {counted(len(table), 'row')} of {table.num_columns:,} columns to {out}.")
     if table.column_names[1] != "patient":
         print("Before training on it, see that a column says which patient each image is from.")
@@ -56,7 +57,7 @@ def cluster(data: o.Data, out: o.CsvFile, **options: Any) -> None:
     from tumorlab.workflows.cluster import cluster_table
 
     with progress_bar() as progress:
-        table = cluster_table(data, out=out, progress=progress, **options)
+        table = cluster_table(data, ClusterOptions(out=out, progress=progress, **options))
     sizes = sorted(Counter(table["cluster"].to_pylist()).values(), reverse=True)
     print(f"Found clusters of {listing(sizes, 20, quote=False)} rows. Wrote {out}.")
 

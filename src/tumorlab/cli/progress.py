@@ -6,7 +6,7 @@ from functools import cache
 from threading import Lock
 from typing import Any
 
-from tumorlab.runtime.progress import Progress
+from tumorlab.options import Progress
 
 
 @contextmanager

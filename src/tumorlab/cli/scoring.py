@@ -5,6 +5,7 @@ from typing import Any
 from tumorlab.cli import options as o
 from tumorlab.cli.progress import progress_bar
 from tumorlab.errors import counted
+from tumorlab.options import PredictOptions
 
 EXPLAIN = o.group("The scores", explain=(bool, None, "Add the columns that moved each risk most."))
 
@@ -15,7 +16,7 @@ def predict(model: o.ModelFile, data: o.Data, out: o.CsvFile, **options: Any) ->
     from tumorlab.workflows.predict import write_scores
 
     with progress_bar() as progress:
-        tally = write_scores(model, data, out=out, progress=progress, **options)
+        tally = write_scores(model, data, PredictOptions(out=out, progress=progress, **options))
     for note in tally.notes:
         print(note)
     print(

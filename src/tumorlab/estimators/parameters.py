@@ -1,42 +1,8 @@
-"""The values that a parameter may take."""
+"""The values that parameters commonly take."""
 
-import math
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import override
+from tumorlab.options.allowed import Allowed, Between, OneOf
 
-
-@dataclass(frozen=True)
-class Between:
-    low: float
-    high: float = math.inf
-    whole: bool = False
-
-    def __contains__(self, value: object) -> bool:
-        if isinstance(value, bool) or not isinstance(value, Integral if self.whole else Real):
-            return False
-        return self.low <= float(value) <= self.high and math.isfinite(value)
-
-    @override
-    def __str__(self) -> str:
-        end = "up" if self.high == math.inf else f"to {self.high:g}"
-        return f"a {'whole ' if self.whole else ''}number from {self.low:g} {end}"
-
-
-@dataclass(frozen=True)
-class OneOf:
-    choices: tuple[object, ...]
-
-    def __contains__(self, value: object) -> bool:
-        return value in self.choices
-
-    @override
-    def __str__(self) -> str:
-        return "one of " + ", ".join(map(str, self.choices))
-
-
-type Allowed = Between | OneOf
-
+__all__ = ["Allowed", "Between", "OneOf"]
 POSITIVE = Between(1e-9, 1e9)
 COUNT = Between(1, whole=True)
 SHARE = Between(1e-3, 1)

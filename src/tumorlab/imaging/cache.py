@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.images.cases import Case
 from tumorlab.io.private import VERSION, cache_entry, cache_folder
 from tumorlab.runtime.arrays import Floats
@@ -23,8 +23,8 @@ class CaseCache:
                     self._content.update(hashlib.file_digest(file, "sha256").digest())
             except OSError as error:
                 raise InputError(
-                    f"{path} could not be opened: {error.strerror}. A --scheduler's workers must "
-                    "see the images at the same paths."
+                    t"{path} could not be opened: {error.strerror}. A {Option('scheduler')}'s "
+                    t"workers must see the images at the same paths."
                 ) from error
 
     def get(self, settings: object, n_arrays: int) -> list[Floats] | None:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.imaging.encoder_files import EncoderFiles, find_encoder
 from tumorlab.imaging.planes import Plane, resized, usual_range
 from tumorlab.imaging.roi import ImageROI
@@ -144,7 +144,8 @@ def _load(files: EncoderFiles) -> _Network:
         network.grids(np.zeros((56, 70, 3), np.float32))
     except Exception as error:
         raise InputError(
-            f"{files.name} cannot be used as an image encoder ({str(error)[:200]}). Name a vision "
-            "transformer or a convolutional network with --encoder, or leave the option out."
+            t"{files.name} cannot be used as an image encoder ({str(error)[:200]}). Name a vision "
+            t"transformer or a convolutional network with {Option('encoder')}, or leave the "
+            t"option out."
         ) from error
     return network

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.imaging import Imaging
 from tumorlab.runtime.extras import has_extra, require_extra
 
@@ -43,14 +43,15 @@ def encoder_of(imaging: Imaging, asked: str | None) -> EncoderFiles:
         raise InputError(f"This model cannot score without its encoder, {imaging.encoder}.")
     if asked is None and not (imaging.encoder_revision or Path(str(imaging.encoder)).is_dir()):
         raise InputError(
-            f"This model's encoder was in the folder {imaging.encoder}, which is gone. Say where "
-            "it is now with --encoder FOLDER."
+            t"This model's encoder was in the folder {imaging.encoder}, which is gone. Say where "
+            t"it is now with {Option('encoder', 'FOLDER')}."
         )
     found = find_encoder(asked or str(imaging.encoder), imaging.encoder_revision)
     if found.digest != imaging.encoder_digest:
         raise InputError(
-            f"{found.name} is not the encoder that this model was trained with, "
-            f"{imaging.encoder}: their files differ. Name the right folder with --encoder."
+            t"{found.name} is not the encoder that this model was trained with, "
+            t"{imaging.encoder}: their files differ. Name the right folder with "
+            t"{Option('encoder')}."
         )
     return found
 
@@ -87,9 +88,9 @@ def _from_hub(name: str, revision: str | None) -> Path:
     except Exception as error:
         # The hub's client has many errors for a wrong name and for no network.
         raise InputError(
-            f"The encoder {name!r} is not a folder, and could not be downloaded "
-            f"({type(error).__name__}). Copy its files to a folder and give --encoder FOLDER, or "
-            "train without one: --encoder none."
+            t"The encoder {name!r} is not a folder, and could not be downloaded "
+            t"({type(error).__name__}). Copy its files to a folder and give "
+            t"{Option('encoder', 'FOLDER')}, or train without one: {Option('encoder', 'none')}."
         ) from error
 
 

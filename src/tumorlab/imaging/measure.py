@@ -19,10 +19,10 @@ from tumorlab.io.images.decode import read_header
 from tumorlab.io.images.header import Header
 from tumorlab.io.imaging import Outline
 from tumorlab.io.schema import Block, ColumnType
+from tumorlab.options import Progress
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.cluster import distributed_imap
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress
 
 MAX_NAMED_FAULTS = 5
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.ownership import INVENTORY, files_in, replaceable, run_files, write_inventory
 from tumorlab.io.scratch import scratch_for, sole_turn
 
@@ -33,7 +33,9 @@ def atomic_write(out: Path, *, overwrite: bool = True) -> Iterator[Path]:
 
 def refuse_existing(out: Path, *, overwrite: bool) -> None:
     if out.exists() and not overwrite:
-        raise InputError(f"{out} already exists. Choose another --out, or add --overwrite.")
+        raise InputError(
+            t"{out} already exists. Choose another {Option('out')}, or add {Option('overwrite')}."
+        )
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tumorlab.errors import counted, listing
+from tumorlab.errors import Option, Text, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Values
 from tumorlab.io.table import Table
@@ -12,20 +12,20 @@ SET_MISSING = (
     (
         "damaged_cells",
         "unread",
-        "could not be read as a finite {kind} like the others. Correct them, or use "
-        "--categorical if they are categories.",
+        t"could not be read as a finite value like the others. Correct them, or use "
+        t"{Option('categorical')} if they are categories.",
     ),
     (
         "damaged_cells",
         "off_scale",
-        "are of another size than the rest, as if in another unit or without their decimal mark. "
-        "Correct them. If they are right, say so with --numeric.",
+        t"are of another size than the rest, as if in another unit or without their decimal mark. "
+        t"Correct them. If they are right, say so with {Option('numeric')}.",
     ),
     (
         "missing_code",
         "coded",
-        "hold a usual code for a gap, apart from the other values. It is a gap in new patients "
-        "too. If it is a measurement, say so with --numeric.",
+        t"hold a usual code for a gap, apart from the other values. It is a gap in new patients "
+        t"too. If it is a measurement, say so with {Option('numeric')}.",
     ),
 )
 
@@ -34,9 +34,9 @@ def cell_findings(table: Table, typed: list[tuple[ColumnType, Values]]) -> Itera
     for kind, values in typed:
         for finding, field, cause in SET_MISSING:
             if len(rows := getattr(values, field)):
-                message = (
-                    f"In {kind.name!r}, these count as missing: {counted(len(rows), 'cell')} "
-                    f"({table.name_rows(rows)}). They {cause.format(kind=kind.kind)}"
+                message: Text = (
+                    t"In {kind.name!r}, these count as missing: {counted(len(rows), 'cell')} "
+                    t"({table.name_rows(rows)}). They {cause}"
                 )
                 yield Finding(finding, (kind.name,), "set_missing", message)
     if converted := tuple(kind.name for kind, values in typed if values.n_converted):

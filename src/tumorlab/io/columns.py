@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.dates import SMALLEST_WHOLE_DATE, is_date, shows_day_first
 from tumorlab.io.limits import MAX_CATEGORIES, check_limit
 from tumorlab.io.measurements import holds_numbers, problem_of, read_written, without_strays
 from tumorlab.io.numbers import plain_numbers, table_decimal
-from tumorlab.io.options import DataOptions, FileOptions
 from tumorlab.io.schema import ColumnType, Decimal, Values, checked_numbers, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING, NO_NUMBER, UNKNOWN, Distinct, as_text, is_one_of, key_of
+from tumorlab.options import DataOptions, FileOptions
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import parallel_map
 
@@ -50,17 +50,20 @@ def missing_codes(table: Table, options: DataOptions) -> dict[str | None, tuple[
     codes: dict[str | None, tuple[str, ...]] = {None: ()}
     for entry in options.missing:
         name, equals, code = entry.rpartition("=")
-        column = table.require(name, "--missing") if equals and name else None
+        column = table.require(name, "missing") if equals and name else None
         codes[column] = (*codes.get(column, ()), key_of(code))
     return codes
 
 
 def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> dict[str, Column]:
     forced = dict.fromkeys(table.categorical, "category")
-    categorical = {table.require(name, "--categorical") for name in options.categorical}
-    numeric = {table.require(name, "--numeric") for name in options.numeric}
+    categorical = {table.require(name, "categorical") for name in options.categorical}
+    numeric = {table.require(name, "numeric") for name in options.numeric}
     if categorical & numeric:
-        raise InputError(f"{listing(categorical & numeric)}: choose --categorical or --numeric.")
+        raise InputError(
+            t"{listing(categorical & numeric)}: choose {Option('categorical')} or "
+            t"{Option('numeric')}."
+        )
     forced |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
     decimal, codes = decimal_of(table, options), missing_codes(table, options)
 
@@ -140,7 +143,13 @@ def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[Column
     if distinct is not None and kind.kind == "category":
         present = np.flatnonzero(np.bincount(distinct.codes[rows] + 1)[1:])
         source = f"Column {kind.name!r} of {table.source}"
-        check_limit(source, len(present), MAX_CATEGORIES, "categories", "Leave it out with --drop.")
+        check_limit(
+            source,
+            len(present),
+            MAX_CATEGORIES,
+            "categories",
+            t"Leave it out with {Option('drop')}.",
+        )
         # Sorted, so that the model does not depend on which row comes first.
         present = (
             present[np.argsort(distinct.keys.take(present).to_pylist())]

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, Text, counted, format_value, listing
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.limits import MAX_CLASSES
-from tumorlab.io.options import DataOptions
 from tumorlab.io.spellings import are_opposites, may_be_one, may_belong_to, standard_spellings
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, UNKNOWN, Distinct, format_value, is_one_of, key_of
+from tumorlab.io.text import MISSING, UNKNOWN, Distinct, is_one_of, key_of
+from tumorlab.options import DataOptions
 from tumorlab.runtime.arrays import Ints
 
 type Label = str | int | float | bool
@@ -45,6 +45,10 @@ class Labels:
     def where(self) -> str:
         return f"column {self.name!r} of {self.table.source}"
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(format_value, self.values))
+
     def counts(self) -> Ints:
         return np.bincount(self.y + 1, minlength=len(self.values) + 1)[1:]
 
@@ -59,31 +63,35 @@ class Labels:
 
     def require(self, asked: object, option: str) -> int:
         if (found := self.find(asked)) is None:
+            named = Option(option, choices=self.names)
             raise InputError(
-                f"{option} names {format_value(asked)!r}, but {self.where} holds "
-                f"{listing(map(format_value, self.values), 12)}."
+                t"{named} names {format_value(asked)!r}, but {self.where} holds "
+                t"{listing(named.choices, 12)}.",
+                "unknown_value",
+                [self.name],
+                [format_value(asked)],
             )
         return found
 
-    def only(self, kept: Sequence[int], why: str) -> Labels:
+    def only(self, kept: Sequence[int], why: Text) -> Labels:
         y, findings = _recode(self.y, kept, len(self.values)), self.findings
         if n_other := np.count_nonzero(y < 0) - np.count_nonzero(self.y < 0):
-            message = f"{counted(n_other, 'row')} of other classes were left out, as {why}."
+            message = t"{counted(n_other, 'row')} of other classes were left out, as {why}."
             findings += (Finding("other_classes", (self.name,), "excluded", message),)
         return replace(self, values=[self.values[k] for k in kept], y=y, findings=findings)
 
     def as_chosen(self, options: DataOptions) -> Labels:
         """Those that --classes names. Without it, a label that may be no class stops the run."""
         if options.classes:
-            chosen = sorted({self.require(label, "--classes") for label in options.classes})
-            return self.only(chosen, "--classes asks")
+            chosen = sorted({self.require(label, "classes") for label in options.classes})
+            return self.only(chosen, t"{Option('classes')} asks")
         is_several = len(self.values) > 2
         is_pooling = is_several and options.positive is not None
         positive = self.find(options.positive) if is_pooling else None
         if doubt := (is_several and self._stray_code()) or self._twins(positive):
             raise InputError(
-                f"In {self.where}, {doubt} If they are right, name every class to analyse with "
-                "--classes; the rows of any other are left out."
+                t"In {self.where}, {doubt} If they are right, name every class to analyse with "
+                t"{Option('classes')}; the rows of any other are left out."
             )
         return self
 
@@ -102,13 +110,14 @@ class Labels:
                 )
         return None
 
-    def _stray_code(self) -> str | None:
+    def _stray_code(self) -> Text | None:
         if not (strays := _strays(list(map(key_of, self.values)), self.counts())):
             return None
         return (
-            f"{listing(map(self.shown, strays), quote=False)} may be no class, but a code for "
-            f"another or for an unknown outcome. Correct the labels ({self._rows(strays)}), or "
-            f"leave them out with --missing '{self.name}={format_value(self.values[strays[0]])}'."
+            t"{listing(map(self.shown, strays), quote=False)} may be no class, but a code for "
+            t"another or for an unknown outcome. Correct the labels ({self._rows(strays)}), or "
+            t"leave them out with {Option('missing')} "
+            t"'{self.name}={format_value(self.values[strays[0]])}'."
         )
 
     def _rows(self, classes: list[int]) -> str:
@@ -116,7 +125,7 @@ class Labels:
 
 
 def read_labels(table: Table, options: DataOptions, codes: Codes) -> Labels:
-    name = table.require(options.target, "--target")
+    name = table.require(options.target, "target")
     distinct = _known_cells(table, name, codes)
     text, keys = distinct.text.to_pylist(), distinct.keys.to_pylist()
     meant = standard_spellings(text)
@@ -156,9 +165,9 @@ def _known_cells(table: Table, name: str, codes: Codes) -> Distinct:
         merged = distinct.merged(gaps)
     if len(merged.text) > MAX_CLASSES:
         raise InputError(
-            f"Column {name!r} of {table.source} has {len(merged.text):,} different values, and "
-            f"the limit is {MAX_CLASSES} classes. --target must name a diagnosis, not a "
-            "measurement or an identifier."
+            t"Column {name!r} of {table.source} has {len(merged.text):,} different values, and "
+            t"the limit is {MAX_CLASSES} classes. {Option('target')} must name a diagnosis, not a "
+            t"measurement or an identifier."
         )
     return merged
 

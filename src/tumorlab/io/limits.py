@@ -1,6 +1,6 @@
 """The largest input that is accepted."""
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Text
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_COLUMNS = 100_000
@@ -14,9 +14,11 @@ MAX_IMAGES = 200_000
 MAX_NETWORK_IMAGES = 10_000
 
 
-def check_limit(source: str, size: int, limit: int, unit: str, remedy: str) -> None:
+def check_limit(source: str, size: int, limit: int, unit: str, remedy: Text) -> None:
     if size > limit:
-        raise InputError(f"{source} has {size:,} {unit}, past the limit of {limit:,}. {remedy}")
+        raise InputError(
+            t"{source} has {size:,} {unit}, past the limit of {limit:,}. {remedy}", "limit"
+        )
 
 
 def check_shape(source: str, n_rows: int, n_columns: int) -> None:

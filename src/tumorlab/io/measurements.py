@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import listing
+from tumorlab.errors import Option, format_value, listing
 from tumorlab.io.numbers import NUMERALS, Parsed, parse_numbers
 from tumorlab.io.schema import (
     WHICH_MARK,
@@ -19,7 +19,7 @@ from tumorlab.io.schema import (
 )
 from tumorlab.io.strays import find_codes, is_usual_code, off_scale
 from tumorlab.io.table import Table
-from tumorlab.io.text import Distinct, format_value, is_one_of, matches
+from tumorlab.io.text import Distinct, is_one_of, matches
 from tumorlab.io.units import is_unit, unit_in
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
@@ -150,12 +150,14 @@ def problem_of(table: Table, name: str, values: Values) -> str | None:
         (
             values.unread,
             "with other values, or with numbers in another unit or format",
-            "Correct them, or use --numeric to read them as missing, --categorical, or --drop.",
+            t"Correct them, or use {Option('numeric')} to read them as missing, "
+            t"{Option('categorical')}, or {Option('drop')}.",
         ),
         (
             values.off_scale,
             "of two sizes, as if some were in another unit or had lost their decimal mark",
-            "Correct them, or use --drop. If they are right, say so with --numeric.",
+            t"Correct them, or use {Option('drop')}. If they are right, say so with "
+            t"{Option('numeric')}.",
         ),
     ]
     for rows, cause, remedy in causes:

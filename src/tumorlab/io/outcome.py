@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, counted, format_value, listing
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Codes, Label, Labels, read_labels
-from tumorlab.io.options import DataOptions
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value, key_of
+from tumorlab.io.text import key_of
+from tumorlab.options import DataOptions
 from tumorlab.runtime.arrays import Ints
 
 # Each positive label, with the negative labels that make it unmistakable.
@@ -32,8 +32,8 @@ NEGATIVE_WORD = re.compile(
     r"absent|alive|adjacent)\b"
 )
 CLASS_REMEDY = (
-    "Put each class in a sub-folder of its own, or give a table that lists them, with --image and "
-    "--target."
+    t"Put each class in a sub-folder of its own, or give a table that lists them, with "
+    t"{Option('image')} and {Option('target')}."
 )
 CANCER_WORD = re.compile(r"malign\w*|cancer")
 
@@ -56,7 +56,7 @@ def read_outcome(table: Table, options: DataOptions, codes: Codes) -> Outcome:
     if len(labels.values) < 2:
         raise _too_few_classes(labels, options)
     if options.positive is not None:
-        return against_the_rest(labels, labels.require(options.positive, "--positive"))
+        return against_the_rest(labels, labels.require(options.positive, "positive"))
     if len(labels.values) > 2:
         return Outcome(labels.name, tuple(labels.values), labels.y, labels.findings)
     return against_the_rest(labels, understand_positive(labels))
@@ -73,8 +73,8 @@ def against_the_rest(labels: Labels, positive: int) -> Outcome:
         if rare := [n for n in counts.values() if n < MIN_SHOWN]:
             pooled.append(f"{counted(len(rare), 'rare label')} ({sum(rare):,})")
         message = (
-            f"The rows of {listing(pooled, 12, quote=False)} all count as {other!r}. To leave any "
-            "out, choose classes with --classes."
+            t"The rows of {listing(pooled, 12, quote=False)} all count as {other!r}. To leave any "
+            t"out, choose classes with {Option('classes')}."
         )
         findings += (Finding("pooled_classes", (labels.name,), "reported", message),)
     binary = np.where(labels.y < 0, -1, labels.y == positive)
@@ -92,9 +92,9 @@ def understand_positive(labels: Labels) -> int:
         if is_positive and (NEGATIVE_WORD.search(other) or is_plainly_cancer):
             return k
     raise InputError(
-        f"Column {labels.name!r} of {labels.table.source} holds {labels.shown(0)} and "
-        f"{labels.shown(1)}, and it is unclear which is the condition to find. Name it with "
-        "--positive."
+        t"Column {labels.name!r} of {labels.table.source} holds {labels.shown(0)} and "
+        t"{labels.shown(1)}, and it is unclear which is the condition to find. Name it with "
+        t"{Option('positive')}."
     )
 
 
@@ -102,12 +102,13 @@ def _too_few_classes(labels: Labels, options: DataOptions) -> InputError:
     table = labels.table
     if options.classes:
         return InputError(
-            "--classes needs two classes or more, such as --classes benign,malignant."
+            t"{Option('classes')} needs two classes or more, such as "
+            t"{Option('classes', 'benign,malignant')}."
         )
     held = f"only one class, {listing(labels.values)}" if labels.values else "no values"
     if table.imaging:
         return InputError(f"The folders in {table.source} give {held}. {CLASS_REMEDY}")
     return InputError(
-        f"Column {labels.name!r} of {table.source} holds {held}. A classifier needs patients of "
-        "two classes or more: check --target."
+        t"Column {labels.name!r} of {table.source} holds {held}. A classifier needs patients of "
+        t"two classes or more: check {Option('target')}."
     )

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write, refuse_existing
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.ownership import replaceable, run_files
@@ -25,9 +25,9 @@ FORMULA = r"^\s*(?:[=@]|[-+].*[^\d.eE+-])"
 def check_output_file(out: Path, inputs: Iterable[Any], *, overwrite: bool) -> None:
     _refuse_inputs([out], inputs)
     if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
+        raise InputError(t"{out} is a folder. Give {Option('out')} the name of a file.")
     if out.is_file() and is_picture(out):
-        raise InputError(f"Writing {out} would replace an image. Choose another --out.")
+        raise InputError(t"Writing {out} would replace an image. Choose another {Option('out')}.")
     refuse_existing(out, overwrite=overwrite)
     _check_writable(out.parent)
 
@@ -51,7 +51,9 @@ def _refuse_inputs(outputs: list[Path], inputs: Iterable[Any]) -> None:
     for source in (Path(each).expanduser().resolve() for each in inputs if is_path(each)):
         for output in outputs:
             if source.is_relative_to(output.resolve()):
-                raise InputError(f"Writing {output} would replace an input. Choose another --out.")
+                raise InputError(
+                    t"Writing {output} would replace an input. Choose another {Option('out')}."
+                )
 
 
 def _check_writable(folder: Path) -> None:
@@ -59,7 +61,9 @@ def _check_writable(folder: Path) -> None:
         path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
     )
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is not a folder that you can write to. Choose another --out.")
+        raise InputError(
+            t"{nearest} is not a folder that you can write to. Choose another {Option('out')}."
+        )
 
 
 def write_json(path: Path, content: Any) -> None:

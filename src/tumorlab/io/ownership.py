@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.unlisted import unlisted_run
 
 # Each file of a run, with its SHA-256. One that no longer matches holds someone's work.
@@ -42,20 +42,21 @@ def replaceable(
     earlier = run_files(out)
     if others := sorted({name.parts[0] for name in earlier} - set(names)):
         raise InputError(
-            f"{out} holds a model or scores from another command ({listing(others)}). Choose "
-            "another --out."
+            t"{out} holds a model or scores from another command ({listing(others)}). Choose "
+            t"another {Option('out')}."
         )
     files = {*coming, *(Path(name) for name in names if Path(name).suffix)}
     folders = {Path(name) for name in names if not (Path(name).suffix or (out / name).is_dir())}
     if theirs := [n for n in sorted((files | folders) - set(earlier)) if os.path.lexists(out / n)]:
         raise InputError(
-            f"{out} holds {listing(theirs)}, which tumorlab did not write, or someone has changed "
-            "since, and so never replaces. Move or rename that, or choose another --out."
+            t"{out} holds {listing(theirs)}, which tumorlab did not write, or someone has changed "
+            t"since, and so never replaces. Move or rename that, or choose another "
+            t"{Option('out')}."
         )
     if earlier and not overwrite:
         raise InputError(
-            f"{out} already holds {listing(dict.fromkeys(name.parts[0] for name in earlier))}. "
-            "Choose another --out, or add --overwrite."
+            t"{out} already holds {listing(dict.fromkeys(name.parts[0] for name in earlier))}. "
+            t"Choose another {Option('out')}, or add {Option('overwrite')}."
         )
     return earlier
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tumorlab.errors import InputError, near_match
+from tumorlab.errors import InputError, Option, near_match
 from tumorlab.io.formats.typed import read_frame, read_parquet
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.limits import MAX_FILE_BYTES, check_limit
-from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
+from tumorlab.options import FileOptions
 
 PACKAGE_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -67,8 +67,8 @@ def read_table_or_images(
         return read_single_image(path, options.mask, options.region)
     if options.image or options.mask or options.region:
         raise InputError(
-            f"{path} is a folder, and --image, --mask and --region name a table's columns. Give "
-            "the table in its place."
+            t"{path} is a folder, and {Option('image')}, {Option('mask')} and {Option('region')} "
+            t"name a table's columns. Give the table in its place."
         )
     return read_folder(path, by_lesion=by_lesion)
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option, Text
 from tumorlab.io.dates import parse_dates
 from tumorlab.io.disclosure import POOLED
 from tumorlab.io.numbers import ABSURD, NUMERALS, Parsed, parse_numbers, plain_numbers
@@ -24,8 +24,8 @@ type Block = Literal[
 ]
 NO_ROWS = np.empty(0, np.int64)
 WHICH_MARK = (
-    "with a decimal mark or with a thousands mark. Say which mark is the decimal one with "
-    "--decimal ',' or --decimal '.'"
+    t"with a decimal mark or with a thousands mark. Say which mark is the decimal one with "
+    t"{Option('decimal', ',')} or {Option('decimal', '.')}"
 )
 
 
@@ -192,12 +192,14 @@ def _read_categories(table: Table, name: str, kind: ColumnType) -> Values:
 
 
 def refuse_ambiguous(
-    table: Table, name: str, distinct: Distinct, is_ambiguous: np.ndarray, readings: str
+    table: Table, name: str, distinct: Distinct, is_ambiguous: np.ndarray, readings: Text
 ) -> None:
     if is_ambiguous.any():
         first = int(is_ambiguous.argmax())
         row = table.name_rows(np.flatnonzero(distinct.codes == first)[:1])
         raise InputError(
-            f"In {table.source}, column {name!r}, {row}, {distinct.text[first].as_py()!r} can be "
-            f"read {readings}."
+            t"In {table.source}, column {name!r}, {row}, {distinct.text[first].as_py()!r} can be "
+            t"read {readings}.",
+            "ambiguous",
+            [name],
         )

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.errors import InputError, listing, near_match
+from tumorlab.errors import InputError, Option, Text, listing, near_match
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.text import Cells, Distinct, keys_of, name_key
@@ -76,13 +76,19 @@ class Table:
     def require(self, name: object, option: str) -> str:
         found = self.find(str(name))
         if found is None:
-            hint = "" if self.has_header else " It has no header; --columns gives it names."
+            named = Option(option, choices=tuple(self.cells))
             raise InputError(
-                f"{self.source} has no column {str(name)!r} for {option}"
-                f"{near_match(str(name), self.cells)}. Its columns are {listing(self.cells, 15)}."
-                + hint
+                t"{self.source} has no column {str(name)!r} for {named}"
+                t"{near_match(str(name), self.cells)}. Its columns are {listing(self.cells, 15)}."
+                t"{self.header_hint}",
+                "unknown_column",
+                [str(name)],
             )
         return found
+
+    @property
+    def header_hint(self) -> Text:
+        return "" if self.has_header else t" It has no header; {Option('columns')} gives it names."
 
     def distinct(self, name: str) -> Distinct:
         """The column's distinct values, under their value labels where they have any."""

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tumorlab.errors import format_value
 from tumorlab.runtime.arrays import Ints, Mask
 
 type Cells = pa.Array | pa.ChunkedArray
@@ -65,12 +66,6 @@ def keys_of(text: Cells) -> Cells:
         text = pc.replace_substring_regex(text, r"^(-?)0*(\d+)(\.|[.,]00?|\.0{4,})?$", r"\1\2")
         text = pc.replace_substring_regex(text, r"(\pL)\.$", r"\1")
     return text
-
-
-def format_value(value: object) -> str:
-    """A Python value as a cell would hold it."""
-    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
-    return f"{value:.0f}" if is_whole else str(value)
 
 
 def key_of(value: object) -> str:

@@ -3,6 +3,7 @@
 from tumorlab.errors import InputError, near_match
 from tumorlab.methods import auto, classifiers, images, papers
 from tumorlab.methods.declaration import Method
+from tumorlab.options import TrainOptions
 
 METHODS = {
     method.name: method
@@ -18,3 +19,7 @@ def method_named(name: str) -> Method:
             "them."
         )
     return METHODS[name.lower()]
+
+
+def methods_of(options: TrainOptions) -> list[Method]:
+    return list({m.name: m for m in map(method_named, options.method or ["auto"])}.values())

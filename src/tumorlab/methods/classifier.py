@@ -6,7 +6,8 @@ from typing import Any, override
 from tumorlab.estimators.base import Classifier, Seed, seed_from
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.procedure import fit_methods
-from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.methods.settings import FitSettings
+from tumorlab.options import TrainOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
@@ -56,7 +57,8 @@ class MethodClassifier(Classifier):
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:
         methods = [method_named(self.method)]
-        settings = FitSettings(effort_named(self.effort), self.fixed or {}, self.max_features)
+        options = TrainOptions(effort=self.effort, set=self.fixed, max_features=self.max_features)
+        settings = FitSettings.of(options)
         settings.check(methods, dataset)
         [fitted] = fit_methods(methods, dataset, settings, seed_from(self.random_state))
         self.choices_ = fitted.choices

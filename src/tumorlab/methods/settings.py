@@ -1,14 +1,14 @@
 """The user's choices about fitting, checked before any work starts."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tumorlab.errors import InputError, listing, near_match
+from tumorlab.errors import InputError, Option, listing, near_match
 from tumorlab.estimators import CopulaImputer
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
+from tumorlab.options import TrainOptions
 from tumorlab.resampling.cutoffs import DecisionGoals
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import EFFORTS, Effort
@@ -23,6 +23,12 @@ class FitSettings:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     max_features: int | None = None
     goals: DecisionGoals = field(default_factory=DecisionGoals)
+
+    @classmethod
+    def of(cls, options: TrainOptions) -> FitSettings:
+        return cls(
+            EFFORTS[options.effort], options.set, options.max_features, DecisionGoals.of(options)
+        )
 
     @property
     def marks_missing(self) -> bool:
@@ -52,8 +58,9 @@ class FitSettings:
         for method in methods:
             if "pixels" in method.blocks and (dataset.blocks is None or self.max_features):
                 raise InputError(
-                    f"{method.name} reads whole pictures: it needs a folder of images or --image, "
-                    "and takes no --max-features. For a table, use --method auto."
+                    t"{method.name} reads whole pictures: it needs a folder of images or "
+                    t"{Option('image')}, and takes no {Option('max_features')}. For a table, use "
+                    t"{Option('method', 'auto')}."
                 )
             if not len(method.columns_of(dataset)):
                 raise InputError(f"The images do not differ in anything that {method.name} reads.")
@@ -70,15 +77,16 @@ class FitSettings:
         for name in self.fixed:
             if name not in known:
                 raise InputError(
-                    f"--set names {name!r}{near_match(name, known)}, but the parameters of "
-                    f"{listing(method.name for method in methods)} are {listing(known, 30)}."
+                    t"{Option('set')} names {name!r}{near_match(name, known)}, but the parameters "
+                    t"of {listing(method.name for method in methods)} are {listing(known, 30)}."
                 )
         for step in steps:
             step.settings()[0].build(seed=0).check_parameters()
             if len(dataset) > step.estimator.max_rows:
                 raise InputError(
-                    f"{step.estimator.__name__} takes at most {step.estimator.max_rows:,} rows, "
-                    f"and there are {len(dataset):,}. Use --method auto, which takes any number."
+                    t"{step.estimator.__name__} takes at most {step.estimator.max_rows:,} rows, "
+                    t"and there are {len(dataset):,}. Use {Option('method', 'auto')}, which takes "
+                    t"any number."
                 )
         goals = self.goals
         if (
@@ -86,34 +94,7 @@ class FitSettings:
             and (goals.cutoff, goals.sensitivity, goals.prevalence) != (None,) * 3
         ):
             raise InputError(
-                "--cutoff, --sensitivity and --prevalence need two classes. Set one class "
-                "against the rest with --positive, or choose two with --classes."
+                t"{Option('cutoff')}, {Option('sensitivity')} and {Option('prevalence')} need two "
+                t"classes. Set one class against the rest with {Option('positive')}, or choose "
+                t"two with {Option('classes')}."
             )
-
-
-def effort_named(name: str) -> Effort:
-    if name not in EFFORTS:
-        raise InputError(f"--effort must be one of {listing(EFFORTS)}, not {name!r}.")
-    return EFFORTS[name]
-
-
-def parse_fixed(entries: Mapping[str, Any] | Sequence[str] | str | None) -> dict[str, Any]:
-    """`["C=100", "kernel=rbf"]` as a dictionary."""
-    if isinstance(entries, Mapping):
-        return dict(entries)
-    fixed = {}
-    for entry in [entries] if isinstance(entries, str) else entries or ():
-        name, equals, text = map(str.strip, entry.partition("="))
-        if not equals:
-            raise InputError(f"--set takes KEY=VALUE, such as --set spread=0.75, not {entry!r}.")
-        fixed[name] = _value(text)
-    return fixed
-
-
-def _value(text: str) -> Any:
-    for read in (int, float, lambda word: json.loads(word.lower())):
-        try:
-            return read(text)
-        except ValueError:
-            continue
-    return text

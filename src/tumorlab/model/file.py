@@ -5,10 +5,9 @@ import zipfile
 from os import PathLike
 from pathlib import Path
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, format_value
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.read import existing_file
-from tumorlab.io.text import format_value
 from tumorlab.model.archive import read_manifest, read_value, write_archive
 from tumorlab.model.model import Model
 from tumorlab.scoring.base import require

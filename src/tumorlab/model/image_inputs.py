@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, Text, listing
 from tumorlab.imaging.encoder_files import encoder_of
 from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.options import FileOptions
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
+from tumorlab.options import FileOptions, Progress
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,15 @@ def read_image_inputs(
     return ImageInputs(imaging.image, X, flags)
 
 
-def _other_outline(table: Table, trained: Imaging) -> str:
+def _other_outline(table: Table, trained: Imaging) -> Text:
     if trained.outline is None:
-        return "This model was trained on whole pictures, so it takes no --mask or --region."
-    how = "--mask FILE" if trained.mask else "--region X,Y,RADIUS"
+        return (
+            t"This model was trained on whole pictures, so it takes no {Option('mask')} or "
+            t"{Option('region')}."
+        )
+    how = Option("mask", "FILE") if trained.mask else Option("region", "X,Y,RADIUS")
     return (
-        f"This model scores lesions, each outlined by a {trained.outline}, and {table.source} "
-        f"gives none. Give a table with the columns {listing(trained.columns)}, or one image "
-        f"with {how}."
+        t"This model scores lesions, each outlined by a {trained.outline}, and {table.source} "
+        t"gives none. Give a table with the columns {listing(trained.columns)}, or one image "
+        t"with {how}."
     )

@@ -12,14 +12,13 @@ from tumorlab.io.disclosure import POOLED
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.names import names_identifier
-from tumorlab.io.options import FileOptions
 from tumorlab.io.read import read_table, read_table_or_images
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
 from tumorlab.model.plausibility import Plausible
+from tumorlab.options import FileOptions, Progress
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -109,11 +108,12 @@ def _match_columns(table: Table, wanted: list[str]) -> list[str]:
     if absent:
         spare = [name for name in table.cells if name not in exact]
         named = [f"{name!r}{near_match(name, spare[:2000])}" for name in absent[:30]]
-        hint = "" if table.has_header else " The file has no header; --columns gives it names."
-        hint += " Give a table that holds them, and names the images." if table.imaging else ""
+        hint = " Give a table that holds them, and names the images." * bool(table.imaging)
         raise InputError(
-            f"{table.source} lacks {counted(len(absent), 'column')} that the model needs: "
-            f"{listing(named + absent[30:], 30, quote=False)}.{hint}"
+            t"{table.source} lacks {counted(len(absent), 'column')} that the model needs: "
+            t"{listing(named + absent[30:], 30, quote=False)}.{table.header_hint}{hint}",
+            "unknown_column",
+            absent,
         )
     return [name for name in found.values() if name is not None]
 

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
+from tumorlab.errors import format_value
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.options import FileOptions
 from tumorlab.io.outcome import Label
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
 from tumorlab.model.scores import Scores
 from tumorlab.model.summary import Summary
+from tumorlab.options import FileOptions, Progress, ScoringOptions, silent
+from tumorlab.options.declaration import takes
 from tumorlab.runtime.arrays import Ints, Mask
-from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import DecisionRule, judge
 
@@ -62,13 +62,21 @@ class Model:
     def plausible(self) -> Plausible:
         return Plausible(self.predictors, self.summary)
 
-    def predict(self, data: Any, *, explain: bool = False, **file_options: Any) -> "pd.DataFrame":
-        """Score a file or a data frame: one row out for each row in, with the frame's index.
+    @takes(ScoringOptions)
+    def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
+        """Score new patients.
 
-        `explain` adds the columns that moved each risk most. The other keywords are `sheet`,
-        `encoding`, `columns` and `decimal`.
+        Parameters
+        ----------
+        data : path or pandas.DataFrame
+            A table, or a folder of images.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each row of `data`, with a frame's index.
         """
-        return self.score(data, FileOptions(**file_options), explain=explain).to_frame(data)
+        return self.score(data, options, explain=options.explain).to_frame(data)
 
     def score(
         self, data: Any, options: FileOptions, progress: Progress = silent, *, explain: bool = False

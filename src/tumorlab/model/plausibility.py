@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.names import words_of
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.strays import is_usual_code
@@ -77,10 +77,10 @@ class Plausible:
                 for name, ratio in ratios.items()
             ]
             raise InputError(
-                f"{source} seems to be in other units than the model's training data, in "
-                f"{listing(sizes, quote=False)}. Convert the values, or use --decimal if their "
-                "decimal mark was misread. If they are right, the model does not apply to these "
-                "patients."
+                t"{source} seems to be in other units than the model's training data, in "
+                t"{listing(sizes, quote=False)}. Convert the values, or use {Option('decimal')} "
+                t"if their decimal mark was misread. If they are right, the model does not apply "
+                t"to these patients."
             )
 
     def _other_scale(self, j: int, values: Floats) -> float | None:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from tumorlab.errors import format_value
 from tumorlab.io.outcome import Label
 from tumorlab.io.output import write_csv
 from tumorlab.io.table import clean_name
-from tumorlab.io.text import as_text, format_value
+from tumorlab.io.text import as_text
 from tumorlab.model.inputs import Inputs
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.decision import REFER, Predictions

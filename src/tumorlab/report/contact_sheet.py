@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tumorlab.errors import format_value
 from tumorlab.imaging.measure import FeatureConfig
 from tumorlab.imaging.occlusion import GRID, shown_picture, with_parts_hidden
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.images.cases import Case
-from tumorlab.io.text import format_value
 from tumorlab.model.explain import log_odds
 from tumorlab.model.image_inputs import feature_config, positions_in
 from tumorlab.model.model import Model

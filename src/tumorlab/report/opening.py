@@ -112,11 +112,11 @@ def describe_audit(results: Results) -> str:
     removed = [f"{counted(len(dropped), 'column')} ({listing(dropped, 6)})"] * bool(dropped)
     removed += [counted(n_excluded, "row")] * bool(n_excluded)
     n_notes = sum(f["action"] in ("reported", "set_missing") for f in findings)
-    kept = [c for f in findings if "--keep retains" in f["message"] for c in f["columns"]]
+    kept = [c for f in findings if "retains" in f["message"] for c in f["columns"]]
     return (
         f"The audit removed {' and '.join(removed) or 'nothing'}"
         + (f", and lists {counted(n_notes, 'point')} to check." if n_notes else ".")
-        + (f" --keep retains {listing(kept)}, so the result may be too good." if kept else "")
+        + f" It was overruled to keep {listing(kept)}, so the result may be too good." * bool(kept)
     )
 
 

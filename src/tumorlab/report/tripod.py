@@ -35,9 +35,9 @@ ITEMS = (
     ("27b–c", "What users must know and do; next steps", None),
 )
 NOT_RUN = {
-    "sites": "Not done: see --site",
-    "subgroups": "Not done: see --subgroup",
-    "shift": "Not done: see --holdout and tumorlab evaluate",
+    "sites": "Not done: it needs a column of sites",
+    "subgroups": "Not done: it needs a column of subgroups",
+    "shift": "Not done: it needs a holdout or another cohort",
     "recalibration": "Not done",
 }
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tumorlab.options import TrainOptions
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.decision import DecisionRule
 
@@ -15,6 +16,11 @@ class DecisionGoals:
     miss_rate: float = 0.05
     prevalence: float | None = None
     is_miss_rate_given: bool = False
+
+    @classmethod
+    def of(cls, options: TrainOptions) -> DecisionGoals:
+        rate, is_given = options.miss_rate or cls.miss_rate, options.miss_rate is not None
+        return cls(options.sensitivity, options.cutoff, rate, options.prevalence, is_given)
 
 
 def fit_rule(

@@ -6,7 +6,7 @@ fold when groups are uneven.
 
 import numpy as np
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 
@@ -40,8 +40,8 @@ def assign_folds(y: Ints, groups: Ints, n_folds: int, seed: int | tuple[int, ...
         if (held > 0).all():
             return fold_of_group[codes]
     raise InputError(
-        "The rows cannot be split so that every fold holds every class: the rarest class comes "
-        f"from {holders.min()} patient(s). Add patients, or leave it out with --classes."
+        t"The rows cannot be split so that every fold holds every class: the rarest class comes "
+        t"from {holders.min()} patient(s). Add patients, or leave it out with {Option('classes')}."
     )
 
 

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.runtime.extras import require_extra
 from tumorlab.runtime.parallel import as_they_finish, keep_to_one_core
 
@@ -31,15 +31,15 @@ def using_scheduler(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    require_extra("cluster", "--scheduler")
+    require_extra("cluster", Option("scheduler"))
     from distributed import Client
 
     try:
         client = Client(str(address), timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
-            "and give --scheduler the address that it prints."
+            t"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
+            t"and give {Option('scheduler')} the address that it prints."
         ) from error
     with client:
         token = _client.set(client)
@@ -102,9 +102,10 @@ def _wait_while_staffed(client: Any, is_ready: Callable[[], bool]) -> None:
             staffed, has_warned = asked, False
         elif asked - staffed > WORKER_SECONDS:
             raise InputError(
-                f"The Dask scheduler at {client.scheduler.address} has had no worker for "
-                f"{WORKER_SECONDS} seconds. Start one with `dask worker`, or leave out "
-                "--scheduler, and repeat the command: train goes on from its finished folds."
+                t"The Dask scheduler at {client.scheduler.address} has had no worker for "
+                t"{WORKER_SECONDS} seconds. Start one with `dask worker`, or leave out "
+                t"{Option('scheduler')}, and repeat the command: train goes on from its finished "
+                t"folds."
             )
         elif not has_warned:
             message = "The Dask scheduler at %s has no worker. Waiting %d seconds for one."

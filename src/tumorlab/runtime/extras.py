@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 
 MODULES = {"deep": ("torch", "transformers"), "cluster": ("distributed",)}
 
@@ -15,6 +15,8 @@ def how_to_install(extra: str) -> str:
     return f"uv tool install --python 3.14 '.[{extra}]', in tumorlab's own folder"
 
 
-def require_extra(extra: str, user: str) -> None:
+def require_extra(extra: str, user: str | Option) -> None:
     if not has_extra(extra):
-        raise InputError(f"{user} needs the `{extra}` extra. Get it with: {how_to_install(extra)}")
+        raise InputError(
+            t"{user} needs the `{extra}` extra. Get it with: {how_to_install(extra)}", "environment"
+        )

@@ -18,9 +18,6 @@ from threading import Semaphore
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from tumorlab.errors import InputError
-
-MAX_JOBS = 1024
 MAX_DEPTH = 8
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
@@ -40,8 +37,6 @@ def _native_pools(n_modules: int) -> ThreadpoolController:
 @contextmanager
 def using_cores(jobs: int | None = None) -> Iterator[int]:
     """Give `parallel_map` this many threads; by default those already granted, or every core."""
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs!r}.")
     granted = _jobs.get()
     if granted is not None and jobs is None:
         yield granted

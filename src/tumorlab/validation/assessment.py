@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tumorlab.errors import format_value
 from tumorlab.io.cohort import Cohort
-from tumorlab.io.text import format_value
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.decision import REFER
 from tumorlab.statistics import calibration

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import numpy as np
 
+from tumorlab.errors import format_value
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.schema import ColumnType
-from tumorlab.io.text import format_value
 from tumorlab.model.summary import feature_groups
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.arrays import Floats, Ints, Mask

@@ -8,9 +8,9 @@ import numpy as np
 from tumorlab.io.cohort import Cohort
 from tumorlab.model.model import Model
 from tumorlab.model.summary import feature_groups
+from tumorlab.options import Progress
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
-from tumorlab.runtime.progress import Progress
 from tumorlab.scoring.decision import to_probabilities
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.metrics import measure

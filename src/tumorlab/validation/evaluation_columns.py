@@ -2,19 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any, override
+from typing import Any
 
 import numpy as np
 
 from tumorlab.auditing.patients import is_none
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.names import words_of
-from tumorlab.io.options import DataOptions, as_list
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value, key_of
+from tumorlab.io.text import key_of
+from tumorlab.options import StudyOptions
+from tumorlab.options.declaration import as_list
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import patients_by_level
 
@@ -27,20 +28,6 @@ GRADES = [
     *("medium", "suspicious", "high", "very high", "abnormal", "malignant", "positive", "true"),
     "yes",
 ]
-
-
-@dataclass(kw_only=True)
-class SideOptions(DataOptions):
-    site: Any = None
-    subgroup: Any = ()
-    compare: Any = ()
-
-    @override
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.site = None if self.site is None else str(self.site)
-        self.subgroup = tuple(map(str, as_list(self.subgroup)))
-        self.compare = tuple(map(str, as_list(self.compare)))
 
 
 @dataclass(frozen=True)
@@ -78,27 +65,31 @@ class EvaluationColumns:
     def check_comparable(self, cohort: Cohort) -> None:
         if unjudged := sorted(set(self.scores) - set(self.comparable(cohort.y))):
             raise InputError(
-                f"--compare names {listing(unjudged)}, which in {cohort.source} is not filled in "
-                "for patients of both classes, so it cannot be judged."
+                t"{Option('compare')} names {listing(unjudged)}, which in {cohort.source} is not "
+                t"filled in for patients of both classes, so it cannot be judged."
             )
 
 
 def read_evaluation_columns(
-    table: Table, cohort: Cohort, options: SideOptions
+    table: Table, cohort: Cohort, options: StudyOptions
 ) -> EvaluationColumns:
-    """With no --subgroup, the subgroups are those of any column of sex, age or ethnicity."""
+    """With no `subgroup`, the subgroups are those of any column of sex, age or ethnicity."""
 
     def named(names: Any, option: str) -> list[str]:
         found = list(dict.fromkeys(table.require(name, option) for name in as_list(names)))
         if cohort.target in found:
-            raise InputError(f"{cohort.target!r} is the outcome, so {option} cannot name it.")
+            raise InputError(
+                t"{cohort.target!r} is the outcome, so {Option(option)} cannot name it."
+            )
         return found
 
-    site = [] if is_none(options.site, table) else named(options.site, "--site")
-    asked = named(options.subgroup, "--subgroup")
-    compared = named(options.compare, "--compare")
+    site = [] if is_none(options.site, table) else named(options.site, "site")
+    asked = named(options.subgroup, "subgroup")
+    compared = named(options.compare, "compare")
     if compared and len(cohort.classes) > 2:
-        raise InputError("--compare needs two classes: a score says how likely one class is.")
+        raise InputError(
+            t"{Option('compare')} needs two classes: a score says how likely one class is."
+        )
     usual = [n for n in table.cells if n != cohort.target and _is_usual_subgroup(n)][:3]
     columns = type_columns(table, {*(asked or usual), *compared}, options)
     subgroups = [_subgroups(table, cohort, columns[name]) for name in asked]
@@ -109,7 +100,7 @@ def read_evaluation_columns(
     if site:
         as_names = replace(options, categorical=site, numeric=())
         column = type_columns(table, site, as_names)[site[0]]
-        sites = _categories(table, cohort, column, "--site", MAX_SITES)
+        sites = _categories(table, cohort, column, "site", MAX_SITES)
     scores = {name: _score(table, cohort, columns[name]) for name in compared}
     return EvaluationColumns(
         sites, tuple(s for s in subgroups if asked or len(s.labels) > 1), scores
@@ -127,7 +118,7 @@ def _n_categories(column: Column) -> int:
 
 def _subgroups(table: Table, cohort: Cohort, column: Column) -> Strata:
     if column.type.kind == "category":
-        return _categories(table, cohort, column, "--subgroup", MAX_SUBGROUPS)
+        return _categories(table, cohort, column, "subgroup", MAX_SUBGROUPS)
     kind, values = as_predictor(table, column, cohort.rows)
     numbers = values.numbers[cohort.rows]
     known = numbers[~np.isnan(numbers)]
@@ -153,8 +144,10 @@ def _categories(table: Table, cohort: Cohort, column: Column, option: str, most:
     n_values = len(np.unique(column.values.numbers[cohort.rows]))
     if n_values > most:
         raise InputError(
-            f"{option} names {column.name!r}, which has {n_values:,} different values in "
-            f"{table.source}, and the limit is {most}. Join the smaller ones."
+            t"{Option(option)} names {column.name!r}, which has {n_values:,} different values in "
+            t"{table.source}, and the limit is {most}. Join the smaller ones.",
+            "limit",
+            [column.name],
         )
     kind, values = as_predictor(table, column, cohort.rows)
     codes = np.nan_to_num(values.numbers[cohort.rows], nan=-1).astype(np.int64)
@@ -182,8 +175,9 @@ def _score(table: Table, cohort: Cohort, column: Column) -> Floats:
             grades = [GRADES.index(key) for key in keys if key in GRADES]
         if len(grades) < len(keys):
             raise InputError(
-                f"--compare names {column.name!r}, whose values in {table.source} have no known "
-                f"order: {listing(kind.levels, 5)}. Write them as numbers that rise with the risk."
+                t"{Option('compare')} names {column.name!r}, whose values in {table.source} have "
+                t"no known order: {listing(kind.levels, 5)}. Write them as numbers that rise with "
+                t"the risk."
             )
         ranks = np.array([*map(sorted(grades).index, grades), np.nan])
         scores = ranks[np.nan_to_num(scores, nan=-1).astype(np.int64)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tumorlab.auditing.rare import without_rarities
-from tumorlab.errors import InputError, counted, listing, near_match
+from tumorlab.errors import InputError, Option, counted, listing, near_match
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
@@ -29,9 +29,11 @@ def holdout_values(table: Table, entries: Sequence[str]) -> dict[str, list[str]]
     for entry in entries:
         cuts = [i for i, mark in enumerate(entry) if mark == "="]
         if not cuts:
-            raise InputError(f"--holdout takes COL=VALUE, such as centre=Leeds, not {entry!r}.")
+            raise InputError(
+                t"{Option('holdout')} takes COL=VALUE, such as centre=Leeds, not {entry!r}."
+            )
         cut = next((i for i in cuts if table.find(entry[:i])), cuts[0])
-        values.setdefault(table.require(entry[:cut], "--holdout"), []).append(entry[cut + 1 :])
+        values.setdefault(table.require(entry[:cut], "holdout"), []).append(entry[cut + 1 :])
     return values
 
 
@@ -41,13 +43,15 @@ def set_aside(table: Table, cohort: Cohort, entries: Sequence[str]) -> tuple[Coh
     """
     named = holdout_values(table, entries)
     if cohort.target in named:
-        raise InputError(f"{cohort.target!r} is the outcome, so --holdout cannot name it.")
+        raise InputError(
+            t"{cohort.target!r} is the outcome, so {Option('holdout')} cannot name it."
+        )
     is_held = np.any([_rows_with(table, cohort, c, v) for c in named for v in named[c]], axis=0)
     is_free = ~np.isin(cohort.groups, cohort.groups[is_held])
     if not is_free.any():
         raise InputError(
-            f"Every patient of {table.source} has a row in the holdout, which leaves none to fit "
-            "the model on. Choose another --holdout."
+            t"Every patient of {table.source} has a row in the holdout, which leaves none to fit "
+            t"the model on. Choose another {Option('holdout')}."
         )
     findings, n_overlapping = list(cohort.findings), int((~is_held & ~is_free).sum())
     if n_overlapping:
@@ -67,7 +71,7 @@ def _rows_with(table: Table, cohort: Cohort, name: str, value: str) -> Mask:
     if not is_held.any():
         held = distinct.text[:2000].to_pylist()
         raise InputError(
-            f"--holdout names {value!r}{near_match(value, held)}, which no analysed row of "
-            f"{table.source} has in column {name!r}. It holds {listing(held, 10)}."
+            t"{Option('holdout')} names {value!r}{near_match(value, held)}, which no analysed row "
+            t"of {table.source} has in column {name!r}. It holds {listing(held, 10)}."
         )
     return is_held

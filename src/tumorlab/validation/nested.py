@@ -10,11 +10,11 @@ import numpy as np
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.procedure import FittedMethod
 from tumorlab.methods.settings import FitSettings
+from tumorlab.options import Progress
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.cluster import distributed_imap
-from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.validation.checkpoints import current_checkpoints, keep, recall
 from tumorlab.validation.fold import CVConfig, FoldResult, Split, run_fold

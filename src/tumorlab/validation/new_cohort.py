@@ -15,13 +15,12 @@ from tumorlab.io.columns import missing_codes, type_columns
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome
 from tumorlab.io.table import Table
 from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
+from tumorlab.options import DataOptions
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.validation.evaluation_columns import SideOptions
 
 if TYPE_CHECKING:
     from tumorlab.auditing.images import ImageStudy
@@ -66,7 +65,7 @@ def cohort_for(
     outcome: Outcome,
     scores: Scores,
     images: ImageStudy | None,
-    options: SideOptions,
+    options: DataOptions,
 ) -> Cohort:
     rows = np.flatnonzero(outcome.y >= 0)
     X, y = scores.inputs.X[rows], outcome.y[rows]

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import missing_codes
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label, Labels, read_labels
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import Outcome, against_the_rest
 from tumorlab.io.spellings import may_be_one
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value, key_of
+from tumorlab.io.text import key_of
 from tumorlab.model.model import Model
+from tumorlab.options import DataOptions
 from tumorlab.validation.results import Results
 
 # A model that is surely this far below chance is right, about the other class.
@@ -24,7 +24,7 @@ def outcome_for(model: Model, table: Table, options: DataOptions) -> Outcome:
     """The cohort may lack any of the model's classes."""
     labels = read_labels(table, options, missing_codes(table, options))
     if not labels.values:
-        raise InputError(f"There are no values in {labels.where}. Check --target.")
+        raise InputError(t"There are no values in {labels.where}. Check {Option('target')}.")
     is_binary = len(model.classes) == 2
     wanted = model.classes[1] if is_binary and options.positive is None else options.positive
     labels = labels.as_chosen(replace(options, positive=wanted))
@@ -51,9 +51,9 @@ def refuse_inverted(model: Model, results: Results, options: DataOptions, source
     if is_assumed and is_inverted and any(map(_is_code, model.classes)):
         other, positive = map(format_value, model.classes)
         raise InputError(
-            f"In {source}, the model gives its high risks to the patients labelled {other!r}, not "
-            f"{positive!r}, so the codes may be the other way round. Say which label means the "
-            "condition with --positive."
+            t"In {source}, the model gives its high risks to the patients labelled {other!r}, not "
+            t"{positive!r}, so the codes may be the other way round. Say which label means the "
+            t"condition with {Option('positive')}."
         )
 
 
@@ -70,16 +70,20 @@ def _are_the_models(
 
 def _question(model: Model, labels: Labels) -> InputError:
     is_binary = len(model.classes) == 2
-    remedy = "Use the model's labels, or name those that are its own with --classes."
+    option = Option("positive" if is_binary else "classes", choices=labels.names)
+    remedy = t"Use the model's labels, or name those that are its own with {option}."
     if is_binary:
-        remedy = "Say with --positive which label means that condition here."
+        remedy = t"Say with {option} which label means that condition here."
     if is_binary and len(labels.values) == 1:
-        remedy += " If no patient has it, give the label that they would have."
+        remedy += t" If no patient has it, give the label that they would have."
     wanted = listing(map(format_value, model.classes[1:] if is_binary else model.classes))
     against = f" against {format_value(model.classes[0])!r}" * is_binary
     return InputError(
-        f"The model predicts {wanted}{against}, but {labels.where} holds "
-        f"{listing(map(format_value, labels.values))}. {remedy}"
+        t"The model predicts {wanted}{against}, but {labels.where} holds "
+        t"{listing(labels.names)}. {remedy}",
+        "outcome",
+        [labels.name],
+        labels.names,
     )
 
 
@@ -88,19 +92,21 @@ def _named_positive(labels: Labels, asked: object) -> int | None:
     is_of_controls = len(labels.values) == 1 and labels.find(asked) is None
     if is_of_controls and not may_be_one(format_value(labels.values[0]), format_value(asked)):
         return None
-    return labels.require(asked, "--positive")
+    return labels.require(asked, "positive")
 
 
 def _with_positive(model: Model, labels: Labels, positive: int | None) -> Outcome:
     own = format_value(model.classes[1])
     if positive is None:
-        message = f"No patient counts as {own!r}, as none has the label that --positive names."
+        message = (
+            t"No patient counts as {own!r}, as none has the label that {Option('positive')} names."
+        )
         outcome = Outcome(labels.name, (), np.minimum(labels.y, 0), labels.findings)
     else:
         outcome, label = against_the_rest(labels, positive), format_value(labels.values[positive])
         if key_of(label) == key_of(own):
             return replace(outcome, classes=model.classes)
-        message = f"{label!r} stands for the model's {own!r}, as --positive asks."
+        message = t"{label!r} stands for the model's {own!r}, as {Option('positive')} asks."
     finding = Finding("relabelled", (labels.name,), "reported", message)
     return replace(outcome, classes=model.classes, findings=(*outcome.findings, finding))
 

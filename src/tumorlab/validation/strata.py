@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from tumorlab.io.disclosure import MIN_SHOWN
+from tumorlab.options import Progress
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.calibration import observed_over_expected
 from tumorlab.statistics.counting import patients_by_level
 from tumorlab.statistics.metrics import CORE, measure

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 
 from fastapi import Depends, Request
 
-from tumorlab.io.options import DataOptions, FileOptions
+from tumorlab.options import DataOptions, FileOptions
 from tumorlab.web.store import Options
 from tumorlab.web.uploads import limited_body
 

@@ -109,7 +109,7 @@ class Lab:
         if model:
             keywords["model"] = store.files(model) / FILE_NAME
         if kind in ("train", "evaluate"):
-            keywords["shown_as"] = source.path
+            keywords["shown_as"] = [FILE_NAME] * bool(model) + [source.path]
         record = store.save(Record(kind, upload.name, options, upload.id, model))
         data, out = store.files(upload.id) / source.path, store.files(record.id)
         task = partial(TASKS[kind], data, out, **keywords)

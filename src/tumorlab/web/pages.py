@@ -11,8 +11,7 @@ import numpy as np
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from tumorlab.errors import counted
-from tumorlab.io.text import format_value
+from tumorlab.errors import counted, format_value
 from tumorlab.report import wording
 from tumorlab.report.summary import HEADINGS
 from tumorlab.web.fields import FIELDS, in_page_words

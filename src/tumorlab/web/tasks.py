@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tumorlab
+from tumorlab.options import PredictOptions
 from tumorlab.workflows.predict import write_scores
 
 SCORES = "scores.csv"
@@ -21,11 +22,11 @@ def train(data: Path, out: Path, **options: Any) -> Any:
 
 
 def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    return tumorlab.evaluate(model, data, out=out, model_shown_as=model.name, **options).results
+    return tumorlab.evaluate(model, data, out=out, **options).results
 
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    tally = write_scores(model, data, out=out / SCORES, **options)
+    tally = write_scores(model, data, PredictOptions(out=out / SCORES, **options))
     with (out / SCORES).open(encoding="utf-8-sig", newline="") as file:
         head = list(islice(csv.DictReader(file), MAX_SCORES_SHOWN))
     counts = {name: int(getattr(tally, name)) for name in ("n_rows", "n_referred", "n_flagged")}

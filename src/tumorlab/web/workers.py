@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, override
 
 from tumorlab.errors import InputError
-from tumorlab.runtime.progress import Progress
+from tumorlab.options import Progress
 from tumorlab.web.faults import explain_crash, silence_libraries
 from tumorlab.web.store import write_whole
 

@@ -1,53 +1,51 @@
 """The audit on its own."""
 
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tumorlab.auditing.cohort import build_cohort
 from tumorlab.auditing.rare import without_rarities
 from tumorlab.auditing.results import cohort_results
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.limits import MAX_NETWORK_IMAGES, check_limit
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import CLASS_REMEDY
 from tumorlab.io.output import check_output_file, write_json
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
+from tumorlab.options import AuditOptions, DataOptions, Progress, silent
+from tumorlab.options.declaration import takes
 from tumorlab.runtime.extras import require_extra
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from tumorlab.methods.declaration import Method
 
 
-def audit(
-    data: Any,
-    *,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    **options: Any,
-) -> dict[str, Any]:
-    """Read a file, frame or folder of images, and say what `train` would use, leave out and group.
+@takes(AuditOptions)
+def audit(data: Any, options: AuditOptions) -> dict[str, Any]:
+    """Say what `train` would use, leave out and group, without fitting anything.
 
-    The keywords are the options of `tumorlab audit`, such as `target="diagnosis"`. Returns a
-    dictionary with `n_rows`, `n_patients`, `positive`, `features` and `findings`.
+    Parameters
+    ----------
+    data : path or pandas.DataFrame
+        A table, or a folder of images.
+
+    Returns
+    -------
+    dict
+        With `n_rows`, `n_patients`, `positive`, `features` and `findings`.
     """
-    settings = DataOptions(**options)
-    if out is not None:
-        check_output_file(Path(out), [data], overwrite=overwrite)
+    if out := options.out_path:
+        check_output_file(out, [data], overwrite=options.overwrite)
     with using_cores():
-        cohort = without_rarities(read_cohort(data, settings, progress))
+        cohort = without_rarities(read_cohort(data, options, options.progress))
     results = cohort_results(cohort)
     for finding, record in zip(cohort.findings, results["findings"], strict=True):
         record |= {"files": list(finding.files)} if finding.files else {}
-    if out is not None:
-        with atomic_write(Path(out), overwrite=overwrite) as scratch:
+    if out:
+        with atomic_write(out, overwrite=options.overwrite) as scratch:
             write_json(scratch, results)
     return results
 
@@ -63,7 +61,7 @@ def read_cases(data: Any, options: DataOptions) -> Table:
             f"Nothing gives the classes of the images in {table.source}. {CLASS_REMEDY}"
         )
     if not (options.target or table.target):
-        raise InputError("Name the column that holds the outcome with --target.")
+        raise InputError(t"Name the column that holds the outcome with {Option('target')}.")
     return table
 
 
@@ -80,7 +78,7 @@ def cohort_of(
         blocks.add("encoder")
     if "pixels" in blocks and (table.imaging or options.image):
         require_extra("deep", "The convolutional network")
-        remedy = "The network holds every picture in memory; --method auto does not."
+        remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
     return build_cohort(table, options, sorted(blocks), progress, site)
 

@@ -1,7 +1,5 @@
 """Grouping unlabelled images or rows with the UDLM swarm."""
 
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,21 +7,21 @@ import pyarrow as pa
 
 from tumorlab.auditing.cohort import chosen_columns
 from tumorlab.auditing.roles import find_roles
-from tumorlab.errors import InputError, counted
+from tumorlab.errors import InputError, Option, counted
 from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.options import DataOptions
 from tumorlab.io.output import check_output_file, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
+from tumorlab.options import ClusterOptions, DataOptions
+from tumorlab.options.declaration import takes
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,75 +30,70 @@ if TYPE_CHECKING:
 type Described = tuple[Floats, Ints, dict[str, Cells]]
 
 
-def cluster(data: Any, **options: Any) -> "pd.DataFrame":
-    """Group a folder of images by their texture, or a table's rows by their columns.
+@takes(ClusterOptions)
+def cluster(data: Any, options: ClusterOptions) -> "pd.DataFrame":
+    """Group unlabelled images by their texture, or a table's rows by their columns.
 
-    The keywords are the options of `tumorlab cluster`. Cluster 1 is the largest, and `distance` is
-    to its centre, in standard deviations. Nothing is written without `out`.
+    Parameters
+    ----------
+    data : path or pandas.DataFrame
+        A table, or a folder of images.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Each row's `cluster`, of which 1 is the largest, and its `distance` to that cluster's
+        centre, in standard deviations.
     """
-    return cluster_table(data, **options).to_pandas()
+    return cluster_table(data, options).to_pandas()
 
 
-def cluster_table(
-    data: Any,
-    *,
-    clusters: int = 2,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> pa.Table:
-    chosen, swarm = DataOptions(**options), UDLM(clusters, random_state=seed)
-    if out is not None:
-        check_output_file(Path(out), [data], overwrite=overwrite)
-    table = read_table_or_images(data, chosen, [chosen.image] if chosen.image else [])
-    if clusters not in swarm.allowed["n_clusters"] or not 2 <= clusters <= len(table):
+def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
+    if out := options.out_path:
+        check_output_file(out, [data], overwrite=options.overwrite)
+    table = read_table_or_images(data, options, [options.image] if options.image else [])
+    if options.clusters > len(table):
         raise InputError(
-            f"--clusters must be from 2 to 1,000, and {table.source} has only "
-            f"{counted(len(table), 'row')} to share among {clusters!r}."
+            t"{Option('clusters')} asks for {options.clusters}, and {table.source} has only "
+            t"{counted(len(table), 'row')}.",
+            "too_few",
         )
-    if seed < 0:
-        raise InputError(f"--seed must be a whole number from 0 up, not {seed}.")
-    imaging = imaging_of(table, chosen)
-    with using_cores(jobs), using_scheduler(scheduler):
+    imaging, swarm = imaging_of(table, options), UDLM(options.clusters, random_state=options.seed)
+    with using_cores(options.jobs), using_scheduler(options.scheduler):
         X, n_levels, names = (
-            _by_texture(table, imaging, chosen, progress) if imaging else _by_columns(table, chosen)
+            _by_texture(table, imaging, options) if imaging else _by_columns(table, options)
         )
         rows = Dataset(X, np.zeros(len(X), np.int64), np.arange(len(X)), 1, n_levels)
         scaled = rows.with_numbers(Preparer(mark_gaps=False).fit_step(rows)(X))
         swarm.fit_step(scaled)
     distances = np.linalg.norm(scaled.X - swarm.cluster_centers_[swarm.labels_], axis=1)
-    return write_table(
-        out, names | {"cluster": swarm.labels_ + 1, "distance": distances}, overwrite=overwrite
-    )
+    columns = names | {"cluster": swarm.labels_ + 1, "distance": distances}
+    return write_table(out, columns, overwrite=options.overwrite)
 
 
-def _by_texture(
-    table: Table, imaging: Imaging, options: DataOptions, progress: Progress
-) -> Described:
+def _by_texture(table: Table, imaging: Imaging, options: ClusterOptions) -> Described:
     from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
     from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
 
     warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
     read_headers(cases)
-    X = measure_cases(cases, FeatureConfig(("basic texture",), imaging.outline), progress).X
+    X = measure_cases(cases, FeatureConfig(("basic texture",), imaging.outline), options.progress).X
     return X, np.zeros(X.shape[1], np.int64), {FILE: table.cells[imaging.image]}
 
 
 def _by_columns(table: Table, options: DataOptions) -> Described:
     """Identifiers, sites, dates and free text are left out, as the audit leaves them."""
-    target = options.target and table.require(options.target, "--target")
+    target = options.target and table.require(options.target, "target")
     dropped, kept = chosen_columns(table, options, target)
     columns = type_columns(table, [name for name in table.cells if name != target], options)
     _, roles = find_roles(table, columns)
     rows = np.arange(len(table))
     used = sorted(n for n in columns if n not in dropped and (n in kept or n not in roles))
     if not used:
-        raise InputError(f"{table.source} has no column to cluster by. For images, give --image.")
+        raise InputError(
+            t"{table.source} has no column to cluster by. For images, give {Option('image')}."
+        )
     typed = [as_predictor(table, columns[name], rows) for name in used]
     shown = [n for n in table.cells if n == target or roles.get(n) in ("identifier", "row_counter")]
     return (

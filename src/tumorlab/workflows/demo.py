@@ -1,14 +1,20 @@
 """The main job on data that needs no download."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sklearn.datasets import load_breast_cancer
 
+from tumorlab.options import DemoOptions, TrainOptions
+from tumorlab.options.declaration import takes
+from tumorlab.workflows.provenance import command_for
 from tumorlab.workflows.run import Run
-from tumorlab.workflows.train import train
+from tumorlab.workflows.train import run_study
 
 if TYPE_CHECKING:
     import pandas as pd
+
+PLAIN = "tumorlab demo --out repeat"
 
 
 def wdbc() -> pd.DataFrame:
@@ -17,8 +23,18 @@ def wdbc() -> pd.DataFrame:
     return copy.data.assign(diagnosis=copy.target_names[copy.target])
 
 
-def demo(**options: Any) -> Run:
-    """`train` on WDBC. The keywords are those of `train`."""
-    is_plain = set(options) <= {"out", "overwrite", "progress", "jobs"}
-    command = "tumorlab demo --out repeat" if is_plain else None
-    return train(wdbc(), target="diagnosis", patient="none", command=command, **options)
+@takes(DemoOptions)
+def demo(options: DemoOptions) -> Run:
+    """Run `train` on the Wisconsin Diagnostic Breast Cancer data.
+
+    Parameters
+    ----------
+
+    Returns
+    -------
+    Run
+        The model, its results, tables and figures.
+    """
+    is_plain = command_for("demo", {}, options) == PLAIN
+    study = replace(options, target="diagnosis", patient="none")
+    return run_study(wdbc(), TrainOptions(**vars(study)), PLAIN if is_plain else None)

@@ -2,24 +2,23 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.results import cohort_results, finding_record
-from tumorlab.errors import InputError, counted
+from tumorlab.errors import InputError, Option, counted, format_value
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
-from tumorlab.io.text import format_value
 from tumorlab.model.file import load, model_path
 from tumorlab.model.model import Model
+from tumorlab.options import EvaluateOptions, Progress, StudyOptions
+from tumorlab.options.declaration import takes
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.decision import Predictions
 from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.statistics.counting import n_distinct
@@ -33,55 +32,60 @@ from tumorlab.validation.new_cohort import cohort_for, images_for, with_missing_
 from tumorlab.validation.new_outcome import outcome_for, refuse_inverted
 from tumorlab.validation.results import Results
 from tumorlab.validation.shift import overlap_with
-from tumorlab.workflows.options import StudyOptions
 from tumorlab.workflows.prediction_table import PredictionTable, labels_of
-from tumorlab.workflows.provenance import argument, command_for, model_results, versions
+from tumorlab.workflows.provenance import command_for, model_results, versions
 from tumorlab.workflows.run import REPORT_ENTRIES, Evaluation, Run
 
 
+@takes(EvaluateOptions)
 def evaluate(
-    model: str | PathLike[str] | Model | Run,
-    data: Any,
-    *,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    model_shown_as: str | None = None,
-    **keywords: Any,
+    model: str | PathLike[str] | Model | Run, data: Any, options: EvaluateOptions
 ) -> Evaluation:
-    """Score a labelled cohort with a model, its file or its run, and fit nothing.
+    """Validate a frozen model on another cohort, and fit nothing.
 
-    The keywords are the options of `tumorlab evaluate`. The outcome's column and labels are those
-    of the training data, unless `target` and `positive` say otherwise.
+    The outcome's column and labels are those of the training data, unless `target` and `positive`
+    say otherwise.
+
+    Parameters
+    ----------
+    model : path, Model or Run
+        A model, its file, or its run.
+    data : path or pandas.DataFrame
+        A table, or a folder of images.
+
+    Returns
+    -------
+    Run
+        The results, tables and figures.
     """
-    options = StudyOptions(**keywords)
-    if options.drop or options.keep:
-        raise InputError(
-            "A frozen model's columns are settled, so evaluate has no --drop or --keep."
-        )
-    if out is not None:
+    if out := options.out_path:
         file = None if isinstance(model, Model | Run) else model_path(model)
-        check_output_folder(Path(out), REPORT_ENTRIES, [file, data], overwrite=overwrite)
+        check_output_folder(out, REPORT_ENTRIES, [file, data], overwrite=options.overwrite)
     frozen = model.model if isinstance(model, Run) else model
-    with using_cores(options.jobs), using_scheduler(options.scheduler):
-        evaluation = _evaluated(
-            frozen if isinstance(frozen, Model) else load(frozen), data, options, progress
+    with using_cores(options.jobs):
+        with using_scheduler(options.scheduler):
+            evaluation = _evaluated(
+                frozen if isinstance(frozen, Model) else load(frozen),
+                data,
+                options,
+                options.progress,
+            )
+        evaluation.results["command"] = command_for(
+            "evaluate", {"MODEL": model, "DATA": data}, options
         )
-    words = [argument(model_shown_as or model, "MODEL"), argument(options.shown_as or data, "DATA")]
-    evaluation.results["command"] = command_for(["evaluate", *words], options)
-    if out is not None:
-        with using_cores(options.jobs):
-            evaluation.save(out, overwrite=overwrite)
+        if out:
+            evaluation.save(out, overwrite=options.overwrite)
     return evaluation
 
 
 def _evaluated(model: Model, data: Any, options: StudyOptions, progress: Progress) -> Evaluation:
     if len(model.classes) > 2 and (options.prevalence is not None or options.positive is not None):
         raise InputError(
-            f"--prevalence and --positive need two classes, and the model has {len(model.classes)}."
+            t"{Option('prevalence')} and {Option('positive')} need two classes, and the model has "
+            t"{len(model.classes)}."
         )
     if options.patient_pattern and not model.imaging:
-        raise InputError("--patient-pattern is for images, and this model takes none.")
+        raise InputError(t"{Option('patient_pattern')} is for images, and this model takes none.")
     table = model.read(data, options, [options.target or model.target])
     options = replace(options, target=options.target or table.target or model.target)
     outcome = outcome_for(model, table, options)

@@ -6,20 +6,20 @@ import numpy as np
 
 from tumorlab.auditing.rare import without_rarities
 from tumorlab.auditing.results import cohort_results
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, counted, format_value, listing
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.disclosure import coarse_range
-from tumorlab.io.text import format_value
+from tumorlab.methods.catalogue import methods_of
 from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.methods.settings import FitSettings
 from tumorlab.model.model import Model
 from tumorlab.model.summary import feature_groups
+from tumorlab.options import Progress, TrainOptions
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.counting import patients_by_level
 from tumorlab.validation.nested import MIN_PATIENTS, validate_and_fit
 from tumorlab.validation.results import Results, validation_results
 from tumorlab.validation.shift import summarise
-from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import model_results, versions
 from tumorlab.workflows.run import Run
@@ -31,7 +31,7 @@ def train_cohort(
     """Validate and fit. The results hold the methods' metrics, and not the rest of the report."""
     cohort = without_rarities(cohort)
     check_trainable(cohort, is_split=bool(options.holdout))
-    methods, settings = options.methods(), options.fit_settings()
+    methods, settings = methods_of(options), FitSettings.of(options)
     dataset = Dataset.of_cohort(cohort)
     settings.check(methods, dataset)
     saved = methods[0].name
@@ -77,14 +77,13 @@ def check_trainable(cohort: Cohort, *, is_split: bool = False) -> None:
     if short:
         alike = " (copies count once)" if cohort.groups.max() < cohort.patients.max() else ""
         raise InputError(
-            f"Too few patients in column {cohort.target!r} of {cohort.source}"
-            f"{', outside the holdout' * is_split}: class "
-            f"{listing(short, quote=False)}{alike}, and each class needs at least "
-            f"{MIN_PATIENTS}. Add patients, correct a mistyped label, or choose classes with "
-            "--classes."
+            t"Too few patients in column {cohort.target!r} of "
+            t"{cohort.source}{', outside the holdout' * is_split}: class "
+            t"{listing(short, quote=False)}{alike}, and each class needs at least {MIN_PATIENTS}. "
+            t"Add patients, correct a mistyped label, or choose classes with {Option('classes')}."
         )
     if not cohort.predictors:
-        reasons = [f.message for f in cohort.findings if f.action == "dropped"]
+        reasons = [f.text for f in cohort.findings if f.action == "dropped"]
         raise InputError(
             " ".join([f"{cohort.source} has no column left to predict from.", *reasons[:5]])
         )

@@ -5,20 +5,20 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tumorlab.errors import Message
 from tumorlab.io.atomic import atomic_write
-from tumorlab.io.options import FileOptions
 from tumorlab.io.output import check_output_file
 from tumorlab.io.read import is_path, read_parts
 from tumorlab.model.file import load, model_path
 from tumorlab.model.model import Model
 from tumorlab.model.plausibility import RowSample
 from tumorlab.model.scores import Scores
+from tumorlab.options import PredictOptions
+from tumorlab.options.declaration import takes
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.decision import REFER
 
 if TYPE_CHECKING:
@@ -35,62 +35,61 @@ class Tally:
     n_rows: int = 0
     n_referred: int = 0
     n_flagged: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
 
-def predict(model: Location, data: Any, **options: Any) -> "pd.DataFrame":
-    """Score a file, a data frame or images with a saved model.
+@takes(PredictOptions)
+def predict(model: Location, data: Any, options: PredictOptions) -> "pd.DataFrame":
+    """Score new patients with a saved model.
 
-    The keywords are the options of `tumorlab predict`. Nothing is written without `out`.
+    Parameters
+    ----------
+    model : path
+        A model's file, or the folder of its run.
+    data : path or pandas.DataFrame
+        A table, or a folder of images.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each row of `data`, with a frame's index.
     """
     import pandas as pd
 
-    parts = scored_parts(model, data, **options)
+    parts = scored_parts(model, data, options)
     return pd.concat([part.to_frame(data) for part in parts], ignore_index=is_path(data))
 
 
-def write_scores(model: Location, data: Any, *, out: Location, **options: Any) -> Tally:
+def write_scores(model: Location, data: Any, options: PredictOptions) -> Tally:
     tally = Tally()
-    for part in scored_parts(model, data, out=out, **options):
+    for part in scored_parts(model, data, options):
         tally.n_rows += len(part.inputs.flags)
         tally.n_referred += int((part.predictions.decided == REFER).sum())
         tally.n_flagged += sum(map(bool, part.inputs.flags))
-        notes = [f.message for f in part.inputs.findings if f.kind in ("layout", "hidden_cells")]
+        notes = [f.text for f in part.inputs.findings if f.kind in ("layout", "hidden_cells")]
         tally.notes += [note for note in notes if note not in tally.notes]
     return tally
 
 
-def scored_parts(
-    model: Location,
-    data: Any,
-    *,
-    out: Location | None = None,
-    overwrite: bool = False,
-    explain: bool = False,
-    progress: Progress = silent,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Iterator[Scores]:
+def scored_parts(model: Location, data: Any, options: PredictOptions) -> Iterator[Scores]:
     """`out` appears only once the last part is written."""
-    if out is not None:
-        check_output_file(Path(out), [model_path(model), data], overwrite=overwrite)
-    loaded, chosen = load(model), FileOptions(**options)
-    writing = nullcontext() if out is None else atomic_write(Path(out), overwrite=overwrite)
-    with using_cores(jobs), using_scheduler(scheduler), writing as scratch:
-        dataset = RowSample(len(loaded.predictors))
-        for scores in _in_parts(loaded, data, chosen, progress, explain):
-            dataset.add(scores.inputs.X)
+    if out := options.out_path:
+        check_output_file(out, [model_path(model), data], overwrite=options.overwrite)
+    loaded = load(model)
+    writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
+    with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
+        sampled = RowSample(len(loaded.predictors))
+        for scores in _in_parts(loaded, data, options):
+            sampled.add(scores.inputs.X)
             if scratch:
                 scores.write_csv(scratch, append=scratch.exists())
             yield scores
-        loaded.plausible.check_units(dataset.X, scores.inputs.source)
+        loaded.plausible.check_units(sampled.X, scores.inputs.source)
 
 
-def _in_parts(
-    model: Model, data: Any, options: FileOptions, progress: Progress, explain: bool
-) -> Iterator[Scores]:
-    score_part = partial(model.score_part, options=options, explain=explain)
+def _in_parts(model: Model, data: Any, options: PredictOptions) -> Iterator[Scores]:
+    score_part = partial(model.score_part, options=options, explain=options.explain)
+    progress = options.progress
     if not is_path(data):
         yield score_part(model.read(data, options), progress=progress)
     elif model.imaging is None:

@@ -11,15 +11,15 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.roles import Profile, find_roles
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, format_value
 from tumorlab.io import names
 from tumorlab.io.columns import Column, missing_codes, type_columns
 from tumorlab.io.labels import read_labels
-from tumorlab.io.options import DataOptions
 from tumorlab.io.outcome import read_outcome, understand_positive
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
-from tumorlab.io.text import as_text, format_value, key_of, matches
+from tumorlab.io.text import as_text, key_of, matches
+from tumorlab.options import DataOptions
 from tumorlab.workflows.audit import read_cases
 from tumorlab.workflows.sources import Source
 
@@ -88,7 +88,7 @@ def _look(seen: Preview, table: Table, options: DataOptions) -> None:
     target = options.target or table.target or _guess_outcome(profiles, roles)
     y = np.zeros(len(table), np.int64)
     if target:
-        seen.guesses["target"] = target = table.require(target, "--target")
+        seen.guesses["target"] = target = table.require(target, "target")
         y = _look_at_outcome(seen, table, replace(options, target=target))
         del profiles[target]
     files = (options.image, options.mask, seen.guesses.get("image"), seen.guesses.get("mask"))

@@ -5,20 +5,19 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, fields
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from tumorlab.io.options import FileOptions, as_list
+from tumorlab.errors import Option, as_flag, format_value
 from tumorlab.io.read import is_path
-from tumorlab.io.text import format_value
 from tumorlab.model.model import Model
+from tumorlab.options import StudyOptions
+from tumorlab.options.declaration import as_list
 
 LIBRARIES = ("tumorlab", "numpy", "scipy", "scikit-learn", "numba")
 # The result does not depend on these.
-IDLE = ("jobs", "scheduler", "within", "shown_as")
-BETWEEN_COMMAS = ("classes", "columns", "region")
+IDLE = ("out", "overwrite", "jobs", "scheduler")
 
 
 @cache
@@ -40,28 +39,25 @@ def model_results(model: Model) -> dict[str, Any]:
     }
 
 
-def command_for(words: list[str], options: FileOptions) -> str:
-    """`words` are the command and its arguments. The quoting is that of a POSIX shell."""
-    return shlex.join(["tumorlab", *words, *_option_words(options), "--out", "repeat"])
+def command_for(name: str, arguments: Mapping[str, Any], options: StudyOptions) -> str:
+    """An argument that is no path is shown by its key. The quoting is a POSIX shell's."""
+    paths = [os.fspath(each) if is_path(each) else shown for shown, each in arguments.items()]
+    words = [
+        f"./{path}" if path.startswith("-") else os.path.expanduser(path)  # noqa: PTH111
+        for path in options.shown_as or paths
+    ]
+    return shlex.join(["tumorlab", name, *words, *_option_words(options), "--out", "repeat"])
 
 
-def argument(source: Any, placeholder: str) -> str:
-    """A path as it was given, or a placeholder for what has no file."""
-    path = os.fspath(source) if is_path(source) else placeholder
-    return f"./{path}" if path.startswith("-") else os.path.expanduser(path)  # noqa: PTH111
-
-
-def _option_words(options: FileOptions) -> Iterator[str]:
-    for field in sorted(fields(options), key=lambda field: field.name != "target"):
-        value, flag = getattr(options, field.name), f"--{field.name.replace('_', '-')}"
+def _option_words(options: StudyOptions) -> Iterator[str]:
+    declared = options.declared()
+    for name in sorted(declared, key=lambda name: name != "target"):
+        (parameter, declaration), value = declared[name], getattr(options, name)
         if isinstance(value, Mapping):
             value = [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in value.items()]
-        values = [format_value(each) for each in as_list(value)]
-        is_default = field.default is not MISSING and as_list(field.default) == as_list(value)
-        if field.name in IDLE or is_default:
+        if name in IDLE or not declaration.group or as_list(parameter.default) == as_list(value):
             continue
-        if field.default is False:
-            yield flag
-        else:
-            for each in [",".join(values)] if field.name in BETWEEN_COMMAS else values:
-                yield from (flag, each)
+        values = [format_value(each) for each in as_list(value)]
+        for each in [",".join(values)] if declaration.many == "commas" else values:
+            yield as_flag(Option(name))
+            yield from [each] * (parameter.default is not False)

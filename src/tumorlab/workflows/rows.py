@@ -8,9 +8,9 @@ import pandas as pd
 from tumorlab.errors import InputError
 from tumorlab.io.formats.typed import typed_table
 from tumorlab.io.limits import check_shape
-from tumorlab.io.options import FileOptions
 from tumorlab.io.table import clean_name
 from tumorlab.model.model import Model
+from tumorlab.options import FileOptions
 
 type Row = dict[str, Any]
 SOURCE = "The request"

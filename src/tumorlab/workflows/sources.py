@@ -10,9 +10,9 @@ from shlex import quote
 from tumorlab.errors import InputError
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.images.masks import DOUBTFUL_WORD, MASK_WORD
-from tumorlab.io.options import FileOptions
 from tumorlab.io.read import PACKAGE_SUFFIXES, read_table
 from tumorlab.io.table import Table
+from tumorlab.options import FileOptions
 
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".data", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff"),

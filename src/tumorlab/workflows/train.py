@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,15 +10,18 @@ import numpy as np
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.patients import is_none
 from tumorlab.auditing.results import finding_record
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
+from tumorlab.methods.catalogue import methods_of
+from tumorlab.methods.settings import FitSettings
+from tumorlab.options import Progress, TrainOptions
+from tumorlab.options.declaration import takes
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 from tumorlab.scoring.decision import judge
 from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline, size_for_development
@@ -36,9 +37,8 @@ from tumorlab.validation.results import Results, head_count
 from tumorlab.validation.strata import leave_sites_out, side_results
 from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.fitting import train_cohort
-from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.prediction_table import PredictionTable, labels_of
-from tumorlab.workflows.provenance import argument, command_for
+from tumorlab.workflows.provenance import command_for
 from tumorlab.workflows.run import RUN_ENTRIES, Run
 
 SIDE_REASONS = {
@@ -48,33 +48,36 @@ SIDE_REASONS = {
 }
 
 
-def train(
-    data: Any,
-    *,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    command: str | None = None,
-    **keywords: Any,
-) -> Run:
-    """Audit a file or data frame, estimate performance on unseen patients, and fit a model.
+@takes(TrainOptions)
+def train(data: Any, options: TrainOptions) -> Run:
+    """Audit the data, estimate performance on unseen patients, and fit a model.
 
-    The keywords are the options of `tumorlab train`, such as `target="diagnosis"`. Nothing is
-    written unless `out` names a folder. `progress` is called with a stage, and its steps done
-    and in all. `command` replaces the one that the report gives for repeating the run.
+    Parameters
+    ----------
+    data : path or pandas.DataFrame
+        A table, or a folder of images.
+
+    Returns
+    -------
+    Run
+        The model, its results, tables and figures.
     """
-    options = TrainOptions(**keywords)
-    if out is not None:
-        check_output_folder(Path(out), RUN_ENTRIES, [data], overwrite=overwrite)
+    return run_study(data, options)
+
+
+def run_study(data: Any, options: TrainOptions, command: str | None = None) -> Run:
+    out = options.out_path
+    methods_of(options)
+    if out:
+        check_output_folder(out, RUN_ENTRIES, [data], overwrite=options.overwrite)
     # Without `out` nothing is written, and so no fold is kept to resume from.
-    checkpoints = nullcontext() if out is None else resuming(options.within)
+    checkpoints = resuming(options.within) if out else nullcontext()
     with using_cores(options.jobs), checkpoints:
         with using_scheduler(options.scheduler):
-            run = _study(read_cases(data, options), options, progress)
-        words = ["train", argument(options.shown_as or data, "DATA")]
-        run.results["command"] = command or command_for(words, options)
-        if out is not None:
-            run.save(out, overwrite=overwrite)
+            run = _study(read_cases(data, options), options, options.progress)
+        run.results["command"] = command or command_for("train", {"DATA": data}, options)
+        if out:
+            run.save(out, overwrite=options.overwrite)
     return run
 
 
@@ -84,7 +87,7 @@ def _study(table: Table, options: TrainOptions, progress: Progress) -> Run:
     if options.holdout:
         cohort, holdout = set_aside(table, everyone, options.holdout)
         # The holdout's rows can hide a leak in the others from the audit of the whole file.
-        if leaks := leaks_in(cohort, {table.require(name, "--keep") for name in options.keep}):
+        if leaks := leaks_in(cohort, {table.require(name, "keep") for name in options.keep}):
             leaks = [replace(f, message=f"Outside the holdout, {f.message}") for f in leaks]
             everyone = _audited(table, options, progress, leaks)
             cohort, holdout = set_aside(table, everyone, options.holdout)
@@ -120,20 +123,20 @@ def _audited(
     has_site = options.site is not None and not is_none(options.site, table)
     roles = (
         dict.fromkeys(holdout_values(table, options.holdout), "holdout")
-        | {table.require(name, "--compare"): "comparator" for name in options.compare}
-        | ({table.require(options.site, "--site"): "site"} if has_site else {})
+        | {table.require(name, "compare"): "comparator" for name in options.compare}
+        | ({table.require(options.site, "site"): "site"} if has_site else {})
     )
     spared = {table.find(name) for name in (*options.keep, options.target or table.target or "")}
     roles = {name: role for name, role in roles.items() if name not in spared}
     leaking = [name for finding in leaks for name in finding.columns]
     without = replace(options, drop=(*options.drop, *roles, *leaking))
-    cohort = cohort_of(table, without, progress, options.methods(), options.site)
+    cohort = cohort_of(table, without, progress, methods_of(options), options.site)
     findings = [
         Finding(
             role,
             (name,),
             "dropped",
-            f"{name!r} {SIDE_REASONS[role]}. It is left out; --keep overrules that.",
+            t"{name!r} {SIDE_REASONS[role]}. It is left out; {Option('keep')} overrules that.",
         )
         for name, role in roles.items()
     ]
@@ -151,7 +154,7 @@ def _assessment(
     cohort, saved = run.cohort, run.model.method
     whole = Assessment(cohort, run.validation.predictions[saved], options.seed, options.prevalence)
     found = whole.results() | side_results(whole, sides)
-    plan = CVConfig(options.methods()[:1], Dataset.of_cohort(cohort), options.fit_settings())
+    plan = CVConfig(methods_of(options)[:1], Dataset.of_cohort(cohort), FitSettings.of(options))
     if sides.site:
         found["sites"]["left_out"] = leave_sites_out(whole, sides.site, plan, progress)
     importance, folds = importance_of(run.validation.losses), run.validation.folds[0]

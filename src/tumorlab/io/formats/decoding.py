@@ -8,7 +8,7 @@ from typing import TextIO
 
 import charset_normalizer
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 
 PART_CHARACTERS = 2**23
 # Each part costs a little for every column, so a wide table's parts are longer.
@@ -46,8 +46,8 @@ def _best_match(path: Path, content: bytes) -> charset_normalizer.CharsetMatch:
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(
-            f"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
-            "If it is text, name its encoding with --encoding."
+            t"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. If it is text, "
+            t"name its encoding with {Option('encoding')}."
         )
     return match
 

@@ -19,8 +19,8 @@ from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.formats.quotes import Quotes
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
 from tumorlab.io.limits import MAX_CELLS, check_shape
-from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
+from tumorlab.options import FileOptions
 
 # In order of preference: a comma comes late because it may be a decimal mark.
 SEPARATORS = "\t;|,"

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.formats.summaries import summary_rows
 from tumorlab.io.layout import Layout
@@ -40,7 +40,9 @@ def table_from_grid(
     used = used or used_columns(layout, columns, names)
     header, columns = list(used.values()), [columns[j] for j in used]
     if names and len(names) != len(columns):
-        raise InputError(f"--columns gives {len(names)} names, but {source} has {len(columns)}.")
+        raise InputError(
+            t"{Option('columns')} gives {len(names)} names, but {source} has {len(columns)}."
+        )
     is_blank = np.ones(len(row_numbers), bool)
     for cells in columns:
         if is_blank.any():

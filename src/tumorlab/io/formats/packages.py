@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
+from tumorlab.errors import format_value
 from tumorlab.io.formats.package_dates import as_dates
 from tumorlab.io.formats.typed import read_frame
 from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, clean_name
-from tumorlab.io.text import format_value
 
 READERS: dict[str, Callable[..., Any]] = {
     ".sav": pyreadstat.read_sav,

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, format_value
 from tumorlab.io.limits import check_shape
 from tumorlab.io.table import Table, named_cells
-from tumorlab.io.text import Cells, format_value
+from tumorlab.io.text import Cells
 from tumorlab.runtime.arrays import Floats, Mask
 
 PART_CELLS = 2**21

@@ -11,16 +11,16 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, Text, counted, format_value, listing
 from tumorlab.io import limits
 from tumorlab.io.findings import Finding
 from tumorlab.io.formats.display import Display, column_index, read_display
 from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.formats.typed import mixed_cells
 from tumorlab.io.layout import HEAD_ROWS, find_layout
-from tumorlab.io.options import FileOptions
 from tumorlab.io.table import Table
-from tumorlab.io.text import format_value, name_key
+from tumorlab.io.text import name_key
+from tumorlab.options import FileOptions
 from tumorlab.runtime.arrays import Ints
 
 SAVE_AS_CSV = "Save the sheet as CSV, without stray cells far from the table."
@@ -89,7 +89,7 @@ def _hidden(table: Table, display: Display, columns: Ints) -> Iterator[Finding]:
         return np.array([n for start, stop in ends for n in range(start, stop)], np.int64)
 
     if len(rows := among(table.row_numbers - 1, display.hidden_rows)):
-        message = (
+        message: Text = (
             f"The sheet has {counted(len(rows), 'hidden row')} ({table.name_rows(rows)}), read "
             "like the others. To leave them out, copy the visible rows to a new sheet."
         )
@@ -97,8 +97,8 @@ def _hidden(table: Table, display: Display, columns: Ints) -> Iterator[Finding]:
     names = list(table.cells)
     if hidden := tuple(names[j] for j in among(columns, display.hidden_columns)):
         message = (
-            f"The sheet's hidden columns are read like the others: {listing(hidden)}. To leave "
-            "one out, use --drop."
+            t"The sheet's hidden columns are read like the others: {listing(hidden)}. To leave "
+            t"one out, use {Option('drop')}."
         )
         yield Finding("hidden_cells", hidden, "reported", message)
 
@@ -137,8 +137,8 @@ def _sheet_with_columns(
     rivals = [name for name in best if named[name]]
     if len(rivals) > 1:
         raise InputError(
-            f"Sheets {listing(rivals)} of {path.name} all hold {listing(wanted, 3)}. "
-            "Choose one with --sheet."
+            t"Sheets {listing(rivals)} of {path.name} all hold {listing(wanted, 3)}. Choose one "
+            t"with {Option('sheet')}."
         )
     return max(sizes, key=lambda name: sizes[name])
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.columns import decimal_of
 from tumorlab.io.images.kinds import SUFFIXES
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.limits import MAX_IMAGES
-from tumorlab.io.options import FileOptions
 from tumorlab.io.schema import ColumnType, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import NO_NUMBER, as_text
+from tumorlab.options import FileOptions
 from tumorlab.runtime.arrays import Ints
 
 # Between the files of one row's several masks.
@@ -46,15 +46,18 @@ def imaging_of(table: Table, options: FileOptions, known: Imaging | None = None)
     image = options.image or (known and known.image)
     if not image:
         if options.mask or options.region:
-            raise InputError("--mask and --region need --image, the column that names the images.")
+            raise InputError(
+                t"{Option('mask')} and {Option('region')} need {Option('image')}, the column that "
+                t"names the images."
+            )
         return None
     mask, region = options.mask, options.region
     if known and not (mask or region):
         mask, region = known.mask, known.region
     return Imaging(
-        table.require(image, "--image"),
-        table.require(mask, "--mask") if mask else None,
-        tuple(table.require(name, "--region") for name in region),
+        table.require(image, "image"),
+        table.require(mask, "mask") if mask else None,
+        tuple(table.require(name, "region") for name in region),
     )
 
 
@@ -100,8 +103,8 @@ def _regions(table: Table, imaging: Imaging, options: FileOptions) -> list[Regio
     for name, values in zip(imaging.region, columns, strict=True):
         if len(values.unread):
             raise InputError(
-                f"Column {name!r} of {table.source} must hold pixels for --region, but "
-                f"{table.name_rows(values.unread)} cannot be read as a number."
+                t"Column {name!r} of {table.source} must hold pixels for {Option('region')}, but "
+                t"{table.name_rows(values.unread)} cannot be read as a number."
             )
     numbers = np.column_stack([values.numbers for values in columns])
     return [() if np.isnan(row).any() else tuple(row.tolist()) for row in numbers]

@@ -3,12 +3,13 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import InputError, counted, listing
+from tumorlab.errors import InputError, Option, Text, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.images import mias
 from tumorlab.io.images.kinds import is_companion, is_picture
@@ -30,7 +31,7 @@ NUMBERED_CLASS = re.compile(r"(class|label|type|category)?[-_ ]?0")
 SHORT_CLASSES = ({"0", "1"}, {"b", "m"})
 
 
-def read_single_image(path: Path, mask: str | None, region: tuple[str, ...]) -> Table:
+def read_single_image(path: Path, mask: str | None, region: Sequence[str]) -> Table:
     """With no table to hold them, `mask` is a file and `region` is three numbers."""
     cells = {FILE: path.name} | dict(zip(mias.REGION, region, strict=False))
     cells |= {"mask": str(Path(mask).expanduser().absolute())} if mask else {}
@@ -164,7 +165,7 @@ def _outcomes(level: list[str | None]) -> set[str]:
 
 
 def _set_aside(folder: Path, masks: list[Path], others: list[Path]) -> list[Finding]:
-    def finding(kind: str, message: str, files: list[Path]) -> list[Finding]:
+    def finding(kind: str, message: Text, files: list[Path]) -> list[Finding]:
         names = tuple(file.relative_to(folder).as_posix() for file in files)
         return [Finding(kind, (), "reported", message, names)] if files else []
 
@@ -172,7 +173,8 @@ def _set_aside(folder: Path, masks: list[Path], others: list[Path]) -> list[Find
     kinds = listing((f"{n:,} {suffix}" for suffix, n in suffixes.most_common()), quote=False)
     return finding(
         "masks_set_aside",
-        f"{counted(len(masks), 'mask')} lay beside the images. Masks are not cases: to use them, "
-        "list each image and its mask in a table, and give --image and --mask.",
+        t"{counted(len(masks), 'mask')} lay beside the images. Masks are not cases: to use them, "
+        t"list each image and its mask in a table, and give {Option('image')} and "
+        t"{Option('mask')}.",
         masks,
     ) + finding("other_files", f"Files that are not pictures were passed over: {kinds}.", others)

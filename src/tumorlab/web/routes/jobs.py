@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
-from tumorlab.io.text import format_value
+from tumorlab.errors import format_value
 from tumorlab.web.choices import Choices
 from tumorlab.web.fields import TheForm, as_keywords, updated
 from tumorlab.web.lab import Job, Lab, TheLab

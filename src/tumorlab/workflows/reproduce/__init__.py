@@ -1,18 +1,16 @@
 """A paper's own protocol beside an honest one."""
 
 from importlib import import_module
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
-from tumorlab.errors import InputError, listing
+from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.output import check_output_folder, write_json
+from tumorlab.options import ReproduceOptions
+from tumorlab.options.declaration import takes
 from tumorlab.report.page import write_page
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.runtime.progress import Progress, silent
 from tumorlab.workflows.reproduce.comparison import Reproduction
 from tumorlab.workflows.reproduce.study import Study
 
@@ -20,27 +18,30 @@ PAPERS = ("spdtrs-pnn", "fusion", "pclda", "bcicm", "ml-dstnet")
 ENTRIES = ("report.html", "results.json", "figures", "tables")
 
 
-def reproduce(
-    paper: str,
-    *,
-    out: str | PathLike[str],
-    data: Any = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Reproduction:
-    """Write a page with the published figures, ours under the paper's protocol, and ours under
-    leak-proof validation. Other keywords are `effort`, `seed` and those for reading `data`.
+@takes(ReproduceOptions)
+def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
+    """Run a paper's own protocol beside leak-proof validation, and write a page to `out`.
+
+    Parameters
+    ----------
+    paper : {"spdtrs-pnn", "fusion", "pclda", "bcicm", "ml-dstnet"}
+        The paper.
+
+    Returns
+    -------
+    Reproduction
+        The published figures and ours. Print it for a summary.
     """
     if paper.lower() not in PAPERS:
-        raise InputError(f"There is no paper {paper!r}. Choose from {listing(PAPERS)}.")
-    check_output_folder(Path(out), ENTRIES, [data], overwrite=overwrite)
+        message = f"There is no paper {paper!r}. Choose from {listing(PAPERS)}."
+        raise InputError(message, "unknown_value", values=[paper])
+    if not (out := options.out_path):
+        raise InputError(t"Name the folder for the page with {Option('out')}.")
+    check_output_folder(out, ENTRIES, [options.data], overwrite=options.overwrite)
     module = import_module(f"{__name__}.{paper.lower().replace('-', '_')}")
-    with using_cores(jobs), using_scheduler(scheduler):
-        study = Study.of(data, module.SOURCE, options, progress)
-        with atomic_folder(Path(out), ENTRIES, overwrite=overwrite) as folder:
+    with using_cores(options.jobs), using_scheduler(options.scheduler):
+        study = Study.of(module.SOURCE, options)
+        with atomic_folder(out, ENTRIES, overwrite=options.overwrite) as folder:
             sheet = Sheet(folder)
             reproduction: Reproduction = module.run(study, sheet)
             reproduction.put_first(sheet)

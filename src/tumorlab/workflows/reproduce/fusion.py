@@ -8,7 +8,7 @@ from tumorlab.estimators import SVM, ConvolutionalNetwork, KeyFeatures, Preparer
 from tumorlab.estimators.base import BaseStep
 from tumorlab.methods.catalogue import METHODS
 from tumorlab.methods.procedure import fit_methods
-from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.methods.settings import FitSettings
 from tumorlab.report.plots import draw_bars, draw_heat_map
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
@@ -39,7 +39,7 @@ PARTS = (
 def run(study: Study, sheet: Sheet) -> Reproduction:
     encode = Preparer(mark_gaps=False).fit_step(study.dataset)
     scaled = study.dataset.with_numbers(encode(study.dataset.X))
-    settings = FitSettings(effort_named(study.options["effort"]))
+    settings = FitSettings.of(study.options)
 
     def on_split(number: int) -> list[float]:
         training, rest = study.split(scaled, TRAINING_SHARE, number)

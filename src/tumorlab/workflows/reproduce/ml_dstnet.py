@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.estimators import BackPropagation, ImageNetwork, Preparer
 from tumorlab.report.plots import draw_heat_map, draw_roc
 from tumorlab.report.sheet import Sheet
@@ -80,7 +80,7 @@ def _paper_classes(study: Study) -> Ints:
         return study.cohort.y
     if not {"benign", "malignant"} <= set(names):
         raise InputError(
-            "This paper needs classes named benign and malignant, or two: see --classes."
+            t"This paper needs classes named benign and malignant, or two: see {Option('classes')}."
         )
     return np.array([{"benign": 0, "malignant": 1}.get(name, 2) for name in names])[study.cohort.y]
 
@@ -101,7 +101,7 @@ def _out_of_fold_masses(study: Study, y: Ints, n_repeats: int) -> Floats:
         for into, network, inputs in zip(masses, networks, (texture, pixels), strict=True):
             scorer = network.fit_step(inputs.rows(~is_held))
             into[repeat, is_held, : whole.n_classes] = softmax(scorer(inputs.X[is_held]))
-        study.progress("The paper's protocol", next(done), len(splits))
+        study.options.progress("The paper's protocol", next(done), len(splits))
 
     parallel_map(fit, splits)
     return masses

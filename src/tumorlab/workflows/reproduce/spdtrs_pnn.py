@@ -203,7 +203,7 @@ def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset)
     rows = []
     for name, reducer in {"SNE": SNE, "SPE": SPE, "NCA": NCA, "NRS": None}.items():
         classifier, n_published, published = PUBLISHED_BEST[name]
-        sizes = sorted({*range(1, 16, 5 if study.options["effort"] == "quick" else 1), n_published})
+        sizes = sorted({*range(1, 16, 5 if study.options.effort == "quick" else 1), n_published})
         reduced = parallel_map(
             lambda n, kind=reducer: (  # type: ignore[misc]
                 scaled.with_numbers(kind(n_components=n).fit_step(scaled)(scaled.X))

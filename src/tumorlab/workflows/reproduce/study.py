@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import confusion_matrix, roc_curve
 
-from tumorlab.auditing.cohort import build_cohort
 from tumorlab.auditing.leaks import REASONS
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option, format_value
 from tumorlab.io.cohort import Cohort
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, format_value
+from tumorlab.io.text import MISSING
+from tumorlab.methods.catalogue import methods_of
+from tumorlab.options import ReproduceOptions, TrainOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.runtime.progress import Progress
 from tumorlab.statistics.measures import confusion_measures
 from tumorlab.validation.results import RATES
 from tumorlab.workflows.audit import cohort_of, read_cases
 from tumorlab.workflows.fitting import check_trainable, train_cohort
-from tumorlab.workflows.options import TrainOptions
 from tumorlab.workflows.run import Run
 
 
@@ -53,50 +52,45 @@ class Study:
     dataset: Dataset
     names: list[str]
     leaking: list[str]
-    options: dict[str, Any]
-    progress: Progress
+    options: TrainOptions
 
     @classmethod
-    def of(cls, data: Any, source: Source, options: dict[str, Any], progress: Progress) -> Study:
-        options = {name: value for name, value in options.items() if value is not None}
-        checked = TrainOptions(**dict(options, target=options.get("target", source.target)))
-        options = dict(options, effort=checked.fit_settings().effort.name, seed=checked.seed)
+    def of(cls, source: Source, given: ReproduceOptions) -> Study:
+        options = TrainOptions(**{k: v for k, v in vars(given).items() if k != "data"})
         with TemporaryDirectory() as scratch:
-            given = source.stand_in(options["effort"], Path(scratch)) if data is None else data
+            data = (
+                source.stand_in(given.effort, Path(scratch)) if given.data is None else given.data
+            )
             if source.methods:
-                study = cls._of_images(given, source, options, progress)
+                study = cls._of_images(data, replace(options, method=source.methods))
             else:
-                table = read_table(given, checked, [checked.target])
-                study = cls._of_table(table, source, options, progress)
-        return replace(study, label=source.stand_in_label) if data is None else study
+                table = read_table(data, options, [options.target or source.target])
+                study = cls._of_table(table, source, options)
+        return replace(study, label=source.stand_in_label) if given.data is None else study
 
     @classmethod
-    def _of_images(
-        cls, data: Any, source: Source, options: dict[str, Any], progress: Progress
-    ) -> Study:
-        chosen = TrainOptions(**options, method=source.methods)
-        table = read_cases(data, chosen)
-        if not (table.imaging or chosen.image):
-            raise InputError("This paper is about images. Give a folder of them, or --image.")
-        whole = cohort_of(table, chosen, progress, chosen.methods())
+    def _of_images(cls, data: Any, options: TrainOptions) -> Study:
+        table = read_cases(data, options)
+        if not (table.imaging or options.image):
+            raise InputError(
+                t"This paper is about images. Give a folder of them, or {Option('image')}."
+            )
+        whole = cohort_of(table, options, options.progress, methods_of(options))
         measured = [j for j, column in enumerate(whole.predictors) if column.block]
         predictors = tuple(whole.predictors[j] for j in measured)
         cohort = replace(whole, predictors=predictors, X=whole.X.take(measured, axis=1))
         check_trainable(cohort)
         dataset = replace(Dataset.of_cohort(cohort), groups=np.arange(len(cohort.y)))
-        return cls(
-            table.source, cohort, dataset, [p.name for p in predictors], [], options, progress
-        )
+        return cls(table.source, cohort, dataset, [p.name for p in predictors], [], options)
 
     @classmethod
-    def _of_table(
-        cls, table: Table, source: Source, options: dict[str, Any], progress: Progress
-    ) -> Study:
-        if "target" not in options:
-            options["target"] = table.find(source.target) or _only_two_valued_column(table, source)
-        if source.patient and table.find(source.patient):
-            options.setdefault("patient", source.patient)
-        cohort = build_cohort(table, TrainOptions(**options))
+    def _of_table(cls, table: Table, source: Source, options: TrainOptions) -> Study:
+        target = (
+            options.target or table.find(source.target) or _only_two_valued_column(table, source)
+        )
+        patient = options.patient or (source.patient and table.find(source.patient))
+        options = replace(options, target=target, patient=patient)
+        cohort = cohort_of(table, options)
         check_trainable(cohort)
         leaking = [
             c
@@ -104,41 +98,30 @@ class Study:
             if f.kind in REASONS and f.action == "dropped"
             for c in f.columns
         ]
-        unaudited = (
-            build_cohort(table, replace(TrainOptions(**options), keep=leaking))
-            if leaking
-            else cohort
-        )
+        unaudited = cohort_of(table, replace(options, keep=leaking)) if leaking else cohort
         position = {predictor.name: j for j, predictor in enumerate(unaudited.predictors)}
         dataset = Dataset(
             unaudited.X, cohort.y, np.arange(len(cohort.y)), len(cohort.classes), unaudited.n_levels
         )
         in_file_order = dataset.columns(np.array([position[name] for name in unaudited.features]))
-        return cls(
-            table.source,
-            cohort,
-            in_file_order,
-            list(unaudited.features),
-            leaking,
-            options,
-            progress,
-        )
+        return cls(table.source, cohort, in_file_order, list(unaudited.features), leaking, options)
 
     @property
     def seed(self) -> int:
-        return self.options["seed"]
+        return self.options.seed
 
     @property
     def classes(self) -> list[str]:
         return list(map(format_value, self.cohort.classes))
 
     def by_effort(self, quick: int, normal: int) -> int:
-        return {"quick": quick, "normal": normal, "thorough": 3 * normal}[self.options["effort"]]
+        return {"quick": quick, "normal": normal, "thorough": 3 * normal}[self.options.effort]
 
     def require_two_classes(self) -> None:
         if self.dataset.n_classes != 2:
             raise InputError(
-                "This paper has two classes. Name one with --positive, or two with --classes."
+                t"This paper has two classes. Name one with {Option('positive')}, or two with "
+                t"{Option('classes')}."
             )
 
     def split(
@@ -172,7 +155,7 @@ class Study:
     def validate(self, *methods: str, **options: Any) -> Run:
         """The same methods through `train`: audited, and nested."""
         return train_cohort(
-            self.cohort, TrainOptions(**self.options | options, method=methods), self.progress
+            self.cohort, replace(self.options, **options, method=methods), self.options.progress
         )
 
 
@@ -180,7 +163,8 @@ def _only_two_valued_column(table: Table, source: Source) -> str:
     found = [name for name in table.cells if len(table.distinct(name).merged(MISSING).text) == 2]
     if len(found) != 1:
         raise InputError(
-            f"{table.source} has no column {source.target!r}. Name its outcome with --target."
+            t"{table.source} has no column {source.target!r}. Name its outcome with "
+            t"{Option('target')}."
         )
     return found[0]
 

@@ -1,0 +1,274 @@
+"""Every option, declared once. The functions, the command line and the page follow from here."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, override
+
+from tumorlab.errors import InputError, Option, format_value
+from tumorlab.options.allowed import Between, OneOf
+from tumorlab.options.declaration import Options, as_list, option
+
+OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
+METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "The run"
+FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
+MAX_JOBS = 1024
+
+# Called, from any thread, with the name of a stage, the steps done and the steps in all.
+type Progress = Callable[[str, int, int], None]
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The progress of a job that nobody watches."""
+
+
+def _column(group: str, text: str) -> Any:
+    return option(None, group, text, "COL", convert=str)
+
+
+def _columns(group: str, text: str, metavar: str = "COL") -> Any:
+    return option((), group, text, metavar, "repeated", convert=str)
+
+
+def _share(text: str, example: str, allowed: Between = SHARE) -> Any:
+    return option(None, DECISIONS, text, example, allowed=allowed)
+
+
+@dataclass(kw_only=True)
+class RunOptions(Options):
+    out: str | PathLike[str] | None = option(
+        None,
+        RUN,
+        "Where to write the output. Without it, nothing is written.",
+        "PATH",
+        convert=Path,
+    )
+    overwrite: bool = option(False, RUN, "Replace earlier output.", allowed=FLAG)
+    seed: int = option(
+        0, RUN, "The seed of every random choice.", "N", allowed=Between(0, 2**31, whole=True)
+    )
+    jobs: int | None = option(
+        None, RUN, "How many cores to use. Default: all.", "N", allowed=Between(1, MAX_JOBS, True)
+    )
+    scheduler: str | None = option(None, RUN, "Work on this Dask scheduler's machines.", "ADDRESS")
+    progress: Callable[[str, int, int], None] = option(
+        silent, None, "Called with the name of a stage, its steps done and its steps in all."
+    )
+
+    @property
+    def out_path(self) -> Path | None:
+        return None if self.out is None else Path(self.out)
+
+
+@dataclass(kw_only=True)
+class FileOptions(Options):
+    sheet: str | int | None = option(None, FILE, "A workbook's sheet, by name or number.", "NAME")
+    encoding: str | None = option(
+        None, FILE, "The text's encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME"
+    )
+    columns: Sequence[str] = option(
+        (), FILE, "Names for a file with no header.", "A,B,...", "commas", convert=str
+    )
+    decimal: str | None = option(
+        None, FILE, "The decimal mark, where 1,234 is ambiguous.", "MARK", allowed=OneOf((".", ","))
+    )
+    image: str | None = _column(IMAGES, "The column that names each row's image file.")
+    mask: str | None = _column(IMAGES, "The column that names each row's mask file.")
+    region: Sequence[str] = option(
+        (),
+        IMAGES,
+        "The three columns that place the lesion, in pixels from the top left.",
+        "X,Y,RADIUS",
+        "commas",
+        convert=str,
+    )
+    encoder: str | None = option(
+        None, IMAGES, "A pretrained encoder's name or folder, or 'none'.", "NAME", convert=str
+    )
+    within: Path | None = option(
+        None,
+        None,
+        "Where a frame's relative image paths start. No image is read from outside this folder.",
+        convert=Path,
+    )
+
+    @override
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        region = Option("region")
+        if len(self.region) not in (0, 3):
+            raise InputError(t"{region} takes three names: those of x, y and the radius.")
+        if self.mask and self.region:
+            raise InputError(t"{Option('mask')} and {region} both outline the lesion. Give one.")
+
+    def refuse_images(self) -> None:
+        if self.image or self.mask or self.region or self.encoder:
+            raise InputError("This model takes no images, only a table's columns.")
+
+
+@dataclass(kw_only=True)
+class DataOptions(FileOptions):
+    target: str | None = _column(OUTCOME, "The column that holds the diagnosis.")
+    positive: str | float | None = option(
+        None, OUTCOME, "The class to find, set against the rest.", "LABEL"
+    )
+    classes: Sequence[str | float] = option(
+        (), OUTCOME, "Analyse only these classes.", "A,B", "commas"
+    )
+    patient: str | None = _column(
+        COLUMNS, "The column that names the patient, or 'none'. Default: found in the data."
+    )
+    drop: Sequence[str] = _columns(COLUMNS, "Leave this column out.")
+    keep: Sequence[str] = _columns(COLUMNS, "Use a column that the audit would leave out.")
+    categorical: Sequence[str] = _columns(COLUMNS, "Read this column as categories.")
+    numeric: Sequence[str] = _columns(COLUMNS, "Read this column as numbers.")
+    missing: Sequence[str] = _columns(
+        COLUMNS, "A value that means missing: CODE or COL=CODE.", "CODE"
+    )
+    patient_pattern: str | None = option(
+        None, IMAGES, "The part of a file's path that names the patient.", "REGEX"
+    )
+    site: str | None = _column(
+        VALIDATION, "Give results by site, and leave each out in training; or 'none'."
+    )
+
+
+@dataclass(kw_only=True)
+class AuditOptions(RunOptions, DataOptions):
+    without = ("site", "seed", "jobs", "scheduler")
+
+
+@dataclass(kw_only=True)
+class ScoringOptions(FileOptions):
+    explain: bool = option(
+        False, "The scores", "Add the columns that moved each risk most.", allowed=FLAG
+    )
+
+
+@dataclass(kw_only=True)
+class PredictOptions(RunOptions, ScoringOptions):
+    without = ("seed",)
+
+
+@dataclass(kw_only=True)
+class FeatureOptions(RunOptions, DataOptions):
+    without = (
+        *("target", "positive", "classes", "patient", "site", "seed"),
+        *("drop", "keep", "categorical", "numeric", "missing"),
+    )
+
+
+@dataclass(kw_only=True)
+class ClusterOptions(RunOptions, DataOptions):
+    without = ("positive", "classes", "patient", "patient_pattern", "site", "encoder")
+
+    target: str | None = _column(OUTCOME, "A known outcome, to copy and not to use.")
+    clusters: int = option(
+        2, METHOD, "How many clusters to find.", "K", allowed=Between(2, 1000, whole=True)
+    )
+
+
+@dataclass(kw_only=True)
+class StudyOptions(RunOptions, DataOptions):
+    prevalence: float | None = _share("The clinic's prevalence, if not the sample's.", "0.02")
+    subgroup: Sequence[str] = _columns(
+        VALIDATION, "Give results by this column. Default: sex, age and ethnicity."
+    )
+    compare: Sequence[str] = _columns(VALIDATION, "An existing score to compare with, such as PSA.")
+    # How the command that repeats the study names its arguments, in place of their paths.
+    shown_as: Sequence[str] = ()
+
+
+@dataclass(kw_only=True)
+class EvaluateOptions(StudyOptions):
+    # A frozen model's columns and their types are settled.
+    without = ("drop", "keep", "categorical", "numeric")
+
+
+@dataclass(kw_only=True)
+class TrainOptions(StudyOptions):
+    method: Any = option(
+        (),
+        METHOD,
+        "A method's name, or in Python a scikit-learn classifier. Of several, the first is saved, "
+        "and the others are compared with it on the same folds. Default: auto.",
+        "NAME",
+        "repeated",
+    )
+    set: Any = option(
+        (), METHOD, "Fix a parameter, so that it is not searched.", "KEY=VALUE", "repeated"
+    )
+    max_features: int | None = option(
+        None,
+        METHOD,
+        "Find a panel of at most this many columns.",
+        "N",
+        allowed=Between(1, whole=True),
+    )
+    effort: str = option(
+        "normal",
+        METHOD,
+        "Time against accuracy: quick, normal or thorough.",
+        "LEVEL",
+        allowed=OneOf(("quick", "normal", "thorough")),
+    )
+    sensitivity: float | None = _share("Choose the cut-off that gives this sensitivity.", "0.95")
+    cutoff: float | None = _share(
+        "Call this risk or more positive. Default: the prevalence.", "0.1"
+    )
+    miss_rate: float | None = _share(
+        "Refer cases so that fewer than this are missed. Default: 0.05.", "0.05", Between(1e-6, 0.5)
+    )
+    holdout: Any = _columns(VALIDATION, "Rows to test on, and never fit on.", "COL=VALUE")
+    no_validation: bool = option(False, VALIDATION, "Only fit the model.", allowed=FLAG)
+
+    @override
+    def __post_init__(self) -> None:
+        if isinstance(self.method, str):
+            self.method = as_list(self.method, split=True)
+        if isinstance(self.holdout, Mapping):
+            self.holdout = [
+                f"{c}={format_value(v)}"
+                for c, given in self.holdout.items()
+                for v in as_list(given)
+            ]
+        super().__post_init__()
+        self.set = dict(self.set if isinstance(self.set, Mapping) else map(_fixed, self.set))
+        needing = "subgroup" if self.subgroup else "compare" if self.compare else None
+        if self.no_validation and (needing or len(self.method) > 1):
+            subject = Option(needing) if needing else "Comparing methods"
+            raise InputError(t"{subject} needs validation: drop {Option('no_validation')}.")
+        if self.sensitivity is not None and self.cutoff is not None:
+            raise InputError(
+                t"{Option('sensitivity')} and {Option('cutoff')} both set the cut-off. Give one."
+            )
+
+
+@dataclass(kw_only=True)
+class DemoOptions(TrainOptions):
+    without = (*FileOptions.declared(), "target", "patient", "patient_pattern")
+
+
+@dataclass(kw_only=True)
+class ReproduceOptions(TrainOptions):
+    without = (
+        *("method", "set", "max_features", "sensitivity", "cutoff", "miss_rate", "prevalence"),
+        *("site", "subgroup", "compare", "holdout", "no_validation"),
+    )
+
+    data: Any = option(None, FILE, "Your own table or images, in place of the paper's.", "PATH")
+
+
+def _fixed(entry: str) -> tuple[str, Any]:
+    name, equals, text = map(str.strip, str(entry).partition("="))
+    if not equals:
+        raise InputError(
+            t"{Option('set')} takes KEY=VALUE, such as spread=0.75, not {entry!r}.", values=[entry]
+        )
+    for read in (int, float, lambda word: json.loads(word.lower())):
+        with suppress(ValueError):
+            return name, read(text)
+    return name, text
