@@ -6,7 +6,7 @@ from sklearn.datasets import load_breast_cancer
 
 from tumorlab.methods.catalogue import METHODS
 from tumorlab.options import DataOptions
-from tumorlab.workflows.audit import read_cohort
+from tumorlab.workflows import cohorts, reading
 
 TABLE_METHODS = [name for name, method in METHODS.items() if "pixels" not in method.blocks]
 
@@ -52,7 +52,8 @@ def wdbc():
 
 
 def cohort_of(data, target="diagnosis", **options):
-    return read_cohort(data, DataOptions(target=target, **options))
+    options = DataOptions(target=target, **options)
+    return cohorts.cohort_of(reading.read_cases(data, options), options)
 
 
 def column(cohort, name):

@@ -11,7 +11,7 @@ import pytest
 from freeze_models import FOLDER, scores_of
 
 import tumorlab
-from tumorlab.scoring.base import KINDS
+from tumorlab.scoring.base import FittedStep
 
 SAVED = sorted(FOLDER.glob("format-*/*.tumorlab"))
 LATEST = SAVED[-1].parent
@@ -32,8 +32,8 @@ def test_a_saved_model_gives_its_saved_scores(path):
 def test_every_kind_of_step_is_in_a_saved_model_and_in_the_manual():
     manifests = b"".join(zipfile.Path(p, "manifest.json").read_bytes() for p in SAVED).decode()
     manual = (FOLDER.parents[1] / "docs" / "model-format.md").read_text("utf-8")
-    assert [kind for kind in KINDS if f'"kind": "{kind}"' not in manifests] == []
-    assert [kind for kind in KINDS if f"`{kind}`" not in manual] == []
+    assert [kind for kind in FittedStep.kinds if f'"kind": "{kind}"' not in manifests] == []
+    assert [kind for kind in FittedStep.kinds if f"`{kind}`" not in manual] == []
 
 
 def rewritten(path, change, extra=()):

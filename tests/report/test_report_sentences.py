@@ -12,8 +12,8 @@ from scipy.stats import binomtest
 from test_report import text_of, train
 
 import tumorlab
+from tumorlab.exhibits.cells import percent, with_interval
 from tumorlab.report import wording
-from tumorlab.report.cells import percent, with_interval
 from tumorlab.report.opening import describe_missing
 from tumorlab.validation.baseline import size_for_development
 

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from sklearn.metrics import recall_score, roc_auc_score
 
 import tumorlab
-from tumorlab.io.cohort import Batches
+from tumorlab.auditing.cohort import Batches
 from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.predictions import CVPredictions
 

@@ -18,8 +18,8 @@ import tumorlab
 from tumorlab import InputError
 from tumorlab.io.schema import ColumnType
 from tumorlab.options import DataOptions
+from tumorlab.outcomes.classes.relabelling import outcome_for
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.validation.new_outcome import outcome_for
 from tumorlab.validation.overlap import _hashes, _numbers, find_overlap
 from tumorlab.validation.shift import summarise
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from tumorlab.auditing.cohort import Batches, Cohort
 from tumorlab.errors import Option, Text
-from tumorlab.io.cohort import Batches, Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints

@@ -1,176 +1,125 @@
-"""From a table as read to the cohort that may be analysed."""
+"""The patients that a study analyses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Literal
 
 import numpy as np
 
-from tumorlab.auditing.batches import with_batches
-from tumorlab.auditing.grouping import group_by_keys, group_by_values
-from tumorlab.auditing.leaks import find_leaks, leave_out
-from tumorlab.auditing.notes import few_events_note
-from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
-from tumorlab.auditing.patients import find_patients
-from tumorlab.auditing.roles import REASONS, find_roles
-from tumorlab.auditing.synthetic import without_made_up_rows
-from tumorlab.errors import InputError, Option, format_value, listing
-from tumorlab.io.cell_findings import cell_findings
-from tumorlab.io.cohort import Cohort
-from tumorlab.io.columns import as_predictor, missing_codes, stack_columns, type_columns
 from tumorlab.io.findings import Finding
-from tumorlab.io.images.cases import imaging_of
-from tumorlab.io.outcome import Outcome, read_outcome
+from tumorlab.io.images.cases import Case
+from tumorlab.io.imaging import Imaging
+from tumorlab.io.labels import Label
 from tumorlab.io.schema import ColumnType
-from tumorlab.io.table import Table
-from tumorlab.io.text import name_key
-from tumorlab.options import DataOptions, Progress, silent
+from tumorlab.io.text import Cells
+from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.resampling.splits import groups_by_class
-
-if TYPE_CHECKING:
-    from tumorlab.auditing.images import ImageStudy
-
-MIN_COLUMNS_OF_A_COPY = 5
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.counting import n_distinct, patients_by_level
 
 
-def build_cohort(
-    table: Table,
-    options: DataOptions,
-    blocks: Sequence[str] = (),
-    progress: Progress = silent,
-    site: str | None = None,
-) -> Cohort:
-    """Where the rows have images, the named `blocks` of features are measured.
+@dataclass(frozen=True, eq=False)
+class Batches:
+    """The site, batch or period of each row, as a number."""
 
-    `site` is the column that the user says names the site, or "none".
+    column: str
+    codes: Ints
+    kind: Literal["site", "date", "prefix"] = "site"
+
+    def only(self, rows: Mask) -> Batches:
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """One entry of each array for each analysed row.
+
+    `rows` are positions in the table as read. `groups` joins the patients who share a duplicate
+    row, and is what folds and intervals keep whole. `predictors` are sorted by name, so that the
+    order of a file's columns changes nothing; `features` names them in the file's order. What
+    was measured from the images, the `cases`, comes after the columns. `origins` say where and
+    when rows were collected. Those tied to the outcome make the `batches`, within which
+    performance is estimated.
     """
-    options = replace(options, target=options.target or table.target)
-    outcome = read_outcome(table, options, missing_codes(table, options))
-    imaging = imaging_of(table, options)
-    if imaging is None:
-        if options.encoder or options.patient_pattern:
-            raise InputError(
-                t"{Option('encoder')} and {Option('patient_pattern')} are for images: see "
-                t"{Option('image')}."
-            )
-        cohort = _audit_columns(table, outcome, options, site)
-    else:
-        from tumorlab.auditing.images import ImageStudy, outlined_alike, with_images
 
-        used, outcome = outlined_alike(table, imaging, outcome, options)
-        study = ImageStudy.of(table, used, np.flatnonzero(outcome.y >= 0), options)
-        cohort = _audit_columns(table, outcome, options, site, study, imaging.columns)
-        cohort = with_images(cohort, study, blocks, options, progress)
-    by_class = groups_by_class(cohort.y, cohort.groups)
-    rarest = format_value(cohort.classes[by_class.argmin()])
-    n_columns = sum(not predictor.block for predictor in cohort.predictors)
-    notes = few_events_note(int(by_class.min()), rarest, n_columns)
-    return with_batches(replace(cohort, findings=(*cohort.findings, *notes)))
+    source: str
+    outcome: Outcome
+    patient_column: str | None
+    X: Floats
+    y: Ints
+    rows: Ints
+    patients: Ints
+    patient_names: Cells
+    groups: Ints
+    findings: tuple[Finding, ...]
+    n_rows_read: int
+    predictors: tuple[ColumnType, ...] = ()
+    features: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    imaging: Imaging | None = None
+    cases: tuple[Case, ...] = ()
+    origins: tuple[Batches, ...] = ()
+    batches: Batches | None = None
+    y_extra: np.ndarray | None = None
 
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.outcome.classes
 
-def _audit_columns(
-    table: Table,
-    outcome: Outcome,
-    options: DataOptions,
-    site: str | None,
-    images: ImageStudy | None = None,
-    image_columns: Sequence[str] = (),
-) -> Cohort:
-    dropped, kept = chosen_columns(table, options, outcome.name)
-    dropped |= set(image_columns)
-    # A file's name may start with its patient's, so that column is looked at.
-    unread = {outcome.name, *image_columns[1:]}
-    columns = type_columns(table, [name for name in table.cells if name not in unread], options)
-    profiles, roles = find_roles(table, columns)
-    if not images:
-        outcome = without_made_up_rows(outcome, [p for n, p in profiles.items() if n not in roles])
-    rows = np.flatnonzero(outcome.y >= 0)
-    y = outcome.y[rows]
-    roles = without_doubtful_sites(profiles, roles, rows, y)
-    # A dropped site counts all the same, and a kept one is a predictor.
-    left_out = {name: role for name, role in roles.items() if name not in kept}
-    origins = find_origins(table, profiles, left_out, site, rows)
-    roles = stand_ins(profiles, origins, rows) | roles
-    # A dropped column still says who the patient is.
-    patients = find_patients(table, profiles, roles, outcome.y, options.patient)
-    other_keys = patients.other_keys
-    if images:
-        patients = images.patients(table, patients, y, options)
-    groups, joined = group_by_keys(table, other_keys, patients.codes, rows, y)
-    roles = {key.column: "identifier" for key in other_keys} | roles
-    if patients.column:
-        roles[patients.column] = roles.get(patients.column, "identifier")
-    findings = [*table.findings, *outcome.findings, *patients.findings, *joined]
-    for name in columns:
-        if name in roles and name not in dropped:
-            findings += leave_out(roles[name], [name], REASONS[roles[name]], kept)
-    candidates = [n for n in columns if n not in dropped and (n in kept or n not in roles)]
-    candidates.sort(key=lambda name: (name_key(name), name))
-    typed = [as_predictor(table, columns[name], rows) for name in candidates]
-    findings += cell_findings(table, typed)
-    X = stack_columns([values.numbers for _, values in typed], rows)
-    is_used = ~np.isnan(np.fmax.reduce(X))
-    if empty := tuple(candidates[j] for j in np.flatnonzero(~is_used)):
-        message = f"There are no values in {listing(empty)}, so nothing is taken from there."
-        findings.append(Finding("empty", empty, "dropped", message))
-    predictors = [kind for kind, _ in typed]
-    n_levels = np.array([len(kind.levels) for kind in predictors], np.int64)
-    dataset = Dataset(X, y, groups, len(outcome.classes), n_levels)
-    if is_used.any():
-        dataset, predictors = _only(dataset, predictors, is_used)
-        is_used, leaks = find_leaks(dataset, predictors, outcome.name, kept)
-        findings += leaks
-    dataset, predictors = _only(dataset, predictors, is_used)
-    # Beside images, a few columns that match are no sign of a copy.
-    if len(predictors) >= (MIN_COLUMNS_OF_A_COPY if images else 1):
-        names = [kind.name for kind in predictors]
-        groups, joined = group_by_values(dataset, names, may_stop=options.patient is None)
-        findings += joined
-    used = {kind.name for kind in predictors}
-    return Cohort(
-        source=table.source,
-        target=outcome.name,
-        classes=outcome.classes,
-        predictors=tuple(predictors),
-        features=tuple(name for name in table.cells if name in used),
-        identifiers=tuple(
-            name
-            for name in columns
-            if name == patients.column or roles.get(name) in ("identifier", "row_counter")
-        ),
-        patient_column=patients.column,
-        X=dataset.X,
-        y=y,
-        rows=rows,
-        patients=patients.codes,
-        patient_names=patients.names,
-        groups=groups,
-        findings=tuple(findings),
-        n_rows_read=len(table),
-        origins=origins,
-    )
+    @property
+    def present_classes(self) -> Ints:
+        """`y`, numbered among the classes that these rows have."""
+        return np.unique(self.y, return_inverse=True)[1]
 
+    @property
+    def dataset(self) -> Dataset:
+        blocks = np.array([kind.block for kind in self.predictors]) if self.imaging else None
+        by_column = self.n_levels, blocks
+        return Dataset(self.X, self.y, self.groups, len(self.classes), *by_column, self.y_extra)
 
-def chosen_columns(
-    table: Table, options: DataOptions, target: str | None
-) -> tuple[set[str], set[str]]:
-    dropped = {table.require(name, "drop") for name in options.drop}
-    kept = {table.require(name, "keep") for name in options.keep}
-    if dropped & kept:
-        raise InputError(
-            t"{listing(sorted(dropped & kept))}: choose either {Option('drop')} or "
-            t"{Option('keep')}."
+    @property
+    def n_patients(self) -> int:
+        return int(self.patients.max()) + 1
+
+    @property
+    def n_levels(self) -> Ints:
+        return np.array([len(predictor.levels) for predictor in self.predictors], np.int64)
+
+    def head_count(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        """The fields of some `Counts`."""
+        y, patients, n_classes = self.y[rows], self.patients[rows], len(self.classes)
+        return {
+            "n_rows": len(y),
+            "n_patients": n_distinct(patients),
+            "rows_by_class": np.bincount(y, minlength=n_classes).tolist(),
+            "patients_by_class": patients_by_level(y, patients, n_classes).tolist(),
+        }
+
+    def noting(self, *findings: Finding) -> Cohort:
+        return replace(self, findings=(*self.findings, *findings))
+
+    def with_predictors(self, predictors: Sequence[ColumnType]) -> Cohort:
+        """These of its own, such as a model's."""
+        place = {kind.name: j for j, kind in enumerate(self.predictors)}
+        X = self.X.take([place[kind.name] for kind in predictors], axis=1)
+        return replace(self, predictors=tuple(predictors), X=X)
+
+    def only(self, rows: Mask) -> Cohort:
+        """The marked rows, with their patients and groups numbered afresh."""
+        patients, groups = (
+            np.unique(c[rows], return_inverse=True)[1] for c in (self.patients, self.groups)
         )
-    if target in dropped | kept:
-        raise InputError(
-            t"{target!r} is the outcome, so {Option('drop')} and {Option('keep')} cannot name it."
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            y_extra=None if self.y_extra is None else self.y_extra[rows],
+            rows=self.rows[rows],
+            patients=patients,
+            patient_names=self.patient_names.filter(rows),
+            groups=groups,
+            cases=tuple(compress(self.cases, rows)),
+            origins=tuple(each.only(rows) for each in self.origins),
+            batches=self.batches and self.batches.only(rows),
         )
-    return dropped, kept
-
-
-def _only(
-    dataset: Dataset, predictors: list[ColumnType], is_used: np.ndarray
-) -> tuple[Dataset, list[ColumnType]]:
-    used = np.flatnonzero(is_used)
-    return dataset.columns(used), [predictors[j] for j in used]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.errors import listing
-from tumorlab.io.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType

@@ -8,7 +8,7 @@ from tumorlab.auditing.neighbours import nearest
 from tumorlab.auditing.profile import Profile
 from tumorlab.errors import counted
 from tumorlab.io.findings import Finding
-from tumorlab.io.outcome import Outcome
+from tumorlab.outcomes import Targets
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 
@@ -22,11 +22,11 @@ COARSEST = 0.25
 MIN_ROUNDINGS = (1e-4, 1e-2)
 
 
-def without_made_up_rows(outcome: Outcome, profiles: list[Profile]) -> Outcome:
+def without_made_up_rows(targets: Targets, profiles: list[Profile]) -> Targets:
     numbers = [p.column.values.numbers for p in profiles if p.column.type.kind == "number"]
-    is_made = find_interpolated(numbers, outcome.y)
+    is_made = find_interpolated(numbers, targets.y)
     if not is_made.any():
-        return outcome
+        return targets
     message = (
         f"{counted(is_made.sum(), 'row')} lie on the straight line between two others, as SMOTE "
         "makes them to balance a file. They are no patients, and were left out. Classes need no "
@@ -34,7 +34,7 @@ def without_made_up_rows(outcome: Outcome, profiles: list[Profile]) -> Outcome:
     )
     finding = Finding("synthetic_rows", (), "excluded", message)
     return replace(
-        outcome, y=np.where(is_made, -1, outcome.y), findings=(*outcome.findings, finding)
+        targets, y=np.where(is_made, -1, targets.y), findings=(*targets.findings, finding)
     )
 
 

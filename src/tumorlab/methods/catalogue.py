@@ -1,8 +1,9 @@
 """Every method that has a name. To add one, declare it in a module's METHODS."""
 
-from tumorlab.errors import InputError, near_match
+from tumorlab.errors import InputError, Option, near_match
 from tumorlab.methods import auto, classifiers, images, papers
 from tumorlab.methods.declaration import Method
+from tumorlab.methods.foreign import foreign_method
 from tumorlab.options import TrainOptions
 
 METHODS = {
@@ -15,11 +16,20 @@ METHODS = {
 def method_named(name: str) -> Method:
     if name.lower() not in METHODS:
         raise InputError(
-            f"There is no method {name!r}{near_match(name, METHODS)}. `tumorlab methods` lists "
-            "them."
+            t"There is no method {name!r}{near_match(name, METHODS)} for "
+            t"{Option('method', choices=tuple(METHODS))}. `tumorlab methods` lists them.",
+            "unknown_value",
+            values=[name],
         )
     return METHODS[name.lower()]
 
 
 def methods_of(options: TrainOptions) -> list[Method]:
-    return list({m.name: m for m in map(method_named, options.method or ["auto"])}.values())
+    """An estimator is named by its class, and a second of that class is numbered."""
+    methods: dict[str, Method] = {}
+    for n, given in enumerate(options.method or ["auto"], 1):
+        name = type(given).__name__
+        name += f" ({n})" * (name in methods)
+        method = method_named(given) if isinstance(given, str) else foreign_method(given, name)
+        methods[method.name] = method
+    return list(methods.values())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tumorlab.estimators.base import BaseStep
-from tumorlab.resampling.combining import Combiner, calibrate
+from tumorlab.resampling.combining import Combiner
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import Effort
 from tumorlab.runtime.arrays import Ints
@@ -52,7 +52,7 @@ class Step:
         return replace(self, choices=searched | own)
 
 
-def step(estimator: type[BaseStep], **parameters: Any) -> Step:
+def step(estimator: type[BaseStep], /, **parameters: Any) -> Step:
     """A list of values is searched on inner folds; any other value is fixed."""
     return Step(estimator, {k: v if isinstance(v, list) else [v] for k, v in parameters.items()})
 
@@ -70,7 +70,7 @@ class DataShape:
 
     n_rows: int
     n_columns: int
-    # Whether there are gaps, and the user asks that they be learnt from.
+    # Whether there are missing values, and the user asks that they be learnt from.
     marks_missing: bool
     effort: Effort
     # How many columns each block has.
@@ -87,6 +87,7 @@ PLAIN_BLOCKS = ("", "texture", "intensity", "shape")
 @dataclass(frozen=True)
 class Method:
     """Each member's best pipeline is found on inner folds, and `combine` joins their scores.
+    A single member needs none, and is calibrated as its outcome says.
 
     Given images, a method has its `blocks` of features measured, and reads no others. One that
     takes a table's columns also reads an encoder's, if the run has them.
@@ -95,10 +96,12 @@ class Method:
     name: str
     summary: str
     members: Callable[[DataShape], Mapping[str, SearchSpace]]
-    combine: Combiner = calibrate
+    combine: Combiner | None = None
     blocks: tuple[str, ...] = PLAIN_BLOCKS
     # What takes its place where the sample has images.
     for_images: Method | None = None
+    outcomes: tuple[str, ...] = ("classes",)
+    is_storable: bool = True
 
     def reads(self, block: str) -> bool:
         return block in self.blocks or (block == "encoder" and "" in self.blocks)

@@ -8,8 +8,7 @@ from tumorlab.estimators.panel import PanelSelector
 from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
 from tumorlab.methods.settings import FitSettings
-from tumorlab.resampling.calibration import log_loss
-from tumorlab.resampling.combining import calibrate
+from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import rows_to_hold_out
 from tumorlab.resampling.splits import assign_folds, class_counts_by_group
@@ -25,16 +24,15 @@ class HeldOut:
     """`starts` holds, for every row of the sample, a state from which a fit can resume."""
 
     scores: dict[Pipeline, Floats]
-    y: Ints
-    groups: Ints
+    truth: Dataset
     starts: dict[Pipeline, Floats]
 
-    def best_of(self, candidates: list[Pipeline]) -> Pipeline:
+    def best_of(self, candidates: list[Pipeline], outcome: Outcome) -> Pipeline:
         def loss(pipeline: Pipeline) -> float:
             scores = self.scores[pipeline]
             if not pipeline[-1].estimator.fits_likelihood:
-                scores = calibrate([scores], self.y, self.groups).held_out
-            return log_loss(scores, self.y)
+                scores = outcome.calibrate([scores], self.truth).held_out
+            return float(outcome.losses(scores, self.truth).mean())
 
         return min(candidates, key=loss) if len(candidates) > 1 else candidates[0]
 
@@ -79,7 +77,7 @@ def score_inner_folds(
     rows = np.concatenate(held)
     shifts = _to_whole_sample(dataset, folds)[folds[rows]]
     scores |= {p: own + shifts for p, own in scores.items() if p[-1].estimator.fits_likelihood}
-    return HeldOut(scores, dataset.y[rows], dataset.groups[rows], starts)
+    return HeldOut(scores, dataset.truth.rows(rows), starts)
 
 
 def _to_whole_sample(dataset: Dataset, folds: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """The whole procedure whose result is saved, and which validation repeats inside each fold.
 
 One round of inner folds gives every candidate's held-out scores. The choice among candidates, the
-blend, the calibration, the referral floors and a cut-off for a sensitivity are all fitted on those.
+blend, the calibration, the conformal thresholds and any cut-off are all fitted on those.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,33 +16,36 @@ from tumorlab.methods.inner import HeldOut, panel_of, score_inner_folds
 from tumorlab.methods.pipelines import FittedPipeline, fit_pipelines
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.combining import Combination
-from tumorlab.resampling.cutoffs import fit_rule
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.compose import Chain
-from tumorlab.scoring.decision import DecisionRule, Predictions, judge, to_probabilities
-from tumorlab.scoring.linear import Affine
+from tumorlab.scoring.decision import Predictions, Rule
 
 
 @dataclass(frozen=True)
 class FittedMethod:
-    """`scorer` takes the sample's `columns`. `choices` says what each member settled on."""
+    """`scorer` takes the dataset's `columns`. `choices` says what each member settled on.
+
+    Where its risks were moved to a clinic's prevalence, `unshifted` gives them before that.
+    """
 
     scorer: FittedStep
     columns: Ints
-    rule: DecisionRule
+    rule: Rule
     choices: dict[str, dict[str, Any]]
+    unshifted: FittedStep | None = None
 
-    def probabilities(self, X: Floats) -> Floats:
-        return to_probabilities(self.scorer(X.take(self.columns, axis=1)))
+    def sample_scores(self, X: Floats) -> Floats:
+        """A loss on the sample's rows rewards only risks that are meant for its class shares."""
+        return (self.unshifted or self.scorer)(X.take(self.columns, axis=1))
 
-    def judge(self, X: Floats) -> Predictions:
-        return judge(self.scorer, self.rule, X.take(self.columns, axis=1))
+    def predict(self, X: Floats) -> Predictions:
+        return self.rule.apply(self.scorer, X.take(self.columns, axis=1))
 
     def columns_behind_score(self) -> Ints:
-        every_class = np.ones(len(self.rule.floors), bool)
-        return self.columns[self.scorer.inputs_behind(every_class, len(self.columns))]
+        every_score = np.ones(self.rule.n_scores, bool)
+        return self.columns[self.scorer.inputs_behind(every_score, len(self.columns))]
 
 
 def fit_methods(
@@ -70,11 +73,16 @@ def _fit_together(
     candidates = [pipelines_of(space) for members in spaces for space in members.values()]
     held_out = score_inner_folds([p for each in candidates for p in each], dataset, settings, seed)
     chosen = [
-        {name: held_out.best_of(pipelines_of(space)) for name, space in members.items()}
+        {
+            name: held_out.best_of(pipelines_of(space), settings.outcome)
+            for name, space in members.items()
+        }
         for members in spaces
     ]
     combinations = [
-        method.combine([held_out.scores[p] for p in members.values()], held_out.y, held_out.groups)
+        (method.combine or settings.outcome.calibrate)(
+            [held_out.scores[p] for p in members.values()], held_out.truth
+        )
         for method, members in zip(methods, chosen, strict=True)
     ]
     chosen = [
@@ -103,15 +111,8 @@ def _finish(
     weights = dict(zip(spaces, combination.weights, strict=True))
     members = {name: fitted[pipeline] for name, pipeline in chosen.items()}
     scorer = combination.assemble(tuple(Chain(member.scorers) for member in members.values()))
-    scores = combination.held_out
-    if (prevalence := settings.goals.prevalence) is None:
-        prevalence = float(dataset.class_counts()[1] / len(dataset))
-    else:
-        # Bayes' rule: the same evidence, from the clinic's odds in place of the sample's.
-        shift = Affine(np.eye(2), np.log([1 - prevalence, prevalence] / dataset.class_counts()))
-        scorer, scores = Chain((scorer, shift)), shift(scores)
-    rule = fit_rule(
-        to_probabilities(scores), held_out.y, held_out.groups, prevalence, settings.goals
+    shift, rule = settings.outcome.fit_rule(
+        combination.held_out, held_out.truth, dataset, settings.goals
     )
     choices = {}
     for name, member in members.items():
@@ -123,4 +124,6 @@ def _finish(
         }
         share = {"weight": float(weights[name] / sum(weights.values()))} if len(spaces) > 1 else {}
         choices[name] = share | decided | dict(member.found)
+    if shift:
+        return FittedMethod(Chain((scorer, shift)), columns, rule, choices, scorer)
     return FittedMethod(scorer, columns, rule, choices)

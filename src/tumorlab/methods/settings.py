@@ -9,12 +9,15 @@ from tumorlab.errors import InputError, Option, listing, near_match
 from tumorlab.estimators import CopulaImputer
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
 from tumorlab.options import TrainOptions
+from tumorlab.outcomes import Classes, Outcome
 from tumorlab.resampling.cutoffs import DecisionGoals
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import EFFORTS, Effort
 
 # With more columns, their correlations cost more than they tell.
 MAX_IMPUTED = 200
+# A fit needs only the kind of its outcome.
+CLASSES = Classes("y", ())
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,16 @@ class FitSettings:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     max_features: int | None = None
     goals: DecisionGoals = field(default_factory=DecisionGoals)
+    outcome: Outcome = CLASSES
 
     @classmethod
-    def of(cls, options: TrainOptions) -> FitSettings:
+    def of(cls, options: TrainOptions, outcome: Outcome = CLASSES) -> FitSettings:
         return cls(
-            EFFORTS[options.effort], options.set, options.max_features, DecisionGoals.of(options)
+            EFFORTS[options.effort],
+            options.set,
+            options.max_features,
+            DecisionGoals.of(options),
+            outcome,
         )
 
     @property
@@ -56,6 +64,11 @@ class FitSettings:
 
     def check(self, methods: Sequence[Method], dataset: Dataset) -> None:
         for method in methods:
+            if self.outcome.kind not in method.outcomes:
+                raise InputError(
+                    t"{method.name} cannot predict {self.outcome.kind}. Choose another "
+                    t"{Option('method')}."
+                )
             if "pixels" in method.blocks and (dataset.blocks is None or self.max_features):
                 raise InputError(
                     t"{method.name} reads whole pictures: it needs a folder of images or "
@@ -63,7 +76,9 @@ class FitSettings:
                     t"{Option('method', 'auto')}."
                 )
             if not len(method.columns_of(dataset)):
-                raise InputError(f"The images do not differ in anything that {method.name} reads.")
+                raise InputError(
+                    f"The images do not differ in anything that {method.name} reads.", "too_few"
+                )
         steps = [
             step
             for method in methods
@@ -72,13 +87,16 @@ class FitSettings:
         ]
         known = sorted(
             {n for step in steps for n in step.estimator.parameter_names()}
-            - {"random_state", "blocks"}
+            - {"random_state", "blocks", "estimator"}
         )
         for name in self.fixed:
             if name not in known:
+                named = Option("set", choices=tuple(known))
                 raise InputError(
-                    t"{Option('set')} names {name!r}{near_match(name, known)}, but the parameters "
-                    t"of {listing(method.name for method in methods)} are {listing(known, 30)}."
+                    t"{named} names {name!r}{near_match(name, known)}, but the parameters "
+                    t"of {listing(method.name for method in methods)} are {listing(known, 30)}.",
+                    "unknown_value",
+                    values=[name],
                 )
         for step in steps:
             step.settings()[0].build(seed=0).check_parameters()
@@ -86,15 +104,6 @@ class FitSettings:
                 raise InputError(
                     t"{step.estimator.__name__} takes at most {step.estimator.max_rows:,} rows, "
                     t"and there are {len(dataset):,}. Use {Option('method', 'auto')}, which takes "
-                    t"any number."
+                    t"any number.",
+                    "limit",
                 )
-        goals = self.goals
-        if (
-            dataset.n_classes > 2
-            and (goals.cutoff, goals.sensitivity, goals.prevalence) != (None,) * 3
-        ):
-            raise InputError(
-                t"{Option('cutoff')}, {Option('sensitivity')} and {Option('prevalence')} need two "
-                t"classes. Set one class against the rest with {Option('positive')}, or choose "
-                t"two with {Option('classes')}."
-            )

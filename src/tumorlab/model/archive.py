@@ -9,9 +9,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from tumorlab.io.records import from_record, to_record
+from tumorlab.io.records import RecordReader, to_record
 from tumorlab.scoring.base import require
 
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 2**31
 MAX_MANIFEST_BYTES = 2**25
@@ -66,7 +67,7 @@ def read_value(archive: zipfile.ZipFile, kind: type, manifest: dict[str, Any]) -
         require(allowance >= 0, "use of arrays")
         return read_once(name)
 
-    return from_record(kind, manifest, use)
+    return RecordReader(use).read(kind, manifest)
 
 
 def _read_entry(archive: zipfile.ZipFile, name: str) -> bytes:

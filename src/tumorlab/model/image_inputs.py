@@ -38,7 +38,9 @@ def positions_in(columns: Sequence[ColumnType], predictors: Sequence[ColumnType]
     place = {column.name: j for j, column in enumerate(columns)}
     wanted = [predictor.name for predictor in predictors if predictor.block]
     if unknown := [name for name in wanted if name not in place]:
-        raise InputError(f"This tumorlab cannot measure {listing(unknown, 3)}. Upgrade it.")
+        raise InputError(
+            f"This tumorlab cannot measure {listing(unknown, 3)}. Upgrade it.", "model"
+        )
     return np.array([place[name] for name in wanted], np.int64)
 
 

@@ -63,7 +63,7 @@ def read_inputs(
     decimal = Decimal(options.decimal, is_stated=bool(options.decimal))
     columns = [read_values(table, *each, decimal) for each in zip(names, own, strict=True)]
     X = stack_columns([values.numbers for values in columns], np.arange(len(table)))
-    (is_far, is_impossible), flags = plausible.judge(X), [""] * len(table)
+    (is_far, is_impossible), flags = plausible.outliers(X), [""] * len(table)
 
     def add_flag(row: int, flag: str) -> None:
         flags[row] += f"{'; ' if flags[row] else ''}{flag}"
@@ -96,7 +96,9 @@ def _check_date_order(table: Table, name: str, kind: ColumnType, values: Values)
         raise InputError(
             f"In {table.source}, column {name!r}, {table.name_rows(values.unread)} hold no date "
             f"with the {'day' if kind.day_first else 'month'} first, as the training data had it. "
-            "Write the dates as 2024-01-31."
+            "Write the dates as 2024-01-31.",
+            "ambiguous",
+            [name],
         )
 
 

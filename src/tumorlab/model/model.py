@@ -1,7 +1,7 @@
-"""A classifier with everything it needs to score new patients."""
+"""A model with everything it needs to score new patients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
-from tumorlab.errors import format_value
+from tumorlab.io.atomic import atomic_write
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.outcome import Label
+from tumorlab.io.labels import Label
+from tumorlab.io.records import INLINE
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
+from tumorlab.model.archive import FORMAT_VERSION, write_archive
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
@@ -21,9 +23,11 @@ from tumorlab.model.scores import Scores
 from tumorlab.model.summary import Summary
 from tumorlab.options import FileOptions, Progress, ScoringOptions, silent
 from tumorlab.options.declaration import takes
-from tumorlab.runtime.arrays import Ints, Mask
+from tumorlab.outcomes import Outcome
+from tumorlab.results import CountsAndMetrics
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.scoring.base import FittedStep
-from tumorlab.scoring.decision import DecisionRule, judge
+from tumorlab.scoring.decision import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,23 +38,46 @@ MAX_LEVELS_TRIED = 64
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """With two `classes`, the second is the positive one. Risks assume `prevalence`."""
+    """A fitted model, with everything that it needs to score new patients.
+
+    Get one from `tumorlab.load`, or as the `model` of a `Run`.
+
+    Attributes
+    ----------
+    method : str
+        The name of the method that fitted it.
+    prevalence : tuple of float
+        The share of each class that its risks assume.
+    validation : CountsAndMetrics
+        The `n_rows` and `n_patients` that it was fitted on, and its validated `metrics`.
+    versions : dict
+        Those of the libraries that fitted it.
+    """
 
     method: str
-    target: str
-    classes: tuple[Label, ...]
+    outcome: Outcome = field(metadata=INLINE)
     predictors: tuple[ColumnType, ...]
     identifiers: tuple[str, ...]
     prevalence: tuple[float, ...]
-    rule: DecisionRule
+    rule: Rule
     scorer: FittedStep
     versions: dict[str, str]
-    validation: dict[str, Any]
+    validation: CountsAndMetrics
     summary: Summary
     imaging: Imaging | None = None
 
     def __post_init__(self) -> None:
         self.summary.check(self.predictors, len(self.classes))
+
+    @property
+    def target(self) -> str:
+        """The outcome's column."""
+        return self.outcome.target
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The outcome's labels. Of two, the second is the positive one."""
+        return self.outcome.classes
 
     @property
     def features(self) -> list[str]:
@@ -76,12 +103,8 @@ class Model:
         pandas.DataFrame
             A row for each row of `data`, with a frame's index.
         """
-        return self.score(data, options, explain=options.explain).to_frame(data)
-
-    def score(
-        self, data: Any, options: FileOptions, progress: Progress = silent, *, explain: bool = False
-    ) -> Scores:
-        return self.score_table(self.read(data, options), options, progress, explain=explain)
+        table = self.read(data, options)
+        return self.score_table(table, options, explain=options.explain).to_frame(data)
 
     def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
         """The cases in a file, frame or folder of images. `also` are further columns to expect."""
@@ -115,18 +138,18 @@ class Model:
         if self.imaging:
             for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):
                 inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
-        predictions = judge(
-            self.scorer, self.rule, inputs.X, [format_value(label) for label in self.classes]
-        )
+        predictions = self.rule.apply(self.scorer, inputs.X, self.outcome.labels)
         is_unsafe = inputs.is_impossible | self._hinges_on_unread(inputs, predictions.predicted)
         predictions = predictions.referring(is_unsafe)
-        if not explain:
-            return Scores(self.classes, inputs, predictions)
-        about = (
-            predictions.predicted if len(self.classes) > 2 else np.ones_like(predictions.predicted)
+        found = (
+            reasons(self.log_odds, self.predictors, self.summary, inputs.X, predictions.predicted)
+            if explain
+            else {}
         )
-        found = reasons(self.scorer, self.predictors, self.summary, inputs.X, about)
-        return Scores(self.classes, inputs, predictions, found)
+        return Scores(self.outcome, inputs, predictions, found)
+
+    def log_odds(self, X: Floats, predicted: Ints) -> Floats:
+        return self.rule.log_odds(self.scorer(X), predicted)
 
     def _hinges_on_unread(self, inputs: Inputs, predicted: Ints) -> Mask:
         """Rows whose prediction would change with what their unreadable cells may have meant."""
@@ -139,14 +162,20 @@ class Model:
             X = inputs.X[rows]
             for meaning in meanings if len(rows) else ():
                 X[:, j] = meaning
-                hinges[rows] |= judge(self.scorer, self.rule, X).predicted != predicted[rows]
+                hinges[rows] |= self.rule.apply(self.scorer, X).predicted != predicted[rows]
         # Several could change it together.
         return hinges | (n_unread > 1)
 
     def save(self, path: str | PathLike[str]) -> None:
-        from tumorlab.model.file import save
+        """Write the model file, which holds JSON and arrays and no code.
 
-        save(self, Path(path))
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        """
+        with atomic_write(Path(path)) as scratch, scratch.open("wb") as file:
+            write_archive(file, self, {"format_version": FORMAT_VERSION})
 
     @override
     def __repr__(self) -> str:

@@ -14,8 +14,8 @@ from tumorlab.runtime.arrays import Floats, Mask
 # Among thousands of genes, every patient and every cohort is extreme in a few.
 COLUMNS_PER_EXTREME = 100
 MAX_TIMES_THE_HIGHEST = 5
-MIN_ROWS_TO_JUDGE_UNITS = 5
-MAX_ROWS_TO_JUDGE_UNITS = 500
+MIN_ROWS_FOR_UNITS = 5
+MAX_ROWS_FOR_UNITS = 500
 
 
 class Plausible:
@@ -41,18 +41,20 @@ class Plausible:
             margin = np.where(high > low, np.maximum(high - low, np.abs(high) / 4), np.inf)
             # A skewed marker reaches as far past its highest value as that is past its median.
             reach = np.where(low >= 0, np.fmin(high / typical, MAX_TIMES_THE_HIGHEST), 1)
-            self.most = np.fmax(high + margin, high * reach)
+            self.maximum = np.fmax(high + margin, high * reach)
             floor = np.where(mean > 2.5 * deviation, np.minimum(low, typical / 5), 0)
-            self.least = np.maximum(low - margin, np.where(low >= 0, floor, -np.inf))
+            self.minimum = np.maximum(low - margin, np.where(low >= 0, floor, -np.inf))
             self.highest_code = high + margin / 4
 
-    def judge(self, X: Floats) -> tuple[Mask, Mask]:
+    def outliers(self, X: Floats) -> tuple[Mask, Mask]:
         """The cells beyond the limits, and the rows that must therefore be referred."""
         values, is_far = X[:, self.columns], np.zeros(X.shape, bool)
-        rows, columns = np.nonzero((values < self.least) | (values > self.highest_code))
+        rows, columns = np.nonzero((values < self.minimum) | (values > self.highest_code))
         suspects = values[rows, columns]
         is_code = is_usual_code(suspects) & (np.abs(suspects) > 100) | (suspects == -99)
-        is_beyond = is_code | (suspects < self.least[columns]) | (suspects > self.most[columns])
+        is_beyond = (
+            is_code | (suspects < self.minimum[columns]) | (suspects > self.maximum[columns])
+        )
         is_far[rows[is_beyond], self.columns[columns[is_beyond]]] = True
         is_referred = np.bincount(rows[is_beyond], minlength=len(X)) > self.n_tolerated
         is_referred[rows[is_code]] = True
@@ -60,10 +62,10 @@ class Plausible:
 
     def check_units(self, X: Floats, source: str) -> None:
         """Refuse a column whose bulk lies where no group of the training patients did."""
-        if len(X) < MIN_ROWS_TO_JUDGE_UNITS:
+        if len(X) < MIN_ROWS_FOR_UNITS:
             return
-        values = X[:: -(-len(X) // MAX_ROWS_TO_JUDGE_UNITS), self.columns]
-        # Zero is the same in any unit, and a code for a gap is referred by itself.
+        values = X[:: -(-len(X) // MAX_ROWS_FOR_UNITS), self.columns]
+        # Zero is the same in any unit, and a code for a missing value is referred by itself.
         values = np.where((values == 0) | is_usual_code(values), np.nan, values)
         ratios = {
             name: ratio
@@ -80,12 +82,14 @@ class Plausible:
                 t"{source} seems to be in other units than the model's training data, in "
                 t"{listing(sizes, quote=False)}. Convert the values, or use {Option('decimal')} "
                 t"if their decimal mark was misread. If they are right, the model does not apply "
-                t"to these patients."
+                t"to these patients.",
+                "bad_values",
+                ratios,
             )
 
     def _other_scale(self, j: int, values: Floats) -> float | None:
         """The ratio of the new size to the old, if it is more than a choice of patients gives."""
-        if len(values) < MIN_ROWS_TO_JUDGE_UNITS or values.min() == values.max():
+        if len(values) < MIN_ROWS_FOR_UNITS or values.min() == values.max():
             return None
         mean, deviation, middle = self.mean[j], self.deviation[j], np.median(np.abs(values))
         if not deviation > 0:
@@ -109,8 +113,8 @@ class Plausible:
         # An age changes units twelvefold at least, and a young cohort is half as old.
         if times < (5 if is_age else 2):
             return None
-        fewest_spreads = 3 if times < 6 else 2 if ratio > 1 else 1.5
-        if np.log(times) < (fewest_spreads + 3 / np.sqrt(len(values))) * spread:
+        min_spreads = 3 if times < 6 else 2 if ratio > 1 else 1.5
+        if np.log(times) < (min_spreads + 3 / np.sqrt(len(values))) * spread:
             return None
         if ratio > 1:
             # A few cancers can hold all of a marker's high values, but they stay within range.
@@ -131,5 +135,5 @@ class RowSample:
     def add(self, X: Floats) -> None:
         self.X = np.vstack([self.X, X[-self._n_seen % self._step :: self._step]])
         self._n_seen += len(X)
-        while len(self.X) > MAX_ROWS_TO_JUDGE_UNITS:
+        while len(self.X) > MAX_ROWS_FOR_UNITS:
             self.X, self._step = self.X[::2].copy(), 2 * self._step

@@ -1,4 +1,4 @@
-"""A model's answers for new patients, as a data frame or a CSV file."""
+"""A model's predictions for new patients, as a data frame or a CSV file."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import format_value
-from tumorlab.io.outcome import Label
 from tumorlab.io.output import write_csv
 from tumorlab.io.table import clean_name
 from tumorlab.io.text import as_text
 from tumorlab.model.inputs import Inputs
-from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.decision import REFER, Predictions
+from tumorlab.outcomes import Outcome
+from tumorlab.scoring.decision import Predictions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,31 +20,9 @@ if TYPE_CHECKING:
 NO_PATIENT = "no patient in this row"
 
 
-def answer_columns(
-    classes: tuple[Label, ...],
-    probabilities: Floats,
-    predicted: Ints,
-    decided: Ints,
-    *,
-    typed: bool,
-) -> dict[str, Any]:
-    """With `typed`, labels keep their Python type; otherwise they are text for a file."""
-    columns: dict[str, Any] = {
-        f"p_{format_value(c)}": probabilities[:, k] for k, c in enumerate(classes)
-    }
-    if not typed:
-        words = pa.array([*map(format_value, classes), "refer"])
-        decision = words.take(np.where(decided == REFER, len(classes), decided))
-        return columns | {"prediction": words.take(predicted), "decision": decision}
-    labels = np.array([*classes, "refer"], object)
-    is_uniform = len(set(map(type, classes))) == 1 and not isinstance(classes[0], str)
-    prediction = (np.array(classes) if is_uniform else labels)[predicted]
-    return columns | {"prediction": prediction, "decision": labels[decided]}
-
-
 @dataclass(frozen=True)
 class Scores:
-    classes: tuple[Label, ...]
+    outcome: Outcome
     inputs: Inputs
     predictions: Predictions
     reasons: dict[str, Any] = field(default_factory=dict)
@@ -58,9 +34,9 @@ class Scores:
         if isinstance(source, pd.DataFrame):
             own = {clean_name(name): name for name in source.columns}
             kept = {n: source[own[n]].array for n in self.inputs.identifiers if n in own}
-            return pd.DataFrame(kept | self._answers(typed=True), index=source.index)
+            return pd.DataFrame(kept | self._outputs(typed=True), index=source.index)
         kept = {name: as_text(cells).to_pandas() for name, cells in self.inputs.identifiers.items()}
-        frame, places = pd.DataFrame(kept | self._answers(typed=True)), self.inputs.places
+        frame, places = pd.DataFrame(kept | self._outputs(typed=True)), self.inputs.places
         if places[-1] < len(places):
             return frame
         # As objects, since a gap would turn the label 1 into 1.0.
@@ -69,7 +45,7 @@ class Scores:
 
     def write_csv(self, path: Path, *, append: bool = False) -> None:
         kept = {name: as_text(cells) for name, cells in self.inputs.identifiers.items()}
-        columns, places = kept | self._answers(typed=False), self.inputs.places
+        columns, places = kept | self._outputs(typed=False), self.inputs.places
         if places[-1] >= len(places):
             rows = np.full(places[-1] + 1, -1)
             rows[places] = np.arange(len(places))
@@ -78,7 +54,7 @@ class Scores:
             columns["flags"] = columns["flags"].fill_null(NO_PATIENT)
         write_csv(path, columns, append=append)
 
-    def _answers(self, *, typed: bool) -> dict[str, Any]:
+    def _outputs(self, *, typed: bool) -> dict[str, Any]:
         v = self.predictions
-        columns = answer_columns(self.classes, v.probabilities, v.predicted, v.decided, typed=typed)
+        columns = self.outcome.output_columns(v.probabilities, v.predicted, v.decided, typed=typed)
         return columns | v.details | {"flags": self.inputs.flags} | self.reasons

@@ -20,7 +20,7 @@ class Summary:
     """The first four arrays have an entry for each predictor.
 
     `typical` is the rounded median or the commonest category. `level_shares` runs through the
-    categories of one predictor after another. `explained` are the predictors that `--explain`
+    categories of one predictor after another. `explained` are the predictors that `explain`
     tries. `sketch` and `chance_match` tell how far another cohort overlaps this one. The sketch is
     the bytes of a filter, or the counters of format 1.
     """
@@ -52,14 +52,18 @@ class Summary:
         n_far = (distances > FAR * self.deviations[measured]).sum(axis=1)
         return n_far > MAX_FAR_SHARE * measured.sum()
 
+    def explained_groups(self, predictors: Sequence[ColumnType]) -> dict[str, Ints]:
+        tried = set(self.explained.tolist())
+        return {name: js for name, js in feature_groups(predictors).items() if js[0] in tried}
+
     def shares_by_predictor(self, predictors: Sequence[ColumnType]) -> list[Floats]:
         return np.split(self.level_shares, np.cumsum([len(p.levels) for p in predictors])[:-1])
 
 
 def feature_groups(predictors: Sequence[ColumnType]) -> dict[str, Ints]:
     """What a reader would call one predictor: a column, or a whole block of image measurements."""
-    units: dict[str, list[int]] = {}
+    groups: dict[str, list[int]] = {}
     for j, predictor in enumerate(predictors):
         name = f"image: {predictor.block}" if predictor.block else predictor.name
-        units.setdefault(name, []).append(j)
-    return {name: np.array(columns) for name, columns in units.items()}
+        groups.setdefault(name, []).append(j)
+    return {name: np.array(columns) for name, columns in groups.items()}

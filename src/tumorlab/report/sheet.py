@@ -7,9 +7,9 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from tumorlab.report.cells import count
-from tumorlab.report.figures import Gallery, Picture
-from tumorlab.report.tables.table import Table
+from tumorlab.exhibits.cells import count
+from tumorlab.exhibits.figures import Gallery, Picture
+from tumorlab.exhibits.table import Table
 
 
 @dataclass
@@ -21,11 +21,11 @@ class Section:
 
 
 class Sheet:
-    """Tables also go to `tables/` as CSV, and plots to `figures/`."""
+    """Tables also go to `tables/` as CSV."""
 
     def __init__(self, folder: Path) -> None:
         self.sections: list[Section] = []
-        self._gallery, self._tables = Gallery(folder), folder / "tables"
+        self.gallery, self._tables = Gallery(), folder / "tables"
         self._tables.mkdir()
 
     def section(self, title: str, *paragraphs: str) -> None:
@@ -40,6 +40,6 @@ class Sheet:
     def plot(
         self, name: str, caption: str, size: tuple[float, float] = (4.6, 3.4)
     ) -> Iterator[Axes]:
-        with self._gallery.plot(name, caption, size) as axes:
+        with self.gallery.plot(name, caption, size) as axes:
             yield axes
-        self.sections[-1].pictures.append(self._gallery.pictures[name])
+        self.sections[-1].pictures.append(self.gallery.pictures[name])

@@ -3,10 +3,11 @@
 import shutil
 import textwrap
 
-from tumorlab.errors import counted, listing
-from tumorlab.report import opening, wording
-from tumorlab.report.cells import percent, with_interval
-from tumorlab.report.wording import METRIC_NAMES, Results
+from tumorlab.errors import Spelling, counted, listing
+from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
+from tumorlab.exhibits.phrases import within
+from tumorlab.report import wording
+from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
     "dropped": "Left out",
@@ -18,70 +19,56 @@ HEADINGS = {
 MAX_FINDINGS_SHOWN = 12
 
 
-def summarise_audit(results: Results, most: int | None = None) -> str:
+def summarise_audit(results: CohortResults, spell: Spelling, n_shown: int | None = None) -> str:
     blocks = [_wrap(wording.describe_cohort(results))]
     for action, heading in HEADINGS.items():
-        messages = [f["message"] for f in wording.findings_of(results) if f["action"] == action]
-        if most and len(messages) > most:
-            messages[most:] = [
-                f"{counted(len(messages) - most, 'more finding')}: see results.json."
+        messages = wording.findings_of(results, action, spell)
+        if n_shown and len(messages) > n_shown:
+            messages[n_shown:] = [
+                f"{counted(len(messages) - n_shown, 'more finding')}: see results.json."
             ]
         if messages:
             blocks.append("\n".join([heading, *(_wrap(text, "  - ") for text in messages)]))
     return "\n\n".join(blocks)
 
 
-def summarise_run(results: Results) -> str:
-    blocks = [summarise_audit(results, MAX_FINDINGS_SHOWN)]
-    saved = results["saved_method"]
-    if "metrics" in results["methods"][saved]:
-        blocks.append(_headline(results))
-        blocks += _comparison(results)
-        sentences = [*wording.warnings_of(results), wording.verdict(results)]
-        sentences += opening.describe_drivers(results)
-        sentences += wording.describe_further_tests(results) + _miscalibration(results)
-        sentences += [wording.describe_sample_size(results)] if "sample_size" in results else []
-        blocks += map(_wrap, sentences)
+def summarise_run(results: Results, spell: Spelling) -> str:
+    blocks = [summarise_audit(results, spell, MAX_FINDINGS_SHOWN)]
+    reporter, sentences = wording.reporter_of(results), wording.warnings_of(results, spell)
+    if results.metrics:
+        blocks += [_headline(results, reporter.headline()), *_comparison(results)]
+        sentences.append(reporter.verdict())
     else:
-        blocks.append(f"Method {saved!r} was fitted without validation: its accuracy is unknown.")
-        blocks += map(_wrap, wording.warnings_of(results) + opening.describe_drivers(results))
-    if results["settings"].get("max_features"):
-        blocks.append(_wrap(f"The panel is {listing(results['features'], 20)}."))
-    sentences = wording.describe_cutoff(results) + wording.describe_sensitivity_limit(results)
-    if wording.is_referral_asked(results):
-        sentences += wording.describe_referral_limits(results)
-    return "\n\n".join([*blocks, *map(_wrap, sentences + wording.describe_storage(results))])
+        blocks.append(
+            f"Method {results.saved_method!r} was fitted without validation: its accuracy is "
+            "unknown."
+        )
+    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results)
+    if results.settings.max_features:
+        sentences.append(f"The panel is {listing(results.features, 20)}.")
+    sentences += reporter.remarks() + wording.describe_storage(results)
+    return "\n\n".join([*blocks, *map(_wrap, sentences)])
 
 
-def _headline(results: Results) -> str:
-    where = "this cohort" if wording.is_external(results) else "unseen patients"
+def _headline(results: Results, notes: dict[str, str]) -> str:
+    where = "this cohort" if results.development else "unseen patients"
     rows = [
-        f"Method {results['saved_method']!r} on {where}{wording.within(results)} (95% intervals)"
+        f"  {METRIC_NAMES[m]:<21}{with_interval(results.metrics[m], m)}{notes[m]}" for m in notes
     ]
-    metrics, prevalence = wording.saved_metrics(results), results.get("weighted_to_prevalence")
-    for name in wording.headline(results):
-        rows.append(f"  {METRIC_NAMES[name]:<21}{with_interval(metrics[name], name)}")
-        if prevalence and name in ("accuracy", "referred"):
-            rows[-1] += f" at a prevalence of {percent(prevalence)}"
-    return "\n".join(rows)
-
-
-def _miscalibration(results: Results) -> list[str]:
-    """On patients from elsewhere, where a frozen model's risks may no longer hold."""
-    part = results if wording.is_external(results) else results.get("holdout")
-    faults = part and opening.describe_miscalibration(part)
-    where = "this cohort" if part is results else "the holdout"
-    return [f"The model is miscalibrated in {where}. {faults}"] if faults else []
+    return "\n".join(
+        [f"Method {results.saved_method!r} on {where}{within(results)} (95% intervals)", *rows]
+    )
 
 
 def _comparison(results: Results) -> list[str]:
+    width = max(21, *(len(name) + 2 for name in results.methods))
     rows = [
-        f"  {name:<21}{method['metrics']['auroc']['value']:.3f}   "
-        + with_interval(method["difference"]["auroc"], "auroc", signed=True)
-        for name, method in results["methods"].items()
-        if "difference" in method
+        f"  {name:<{width}}{method.metrics['auroc'].value:.3f}   "
+        + with_interval(method.difference["auroc"], "auroc", signed=True)
+        for name, method in results.methods.items()
+        if method.difference
     ]
-    heading = f"AUROC of other methods, and its difference from {results['saved_method']!r}"
+    heading = f"AUROC of other methods, and its difference from {results.saved_method!r}"
     return ["\n".join([heading, *rows])] if rows else []
 
 

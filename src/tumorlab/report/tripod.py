@@ -1,6 +1,6 @@
 """Where the page answers each item of TRIPOD+AI (BMJ 2024;385:e078378), and what it cannot."""
 
-from tumorlab.report.wording import Results, is_external, saved_results
+from tumorlab.outcomes.base import Reporter
 
 OPEN = "Open: for the authors"
 # The item, its topic, and the section that bears on it. Only the authors can answer the rest.
@@ -38,30 +38,26 @@ NOT_RUN = {
     "sites": "Not done: it needs a column of sites",
     "subgroups": "Not done: it needs a column of subgroups",
     "shift": "Not done: it needs a holdout or another cohort",
-    "recalibration": "Not done",
 }
 
 
-def sections_of(results: Results) -> dict[str, str]:
+def sections_of(reporter: Reporter) -> dict[str, str]:
     """The page's sections, in order: each one's anchor and title."""
-    elsewhere = results if is_external(results) else results.get("holdout", {})
-    saved = saved_results(results)
+    results, own = reporter.results, reporter.sections()
+    closing = {anchor: own.pop(anchor, "") for anchor in ("recalibration", "size")}
     sections = {
         "patients": "Patients",
         "audit": "Audit",
         "performance": "Performance",
-        "calibration": results["by_class"] and "Calibration",
-        "cutoffs": "Cut-offs and clinical utility",
-        "referral": "Referral",
-        "comparison": (len(results["methods"]) > 1 or results["compared"]) and "Comparisons",
-        "importance": (results.get("importance") or "selection" in saved)
-        and "What the model relies on",
-        "subgroups": results["subgroups"] and "Subgroups",
-        "sites": "sites" in results and "Sites",
-        "holdout": "holdout" in results and "Holdout",
-        "shift": elsewhere and "Shift since development",
-        "recalibration": elsewhere.get("recalibration") and "Recalibration",
-        "size": "Sample size",
+        **own,
+        "comparison": "Comparisons" * bool(len(results.methods) > 1 or results.compared),
+        "importance": "What the model relies on"
+        * bool(results.importance or results.saved.selection),
+        "subgroups": "Subgroups" * bool(results.subgroups),
+        "sites": "Sites" * bool(results.sites),
+        "holdout": "Holdout" * bool(results.holdout),
+        "shift": "Shift since development" * bool(results.elsewhere),
+        **closing,
         "model": "The model",
         "methods": "Methods",
         "tripod": "TRIPOD+AI",
@@ -70,7 +66,8 @@ def sections_of(results: Results) -> dict[str, str]:
 
 
 def checklist(sections: dict[str, str]) -> list[list[str]]:
+    where = NOT_RUN | sections
     return [
-        [item, topic, OPEN if anchor is None else sections.get(anchor) or NOT_RUN[anchor]]
+        [item, topic, where.get(anchor, "Not done") if anchor else OPEN]
         for item, topic, anchor in ITEMS
     ]

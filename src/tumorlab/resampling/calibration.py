@@ -18,8 +18,8 @@ def row_weights(groups: Ints) -> Floats:
     return 2 / (1 + sizes[codes])
 
 
-def log_loss(scores: Floats, y: Ints) -> float:
-    return -float(log_softmax(scores)[np.arange(len(y)), y].mean())
+def log_losses(scores: Floats, y: Ints) -> Floats:
+    return -log_softmax(scores)[np.arange(len(y)), y]
 
 
 def fit_blend(

@@ -7,8 +7,9 @@ from itertools import compress
 import numpy as np
 
 from tumorlab.resampling.calibration import MIN_WEIGHT, fit_blend
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.reliability import fit_reliabilities
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.compose import Blend, Mixture
 from tumorlab.scoring.evidence import Evidence
@@ -23,7 +24,7 @@ class Combination:
     assemble: Callable[[tuple[FittedStep, ...]], FittedStep]
 
 
-type Combiner = Callable[[list[Floats], Ints, Ints], Combination]
+type Combiner = Callable[[list[Floats], Dataset], Combination]
 
 
 def _blended(scores: list[Floats], fitted: Blend) -> Combination:
@@ -34,39 +35,43 @@ def _blended(scores: list[Floats], fitted: Blend) -> Combination:
     return Combination(fitted.weights * is_kept, held_out, lambda parts: replace(kept, parts=parts))
 
 
-def calibrate(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+def calibrate(scores: list[Floats], truth: Dataset) -> Combination:
     """A slope and an intercept on the log probabilities of one member."""
-    return _blended(scores, fit_blend(scores, y, groups, start=np.ones(1)))
+    return _blended(scores, fit_blend(scores, truth.y, truth.groups, start=np.ones(1)))
 
 
-def blend(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+def blend(scores: list[Floats], truth: Dataset) -> Combination:
     """Weights that start equal, and move only as far as the events justify."""
-    return _blended(scores, fit_blend(scores, y, groups, share_spread=0.22, slope_spread=0.12))
+    return _blended(
+        scores, fit_blend(scores, truth.y, truth.groups, share_spread=0.22, slope_spread=0.12)
+    )
 
 
-def blend_sources(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+def blend_sources(scores: list[Floats], truth: Dataset) -> Combination:
     """A blend of members that read different things, and so may add up to more than their mean.
 
     Image studies have few patients, whose held-out mean alone would move every risk by chance.
     """
     spreads = {"share_spread": 0.22, "slope_spread": 0.2, "level_spread": 0.3}
-    return _blended(scores, fit_blend(scores, y, groups, start=None, **spreads))
+    return _blended(scores, fit_blend(scores, truth.y, truth.groups, start=None, **spreads))
 
 
-def fuse(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+def fuse(scores: list[Floats], truth: Dataset) -> Combination:
     """The fusion paper's weighted mean of probabilities, calibrated before and after.
 
     The weights maximise the held-out likelihood, by EM. Ten imagined patients hold them near an
     even split between the first two members, with a small share for a third.
     """
-    members = [calibrate([member], y, groups) for member in scores]
-    likelihoods = np.array([softmax(member.held_out)[np.arange(len(y)), y] for member in members])
+    members = [calibrate([member], truth) for member in scores]
+    likelihoods = np.array(
+        [softmax(member.held_out)[np.arange(len(truth)), truth.y] for member in members]
+    )
     imagined = np.array([4.5, 4.5, 1.0])[: len(members)]
     weights = imagined / imagined.sum()
     for _ in range(100):
         credit = weights * (likelihoods / (weights @ likelihoods)).sum(axis=1) + imagined
         weights = credit / credit.sum()
-    whole = calibrate([Mixture((), weights).combine([m.held_out for m in members])], y, groups)
+    whole = calibrate([Mixture((), weights).combine([m.held_out for m in members])], truth)
 
     def assemble(fitted: tuple[FittedStep, ...]) -> FittedStep:
         return whole.assemble((Mixture(_each_calibrated(members, fitted), weights),))
@@ -74,11 +79,11 @@ def fuse(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
     return Combination(weights, whole.held_out, assemble)
 
 
-def dempster(scores: list[Floats], y: Ints, groups: Ints) -> Combination:
+def dempster(scores: list[Floats], truth: Dataset) -> Combination:
     """Dempster's rule on the calibrated members, each discounted by its held-out reliability."""
-    members = [calibrate([member], y, groups) for member in scores]
+    members = [calibrate([member], truth) for member in scores]
     calibrated = [member.held_out for member in members]
-    rule = Evidence((), fit_reliabilities(list(map(softmax, calibrated)), y, groups))
+    rule = Evidence((), fit_reliabilities(list(map(softmax, calibrated)), truth.y, truth.groups))
 
     def assemble(fitted: tuple[FittedStep, ...]) -> FittedStep:
         return replace(rule, parts=_each_calibrated(members, fitted))

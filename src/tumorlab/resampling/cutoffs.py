@@ -1,4 +1,4 @@
-"""Cut-offs and referral floors, chosen on held-out probabilities of the training rows."""
+"""Cut-offs and conformal thresholds, chosen on held-out probabilities of the training rows."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,9 @@ def fit_rule(
     sensitivity plus specificity. A search could only add noise.
     """
     own = [(probabilities[y == k, k], groups[y == k]) for k in range(probabilities.shape[1])]
-    floors, rates = zip(*(conformal_threshold(*rows, goals.miss_rate) for rows in own), strict=True)
+    thresholds, rates = zip(
+        *(conformal_threshold(*rows, goals.miss_rate) for rows in own), strict=True
+    )
     if len(own) > 2:
         cutoff = None
     elif goals.cutoff is not None:
@@ -41,13 +43,13 @@ def fit_rule(
         cutoff = conformal_threshold(*own[1], 1 - goals.sensitivity)[0]
     else:
         cutoff = prevalence
-    return DecisionRule(cutoff, floors, rates)
+    return DecisionRule(cutoff, thresholds, rates)
 
 
 def conformal_threshold(probability: Floats, groups: Ints, rate: float) -> tuple[float, float]:
-    """The highest floor that a new patient's rows fall below at most `rate` of the time.
+    """The highest threshold that a new patient's rows fall below at most `rate` of the time.
 
-    Returns the floor and the rate it keeps, which is 1 / (patients + 1) where there are too few
+    Returns the threshold and the rate it keeps, which is 1 / (patients + 1) where there are too few
     patients for the one asked. Patients are exchangeable and rows are not, so one further patient
     is assumed missed in full. The rate must hold with patients weighted equally, and with rows.
     """

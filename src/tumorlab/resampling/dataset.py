@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from tumorlab.io.cohort import Cohort
 from tumorlab.runtime.arrays import Floats, Ints
 
 
@@ -15,6 +14,7 @@ class Dataset:
 
     `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers. Where
     there are images, `blocks` names the block of each column; it is "" for the table's own.
+    `y_extra` is whatever else the outcome holds of each row, such as a follow-up time.
     """
 
     X: Floats
@@ -23,18 +23,12 @@ class Dataset:
     n_classes: int
     n_levels: Ints
     blocks: np.ndarray | None = None
+    y_extra: np.ndarray | None = None
 
     @classmethod
     def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> Dataset:
         groups = np.arange(len(y)) if groups is None else groups
         return cls(X, y, groups, int(y.max()) + 1, np.zeros(X.shape[1], np.int64))
-
-    @classmethod
-    def of_cohort(cls, cohort: Cohort) -> Dataset:
-        blocks = (
-            np.array([column.block for column in cohort.predictors]) if cohort.imaging else None
-        )
-        return cls(cohort.X, cohort.y, cohort.groups, len(cohort.classes), cohort.n_levels, blocks)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,8 +37,16 @@ class Dataset:
     def has_missing(self) -> bool:
         return bool(np.isnan(self.X).any())
 
+    @property
+    def truth(self) -> Dataset:
+        """The rows without their predictors."""
+        return self.columns(np.empty(0, np.int64))
+
     def rows(self, rows: np.ndarray) -> Dataset:
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows])
+        extra = None if self.y_extra is None else self.y_extra[rows]
+        return replace(
+            self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows], y_extra=extra
+        )
 
     def columns(self, columns: np.ndarray) -> Dataset:
         if np.array_equal(columns, np.arange(self.X.shape[1])):
@@ -80,7 +82,7 @@ class Dataset:
 
 
 def hot_deck(X: Floats, seed: int) -> Floats:
-    """Fill each gap with its column's value in a random row that has one."""
+    """Fill each missing cell with its column's value in a random row that has one."""
     generator, X = np.random.default_rng(seed), X.copy()
     is_known = ~np.isnan(X)
     n_known = is_known.sum(axis=0)

@@ -10,6 +10,9 @@ from tumorlab.errors import InputError, Option
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 
+# Of each class: one for each outer fold, which leaves four for the inner ones.
+MIN_PATIENTS = 5
+
 
 def class_counts_by_group(y: Ints, groups: Ints) -> Ints:
     """A row for each distinct group, in sorted order, and a column for each class."""
@@ -41,7 +44,8 @@ def assign_folds(y: Ints, groups: Ints, n_folds: int, seed: int | tuple[int, ...
             return fold_of_group[codes]
     raise InputError(
         t"The rows cannot be split so that every fold holds every class: the rarest class comes "
-        t"from {holders.min()} patient(s). Add patients, or leave it out with {Option('classes')}."
+        t"from {holders.min()} patient(s). Add patients, or leave it out with {Option('classes')}.",
+        "too_few",
     )
 
 

@@ -2,33 +2,24 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, override
+from typing import Any
 
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.tagged import Tagged
 
 # Further figures for each row, by name: one column, or one for each class.
 type Details = dict[str, Floats]
-KINDS: dict[str, type[FittedStep]] = {}
 
 
 @dataclass(frozen=True, eq=False)
-class FittedStep(ABC):
+class FittedStep(Tagged, ABC):
     """Fitted numbers, and the function of a row that they define.
 
     A subclass is a dataclass of arrays, plain numbers and other scorers, which is all that the
     model file needs to know. A classifier's scorer returns one log score for each class.
     """
-
-    kind: ClassVar[str]
-
-    @override
-    def __init_subclass__(cls, kind: str = "", **keywords: Any) -> None:
-        super().__init_subclass__(**keywords)
-        if kind:
-            cls.kind = kind
-            KINDS[kind] = cls
 
     @abstractmethod
     def __call__(self, X: Floats) -> Floats:

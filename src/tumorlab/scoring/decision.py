@@ -1,14 +1,17 @@
-"""From probabilities to a predicted class, and to a decision that may be to refer."""
+"""From scores to risks and a prediction, and to a decision that may be to refer."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import override
 
 import numpy as np
 
 from tumorlab.errors import InputError
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
-from tumorlab.scoring.base import Details, FittedStep, softmax
+from tumorlab.runtime.tagged import Tagged
+from tumorlab.scoring.base import Details, FittedStep, require, softmax
 
 REFER = -1
 # Past this, most of the sources' joint mass is contradictory.
@@ -16,72 +19,119 @@ MAX_CONFLICT = 0.5
 BLOCK_CELLS = 2**18
 
 
-def to_probabilities(scores: Floats) -> Floats:
-    """Rounded below BLAS's last digits, which vary with the size of a batch."""
-    return softmax(scores).round(12)
-
-
-@dataclass(frozen=True)
-class DecisionRule:
-    """With two classes, class 1 is the positive one, predicted when its risk >= `cutoff`.
-
-    A class is plausible for a row when its probability reaches its entry in `floors`. The floors
-    leave out the true class at most as often as `miss_rates` says.
-    """
-
-    cutoff: float | None
-    floors: tuple[float, ...]
-    miss_rates: tuple[float, ...]
-
-    def predict(self, probabilities: Floats) -> Ints:
-        if self.cutoff is None:
-            return probabilities.argmax(axis=1)
-        return (probabilities[:, 1] >= self.cutoff).astype(np.int64)
-
-    def decide(self, probabilities: Floats) -> Ints:
-        """The predicted class where it alone is plausible, and REFER elsewhere."""
-        predicted = self.predict(probabilities)
-        plausible = probabilities >= self.floors
-        alone = (plausible.sum(axis=1) == 1) & plausible[np.arange(len(predicted)), predicted]
-        return np.where(alone, predicted, REFER)
-
-
 @dataclass(frozen=True)
 class Predictions:
-    """A classifier's answers for some rows. `details` are further columns for the output."""
+    """A model's output for some rows. `details` are further columns to show."""
 
     probabilities: Floats
     predicted: Ints
     decided: Ints
+    cutoff: float | None
     details: Details
 
     def referring(self, rows: Mask) -> Predictions:
         return replace(self, decided=np.where(rows, REFER, self.decided))
 
+    def only(self, rows: Ints) -> Predictions:
+        by_row = self.probabilities[rows], self.predicted[rows], self.decided[rows]
+        return Predictions(*by_row, self.cutoff, {})
 
-def judge(
-    scorer: FittedStep, rule: DecisionRule, X: Floats, classes: Sequence[str] = ()
-) -> Predictions:
-    """`classes` name the details. A row is also referred if it has no usable value at all, or if
-    its sources of evidence are in high conflict.
+
+@dataclass(frozen=True)
+class Rule(Tagged, ABC):
+    """From a fitted step's scores to risks, and from risks to what is done."""
+
+    default_kind = "classes"
+
+    cutoff: float | None
+
+    @property
+    @abstractmethod
+    def n_scores(self) -> int: ...
+
+    @abstractmethod
+    def probabilities(self, scores: Floats) -> Floats: ...
+
+    @abstractmethod
+    def predict(self, probabilities: Floats) -> Ints: ...
+
+    @abstractmethod
+    def decide(self, probabilities: Floats) -> Ints:
+        """The prediction, or REFER."""
+
+    @abstractmethod
+    def log_odds(self, scores: Floats, predicted: Ints) -> Floats:
+        """The one number of each row that an explanation is about."""
+
+    def apply(self, scorer: FittedStep, X: Floats, labels: Sequence[str] = ()) -> Predictions:
+        """`labels` name the details. A row is also referred if it has no usable value at all, or
+        if its sources of evidence are in high conflict.
+        """
+        size = max(64, BLOCK_CELLS // X.shape[1])
+
+        def score(start: int) -> Details:
+            scores, details = scorer.detailed(X[start : start + size])
+            # Rounded below BLAS's last digits, which vary with the size of a batch.
+            return {"p": self.probabilities(scores).round(12)} | details
+
+        blocks = parallel_map(score, range(0, len(X), size))
+        details = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        risks = details.pop("p")
+        if np.isnan(risks).any():
+            raise InputError(
+                "The model's numbers overflow, so it is damaged. Copy it again, or retrain.",
+                "model",
+            )
+        is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MAX_CONFLICT)
+        decided = np.where(is_unclear, REFER, self.decide(risks))
+        columns: Details = {}
+        for name, values in details.items():
+            names = [name] if values.ndim == 1 else [f"{name}_{label}" for label in labels]
+            columns |= dict(zip(names, np.atleast_2d(values.round(12).T), strict=False))
+        return Predictions(risks, self.predict(risks), decided, self.cutoff, columns)
+
+
+@dataclass(frozen=True)
+class DecisionRule(Rule, kind="classes"):
+    """With two classes, class 1 is the positive one, predicted when its risk >= `cutoff`.
+
+    A class is plausible for a row when its probability reaches its conformal threshold. These
+    leave out the true class at most as often as `miss_rates` says.
     """
-    size = max(64, BLOCK_CELLS // X.shape[1])
 
-    def score(start: int) -> Details:
-        scores, details = scorer.detailed(X[start : start + size])
-        return {"p": to_probabilities(scores)} | details
+    conformal_thresholds: tuple[float, ...] = field(metadata={"key": "floors"})
+    miss_rates: tuple[float, ...]
 
-    blocks = parallel_map(score, range(0, len(X), size))
-    details = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    probabilities = details.pop("p")
-    if np.isnan(probabilities).any():
-        raise InputError(
-            "The model's numbers overflow, so it is damaged. Copy it again, or retrain."
-        )
-    is_unclear = np.isnan(X).all(axis=1) | (details.get("conflict", 0) > MAX_CONFLICT)
-    decided = np.where(is_unclear, REFER, rule.decide(probabilities))
-    columns: Details = {}
-    for name, values in details.items():
-        names = [name] if values.ndim == 1 else [f"{name}_{label}" for label in classes]
-        columns |= dict(zip(names, np.atleast_2d(values.round(12).T), strict=False))
-    return Predictions(probabilities, rule.predict(probabilities), decided, columns)
+    def __post_init__(self) -> None:
+        require(len(self.conformal_thresholds) == self.n_scores > 1, "rule")
+        require((self.cutoff is None) == (self.n_scores > 2), "cut-off")
+
+    @property
+    @override
+    def n_scores(self) -> int:
+        return len(self.miss_rates)
+
+    @override
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores)
+
+    @override
+    def predict(self, probabilities: Floats) -> Ints:
+        if self.cutoff is None:
+            return probabilities.argmax(axis=1)
+        return (probabilities[:, 1] >= self.cutoff).astype(np.int64)
+
+    @override
+    def decide(self, probabilities: Floats) -> Ints:
+        """The predicted class where it alone is plausible."""
+        predicted = self.predict(probabilities)
+        plausible = probabilities >= self.conformal_thresholds
+        alone = (plausible.sum(axis=1) == 1) & plausible[np.arange(len(predicted)), predicted]
+        return np.where(alone, predicted, REFER)
+
+    @override
+    def log_odds(self, scores: Floats, predicted: Ints) -> Floats:
+        """Those of the positive class, or of the predicted one among several."""
+        about = predicted if self.cutoff is None else np.ones_like(predicted)
+        is_own = np.arange(self.n_scores) == about[:, None]
+        return scores[is_own] - np.logaddexp.reduce(np.where(is_own, -np.inf, scores), axis=1)

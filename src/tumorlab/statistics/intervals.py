@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tumorlab.io.records import Measure
 from tumorlab.runtime.arrays import Floats, Ints
 
 Z = 1.959963984540054
@@ -12,11 +13,21 @@ Z = 1.959963984540054
 
 @dataclass(frozen=True)
 class Estimate:
-    """All three are None where the measure is undefined."""
+    """A figure with its 95% interval.
 
-    value: float | None
-    low: float | None
-    high: float | None
+    Attributes
+    ----------
+    value, low, high : float
+        All three are NaN where the measure is undefined.
+    """
+
+    value: Measure
+    low: Measure
+    high: Measure
+
+    @property
+    def is_defined(self) -> bool:
+        return not np.isnan(self.value)
 
     @classmethod
     def spanning(cls, value: float, *limits: float) -> Estimate:
@@ -52,7 +63,6 @@ class Estimate:
 
     @property
     def numbers(self) -> Floats:
-        """The value, low and high, or NaN."""
         return np.array([self.value, self.low, self.high], float)
 
     def map(self, function: Callable[[Floats], Floats]) -> Estimate:
@@ -65,7 +75,7 @@ class Estimate:
         return self.map(lambda numbers: numbers.clip(least, most))
 
 
-UNDEFINED = Estimate(None, None, None)
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
 
 
 def wilson_interval(share: float, n: float) -> tuple[float, float]:

@@ -4,6 +4,7 @@ Each starts as the textbook interval for one fixed model. After cross-validation
 widened by the same factor, `CVPredictions.widening`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,6 +89,9 @@ class Performance:
         resampled = Estimate.from_resamples(self.values[name], self.resampled[name])
         return resampled.widened(a.widening).clipped(*RANGES.get(name, (0, 1)))
 
+    def estimates(self, names: Iterable[str]) -> dict[str, Estimate]:
+        return {name: self.estimate(name) for name in names}
+
     def textbook(self, name: str) -> Estimate | None:
         """DeLong's or Wilson's interval, which takes the model as fixed, where there is one."""
         a = self.predictions
@@ -122,7 +126,7 @@ class Performance:
             self.resampled[name] - other.resampled[name],
         )
         paired = Estimate.from_resamples(value, resampled)
-        if name != "log_loss" and paired.value is not None and np.nanstd(resampled) < 1e-9:
+        if name != "log_loss" and paired.is_defined and np.nanstd(resampled) < 1e-9:
             # Two scores that never disagree here may yet disagree on new patients.
             return combined([self.estimate(name), other.estimate(name).map(np.negative)], np.eye(2))
         return paired.widened(max(self.predictions.widening, other.predictions.widening))
@@ -164,7 +168,7 @@ class Performance:
             return UNDEFINED
         # With few false alarms, the ratio has no upper limit.
         return Estimate(
-            float(value), float(min(low, value)), float(max(high, value)) if high < 1e9 else None
+            float(value), float(min(low, value)), float(max(high, value)) if high < 1e9 else np.inf
         )
 
     def _averaged(self, name: str, parts: list[Estimate]) -> Estimate:

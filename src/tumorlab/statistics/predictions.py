@@ -1,10 +1,12 @@
-"""What a classifier said of patients that it had not seen."""
+"""What a model said of patients that it had not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.scoring.decision import REFER, Predictions
 from tumorlab.statistics.weighting import overlap_weights
@@ -18,6 +20,7 @@ class CVPredictions:
     `n_folds` is set where the answers come from cross-validation, and not from one frozen model.
     With `batches`, rows are weighted so that each of `classes` has the same mix of batches, and
     are ranked only within their batch. `classes` is `y`, unless one is set against the rest.
+    `y_extra` is as in a `Dataset`.
     """
 
     probabilities: Floats
@@ -29,6 +32,7 @@ class CVPredictions:
     n_folds: int | None = None
     batches: Ints | None = None
     classes: Ints | None = None
+    y_extra: np.ndarray | None = None
 
     @classmethod
     def blank(
@@ -40,13 +44,22 @@ class CVPredictions:
             np.zeros((*shape, n_classes)), predicted, decided, np.zeros(shape), y, groups, n_folds
         )
 
-    def enter(
-        self, repeat: int, rows: Mask | slice, predictions: Predictions, cutoff: float | None
-    ) -> None:
-        self.probabilities[repeat, rows] = predictions.probabilities
-        self.predicted[repeat, rows] = predictions.predicted
-        self.decided[repeat, rows] = predictions.decided
-        self.cutoffs[repeat, rows] = cutoff
+    @classmethod
+    def of(
+        cls,
+        truth: Dataset,
+        parts: Sequence[tuple[int, Mask | slice, Predictions]],
+        n_folds: int | None = None,
+    ) -> CVPredictions:
+        """Each part is a repeat, some of its rows, and what was predicted for them."""
+        n_repeats, n_outputs = parts[-1][0] + 1, parts[0][2].probabilities.shape[1]
+        whole = cls.blank(n_repeats, n_outputs, truth.y, truth.groups, n_folds)
+        for repeat, rows, part in parts:
+            whole.probabilities[repeat, rows] = part.probabilities
+            whole.predicted[repeat, rows] = part.predicted
+            whole.decided[repeat, rows] = part.decided
+            whole.cutoffs[repeat, rows] = part.cutoff
+        return replace(whole, y_extra=truth.y_extra)
 
     @property
     def n_classes(self) -> int:
@@ -102,6 +115,7 @@ class CVPredictions:
             self.groups[rows],
             self.n_folds,
             None if self.batches is None else self.batches[rows],
+            y_extra=None if self.y_extra is None else self.y_extra[rows],
         )
 
     def against_rest(self, k: int) -> CVPredictions:

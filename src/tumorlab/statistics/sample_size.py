@@ -14,7 +14,7 @@ RISK_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
-class SampleSize:
+class RileyCriteria:
     """The patients that each criterion needs, and the largest of the three."""
 
     for_shrinkage: int
@@ -24,7 +24,7 @@ class SampleSize:
     events_per_parameter: float
 
 
-def riley(n_parameters: int, r_squared: float, prevalence: float) -> SampleSize:
+def riley(n_parameters: int, r_squared: float, prevalence: float) -> RileyCriteria:
     """`r_squared` is the Cox-Snell R² that the model is expected to reach."""
     most = max_r_squared(prevalence)
     if not 0 < r_squared <= most or r_squared >= SHRINKAGE:
@@ -41,7 +41,7 @@ def riley(n_parameters: int, r_squared: float, prevalence: float) -> SampleSize:
         keeping(r_squared / (r_squared + MAX_OPTIMISM * most)),
         math.ceil((1.96 / RISK_MARGIN) ** 2 * prevalence * (1 - prevalence)),
     )
-    return SampleSize(*sizes, max(sizes), max(sizes) * prevalence / n_parameters)
+    return RileyCriteria(*sizes, max(sizes), max(sizes) * prevalence / n_parameters)
 
 
 def max_r_squared(prevalence: float) -> float:

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 
 from tumorlab.runtime.arrays import Floats, Mask
 
+# Where curves are read: false positive rates for the ROC curve, and recalls for precision.
+RATES = np.linspace(0, 1, 401)
+
 
 def positive_rates(
     risks: Floats, is_case: Mask, weights: Floats, cutoffs: ArrayLike

@@ -1,4 +1,4 @@
-"""Finished trials, kept until their study is written, so that an interrupted one can resume."""
+"""Finished folds, kept until their study is written, so that an interrupted one can resume."""
 
 import hashlib
 import time
@@ -26,15 +26,21 @@ class Checkpoints:
     folder: Path | None = None
     used: list[Path] = field(default_factory=list)
 
-    def places(self, plan: CVConfig, splits: list[Split]) -> list[Path | None]:
-        """A trial's file is named by everything that it depends on."""
-        if self.folder is None:
+    def places(self, config: CVConfig, splits: list[Split]) -> list[Path | None]:
+        """A fold's file is named by everything that it depends on."""
+        if self.folder is None or not all(method.is_storable for method in config.methods):
             return [None] * len(splits)
-        dataset, units = plan.dataset, plan.units or {}
+        dataset, features = config.dataset, config.features or {}
         whole = _digest(
-            (VERSION, np.__version__, [m.name for m in plan.methods], plan.settings, list(units)),
+            (
+                VERSION,
+                np.__version__,
+                [m.name for m in config.methods],
+                config.settings,
+                list(features),
+            ),
             *(dataset.X, dataset.y, dataset.groups, dataset.n_levels, dataset.block_names()),
-            *(dataset.n_classes, *units.values()),
+            *(dataset.n_classes, dataset.y_extra, *features.values()),
         )
         places = [self.folder / _digest(whole, *vars(split).values()) for split in splits]
         self.used += places
@@ -46,7 +52,7 @@ _checkpoints: ContextVar[Checkpoints | None] = ContextVar("checkpoints", default
 
 @contextmanager
 def resuming(within: Path | None) -> Iterator[None]:
-    """Keep the trials that finish in this block, and forget them if it ends well."""
+    """Keep the folds that finish in this block, and forget them if it ends well."""
     folder = cache_folder("folds", within)
     checkpoints = Checkpoints(folder)
     token = _checkpoints.set(checkpoints)
@@ -65,16 +71,16 @@ def current_checkpoints() -> Checkpoints:
 
 
 def recall(place: Path | None) -> FoldResult | None:
-    # A damaged file only means that the trial is run again.
+    # A damaged file only means that the fold is run again.
     with suppress(Exception), zipfile.ZipFile(place or "") as archive:
         return read_value(archive, FoldResult, read_manifest(archive))
     return None
 
 
-def keep(place: Path | None, trial: FoldResult) -> None:
+def keep(place: Path | None, fold: FoldResult) -> None:
     if place:
         with suppress(OSError), cache_entry(place) as file:
-            write_archive(file, trial, {})
+            write_archive(file, fold, {})
 
 
 def _digest(*values: object) -> str:

@@ -1,4 +1,4 @@
-"""Columns that a study is judged by and not fitted to: sites, subgroups, existing scores."""
+"""Columns that a study is assessed by and not fitted to: sites, subgroups, existing scores."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.patients import is_none
 from tumorlab.errors import InputError, Option, format_value, listing
-from tumorlab.io.cohort import Cohort
 from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.names import words_of
@@ -38,6 +38,9 @@ class Strata:
     labels: tuple[str, ...]
     codes: Ints
 
+    def rows(self) -> dict[str, Mask]:
+        return {label: self.codes == code for code, label in enumerate(self.labels)}
+
     def only(self, rows: Mask) -> Strata:
         present, codes = np.unique(self.codes[rows], return_inverse=True)
         return Strata(self.column, tuple(self.labels[k] for k in present), codes)
@@ -63,10 +66,12 @@ class EvaluationColumns:
         return [n for n, s in self.scores.items() if len(np.unique(y[~np.isnan(s)])) > 1]
 
     def check_comparable(self, cohort: Cohort) -> None:
-        if unjudged := sorted(set(self.scores) - set(self.comparable(cohort.y))):
+        if unfilled := sorted(set(self.scores) - set(self.comparable(cohort.y))):
             raise InputError(
-                t"{Option('compare')} names {listing(unjudged)}, which in {cohort.source} is not "
-                t"filled in for patients of both classes, so it cannot be judged."
+                t"{Option('compare')} names {listing(unfilled)}, which in {cohort.source} is not "
+                t"filled in for patients of both classes, so it cannot be judged.",
+                "too_few",
+                unfilled,
             )
 
 
@@ -77,20 +82,16 @@ def read_evaluation_columns(
 
     def named(names: Any, option: str) -> list[str]:
         found = list(dict.fromkeys(table.require(name, option) for name in as_list(names)))
-        if cohort.target in found:
+        if cohort.outcome.target in found:
             raise InputError(
-                t"{cohort.target!r} is the outcome, so {Option(option)} cannot name it."
+                t"{cohort.outcome.target!r} is the outcome, so {Option(option)} cannot name it."
             )
         return found
 
     site = [] if is_none(options.site, table) else named(options.site, "site")
     asked = named(options.subgroup, "subgroup")
     compared = named(options.compare, "compare")
-    if compared and len(cohort.classes) > 2:
-        raise InputError(
-            t"{Option('compare')} needs two classes: a score says how likely one class is."
-        )
-    usual = [n for n in table.cells if n != cohort.target and _is_usual_subgroup(n)][:3]
+    usual = [n for n in table.cells if n != cohort.outcome.target and _is_usual_subgroup(n)][:3]
     columns = type_columns(table, {*(asked or usual), *compared}, options)
     subgroups = [_subgroups(table, cohort, columns[name]) for name in asked]
     for name in [] if asked else usual:
@@ -140,12 +141,12 @@ def _subgroups(table: Table, cohort: Cohort, column: Column) -> Strata:
     return _strata(column.name, labels, np.where(np.isnan(numbers), -1, codes), cohort.patients)
 
 
-def _categories(table: Table, cohort: Cohort, column: Column, option: str, most: int) -> Strata:
+def _categories(table: Table, cohort: Cohort, column: Column, option: str, limit: int) -> Strata:
     n_values = len(np.unique(column.values.numbers[cohort.rows]))
-    if n_values > most:
+    if n_values > limit:
         raise InputError(
             t"{Option(option)} names {column.name!r}, which has {n_values:,} different values in "
-            t"{table.source}, and the limit is {most}. Join the smaller ones.",
+            t"{table.source}, and the limit is {limit}. Join the smaller ones.",
             "limit",
             [column.name],
         )
@@ -155,7 +156,7 @@ def _categories(table: Table, cohort: Cohort, column: Column, option: str, most:
 
 
 def _strata(column: str, labels: list[str], codes: Ints, patients: Ints) -> Strata:
-    """A gap, coded -1, is a stratum too. Those of few patients are joined."""
+    """A missing value, coded -1, is a stratum too. Those of few patients are joined."""
     labels, codes = [*labels, "(missing)", "(rare values)"], np.where(codes < 0, len(labels), codes)
     is_rare = patients_by_level(codes, patients, len(labels)) < MIN_SHOWN
     is_rare[-2] = False
@@ -177,7 +178,9 @@ def _score(table: Table, cohort: Cohort, column: Column) -> Floats:
             raise InputError(
                 t"{Option('compare')} names {column.name!r}, whose values in {table.source} have "
                 t"no known order: {listing(kind.levels, 5)}. Write them as numbers that rise with "
-                t"the risk."
+                t"the risk.",
+                "bad_values",
+                [column.name],
             )
         ranks = np.array([*map(sorted(grades).index, grades), np.nan])
         scores = ranks[np.nan_to_num(scores, nan=-1).astype(np.int64)]

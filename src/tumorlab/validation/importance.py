@@ -6,6 +6,7 @@ from itertools import batched
 
 import numpy as np
 
+from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
@@ -14,33 +15,34 @@ from tumorlab.scoring.decision import BLOCK_CELLS
 from tumorlab.statistics.intervals import Estimate
 
 # Each predictor costs one more scoring, so a wide table's are screened first.
-MAX_UNITS = 60
+MAX_FEATURES = 60
 MAX_ROWS_SHUFFLED = 400
+MAX_LOSS = -np.log(1e-12)
 MAX_SCREENED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
 class Losses:
-    """The rise in log loss of some rows, for each unit. A row stands for `weights` rows."""
+    """The rise in the loss of some rows, for each feature. A row stands for `weights` rows."""
 
     groups: Ints
     weights: Floats
     rises: dict[str, Floats]
 
 
-def some_of_each_class(y: Ints, most: int, seed: int) -> Ints:
-    """Up to `most` random rows, with an equal allowance for each class."""
+def some_of_each_class(y: Ints, n_rows: int, seed: int) -> Ints:
+    """Up to `n_rows` random rows, with an equal allowance for each class."""
     generator, classes = np.random.default_rng(seed), np.unique(y)
-    allowance = max(most // len(classes), 20)
+    allowance = max(n_rows // len(classes), 20)
     drawn = [generator.permutation(np.flatnonzero(y == k))[:allowance] for k in classes]
     return np.sort(np.concatenate(drawn))
 
 
-def worth_trying(units: Mapping[str, Ints], used: Ints, dataset: Dataset) -> dict[str, Ints]:
-    """The units that a model uses. Of too many, those whose class means differ most."""
+def worth_trying(features: Mapping[str, Ints], used: Ints, dataset: Dataset) -> dict[str, Ints]:
+    """The features that a model uses. Of too many, those whose class means differ most."""
     is_used = marked(used, dataset.X.shape[1])
-    kept = {name: columns for name, columns in units.items() if is_used[columns].any()}
-    if len(kept) <= MAX_UNITS:
+    kept = {name: columns for name, columns in features.items() if is_used[columns].any()}
+    if len(kept) <= MAX_FEATURES:
         return kept
     part = dataset.rows(some_of_each_class(dataset.y, MAX_SCREENED_CELLS // len(is_used), 0))
     is_known, classes = ~np.isnan(part.X), part.one_hot()
@@ -50,40 +52,41 @@ def worth_trying(units: Mapping[str, Ints], used: Ints, dataset: Dataset) -> dic
     # The order of category codes means nothing, so categories and blocks are always tried.
     strength = np.where(part.n_levels > 2, 1, between / ((centred**2).sum(axis=0) + 1e-300))
     ranked = sorted(kept, key=lambda name: -2 if len(kept[name]) > 1 else -strength[kept[name][0]])
-    return {name: kept[name] for name in ranked[:MAX_UNITS]}
+    return {name: kept[name] for name in ranked[:MAX_FEATURES]}
 
 
 def permutation_losses(
-    probabilities: Callable[[Floats], Floats],
+    score: Callable[[Floats], Floats],
+    outcome: Outcome,
     dataset: Dataset,
     held: Ints,
-    units: Mapping[str, Ints],
+    features: Mapping[str, Ints],
     seed: int,
     max_rows: int = MAX_ROWS_SHUFFLED,
 ) -> Losses:
-    """Rows of `held` take each unit's values, in turn, from another random row of `held`."""
+    """Rows of `held` take each feature's values, in turn, from another random row of `held`."""
     rows = held[some_of_each_class(dataset.y[held], max_rows, seed)]
-    X, y = dataset.X[rows], dataset.y[rows]
+    X, y, truth = dataset.X[rows], dataset.y[rows], dataset.truth.rows(rows)
     donors = dataset.X[np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)]
-    variants = [np.empty(0, np.int64), *units.values()]
+    variants = [np.empty(0, np.int64), *features.values()]
     n_together = max(1, BLOCK_CELLS // X.size)
 
     def losses_with(batch: Sequence[Ints]) -> Floats:
         varied = np.repeat(X[None], len(batch), axis=0)
         for copy, columns in zip(varied, batch, strict=True):
             copy[:, columns] = donors[:, columns]
-        p = probabilities(varied.reshape(-1, X.shape[1])).reshape(len(batch), len(y), -1)
-        return -np.log(np.maximum(p[:, np.arange(len(y)), y], 1e-12))
+        scores = score(varied.reshape(-1, X.shape[1])).reshape(len(batch), len(y), -1)
+        return np.minimum([outcome.losses(each, truth) for each in scores], MAX_LOSS)
 
     losses = np.concatenate(parallel_map(losses_with, batched(variants, n_together, strict=False)))
     weights = np.bincount(dataset.y[held])[y] / np.bincount(y)[y]
     return Losses(
-        dataset.groups[rows], weights, dict(zip(units, losses[1:] - losses[0], strict=True))
+        dataset.groups[rows], weights, dict(zip(features, losses[1:] - losses[0], strict=True))
     )
 
 
 def importance_of(losses: Sequence[Losses]) -> dict[str, Estimate]:
-    """The mean rise for each unit, largest first. It counts as zero where a fold did not try it."""
+    """The mean rise for each feature, largest first. It is zero where a fold did not try it."""
     groups = np.unique(np.concatenate([each.groups for each in losses]), return_inverse=True)[1]
     weights = np.concatenate([each.weights for each in losses])
     weights /= weights.sum()

@@ -20,8 +20,6 @@ from tumorlab.validation.checkpoints import current_checkpoints, keep, recall
 from tumorlab.validation.fold import CVConfig, FoldResult, Split, run_fold
 from tumorlab.validation.importance import Losses
 
-# Of each class: one for each outer fold, which leaves four for the inner ones.
-MIN_PATIENTS = 5
 # Further repeats are not shuffled once this many held-out rows have been.
 ENOUGH_FOR_IMPORTANCE = 1000
 
@@ -45,7 +43,7 @@ def validate_and_fit(
     settings: FitSettings,
     seed: int,
     progress: Progress,
-    units: Mapping[str, Ints] | None = None,
+    features: Mapping[str, Ints] | None = None,
 ) -> tuple[Validation, FittedMethod]:
     """Run the whole procedure in each outer fold, and once more on all rows."""
     repeats = range(settings.effort.repeats(len(dataset)))
@@ -64,37 +62,54 @@ def validate_and_fit(
         for task, (repeat, fold) in enumerate(places)
     ]
     everyone = np.ones(len(dataset), bool)
-    plan = CVConfig(methods, dataset, settings, units)
-    final, *trials = run_folds(
-        plan, [Split(everyone, ~everyone, seed), *splits], progress, "Validating"
+    config = CVConfig(methods, dataset, settings, features)
+    final, *results = run_folds(
+        config, [Split(everyone, ~everyone, seed), *splits], progress, "Validating"
     )
-    predictions = {}
-    for m, method in enumerate(methods):
-        predictions[method.name] = CVPredictions.blank(
-            len(folds), dataset.n_classes, dataset.y, dataset.groups, int(folds.max()) + 1
+    predictions = {
+        method.name: CVPredictions.of(
+            dataset,
+            [
+                (r, split.is_held, each.predictions[m])
+                for (r, _), split, each in zip(places, splits, results, strict=True)
+            ],
+            int(folds.max()) + 1,
         )
-        for (repeat, _), split, trial in zip(places, splits, trials, strict=True):
-            predictions[method.name].enter(
-                repeat, split.is_held, trial.predictions[m], trial.cutoffs[m]
-            )
-    used = {method.name: [trial.used[m] for trial in trials] for m, method in enumerate(methods)}
+        for m, method in enumerate(methods)
+    }
+    used = {method.name: [result.used[m] for result in results] for m, method in enumerate(methods)}
     assert final.model is not None
-    return Validation(folds, predictions, used, [t.losses for t in trials if t.losses]), final.model
+    return Validation(
+        folds, predictions, used, [t.losses for t in results if t.losses]
+    ), final.model
+
+
+def predict_held_out(
+    config: CVConfig,
+    splits: list[Split],
+    progress: Progress,
+    stage: str,
+    n_folds: int | None = None,
+) -> CVPredictions:
+    """The first method's predictions for the rows that each split holds out."""
+    results = zip(splits, run_folds(config, splits, progress, stage), strict=True)
+    parts = [(0, split.is_held, result.predictions[0]) for split, result in results]
+    return CVPredictions.of(config.dataset, parts, n_folds)
 
 
 def run_folds(
-    plan: CVConfig, splits: list[Split], progress: Progress, stage: str
+    config: CVConfig, splits: list[Split], progress: Progress, stage: str
 ) -> list[FoldResult]:
     """Those that an interrupted run of the very same study finished are not run again."""
-    places = current_checkpoints().places(plan, splits)
-    trials = {n: trial for n, place in enumerate(places) if (trial := recall(place))}
-    if trials:
+    places = current_checkpoints().places(config, splits)
+    results = {n: result for n, place in enumerate(places) if (result := recall(place))}
+    if results:
         message = "Resuming: %d of %d fits were finished by an interrupted run."
-        logging.getLogger("tumorlab").warning(message, len(trials), len(splits))
-    waiting = [n for n in range(len(splits)) if n not in trials]
-    progress(stage, len(trials), len(splits))
-    for k, trial in distributed_imap(partial(run_fold, plan), [splits[n] for n in waiting]):
-        trials[waiting[k]] = trial
-        keep(places[waiting[k]], trial)
-        progress(stage, len(trials), len(splits))
-    return [trials[n] for n in range(len(splits))]
+        logging.getLogger("tumorlab").warning(message, len(results), len(splits))
+    waiting = [n for n in range(len(splits)) if n not in results]
+    progress(stage, len(results), len(splits))
+    for k, result in distributed_imap(partial(run_fold, config), [splits[n] for n in waiting]):
+        results[waiting[k]] = result
+        keep(places[waiting[k]], result)
+        progress(stage, len(results), len(splits))
+    return [results[n] for n in range(len(splits))]

@@ -1,20 +1,21 @@
 """How another cohort differs from the one that a model was fitted on."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from tumorlab.io.cohort import Cohort
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN, coarse_quantiles, moments
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.model import Model
 from tumorlab.model.summary import Summary, feature_groups
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.results import ColumnShift, Shift
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.importance import worth_trying
 from tumorlab.validation.overlap import Overlap, find_overlap, sketch_of
-from tumorlab.validation.results import Results
 
 ENOUGH_ROWS_FOR_A_MEDIAN = 20_000
 # No two cohorts agree this closely, in standard deviations, in every column and in their counts.
@@ -45,7 +46,7 @@ def summarise(dataset: Dataset, predictors: Sequence[ColumnType], used: Ints) ->
 
 
 def _moments(X: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean, standard deviation and share of gaps."""
+    """Each column's mean, standard deviation and share of missing values."""
     return *moments(X), np.isnan(X).mean(axis=0)
 
 
@@ -59,47 +60,44 @@ def _standardised(difference: Floats, variance: Floats, other_variance: Floats) 
     return (difference / np.maximum(spread, 1e-9 * np.abs(difference) + 1e-300)).clip(-99, 99)
 
 
-def shift_results(model: Model, cohort: Cohort) -> Results:
+def shift_results(model: Model, cohort: Cohort) -> Shift:
     """The cohort's predictors are the model's. Those that moved farthest are listed first."""
     then, predictors, X = model.summary, model.predictors, cohort.X
     means, deviations, missing = _moments(X)
     moved = _standardised(means - then.means, deviations**2, then.deviations**2)
     shares_then = then.shares_by_predictor(predictors)
-    n_known_then = model.validation["n_patients"] * (1 - then.missing_shares)
-    columns: list[Results] = []
-    for name, members in feature_groups(predictors).items():
+    n_known_then = model.validation.n_patients * (1 - then.missing_shares)
+
+    def shift_of(name: str, members: Ints) -> ColumnShift:
         j, kind = members[0], predictors[members[0]]
-        entry: Results = {"difference": float(moved[j])}
+        shift = partial(
+            ColumnShift, name, [each[members].max() for each in (then.missing_shares, missing)]
+        )
         n_known = n_distinct(cohort.patients[~np.isnan(X[:, j])])
         if min(n_known, n_known_then[j]) < MIN_SHOWN - 0.5:
-            entry = {"difference": None}
-        elif kind.block:
-            entry = {"difference": float(np.sqrt(np.mean(moved[members] ** 2)))}
-        elif kind.levels:
+            return shift(None)
+        if kind.block:
+            return shift(float(np.sqrt(np.mean(moved[members] ** 2))))
+        if kind.levels:
             old, new = shares_then[j], _shares(X[:, j], kind)
             by_level = _standardised(new - old, new * (1 - new), old * (1 - old))
             # A rare category is not named.
             is_common = old * n_known_then[j] > MIN_SHOWN - 0.5
             k = (np.abs(by_level) + 1000 * is_common).argmax()
             level = kind.levels[k] if is_common[k] else "(a rare value)"
-            entry = {"difference": by_level[k], "level": level, "shares": [old[k], new[k]]}
-        else:
-            is_outside = (X[:, j] < kind.low) | (X[:, j] > kind.high)
-            entry |= {
-                "means": [then.means[j], means[j]],
-                "deviations": [then.deviations[j], deviations[j]],
-                "outside_range": is_outside.mean(),
-            }
-        gaps = [each[members].max() for each in (then.missing_shares, missing)]
-        columns.append({"name": name, "missing": gaps} | entry)
-    columns.sort(key=lambda c: -np.inf if c["difference"] is None else -abs(c["difference"]))
-    counts = np.bincount(cohort.y, minlength=len(model.classes))
+            return shift(by_level[k], level, [old[k], new[k]])
+        return shift(
+            moved[j],
+            means=[then.means[j], means[j]],
+            deviations=[then.deviations[j], deviations[j]],
+            outside_range=((X[:, j] < kind.low) | (X[:, j] > kind.high)).mean(),
+        )
+
+    columns = [shift_of(*each) for each in feature_groups(predictors).items()]
+    columns.sort(key=lambda c: -np.inf if c.difference is None else -abs(c.difference))
+    counts = [then.class_counts.tolist(), cohort.head_count()["rows_by_class"]]
     overlap = overlap_with(model, cohort)
-    return {
-        "columns": columns,
-        "rows_by_class": [then.class_counts.tolist(), counts.tolist()],
-        "n_rows_in_common": overlap.n_rows if overlap else None,
-    }
+    return Shift(columns, counts, overlap.n_rows if overlap else None)
 
 
 def overlap_with(model: Model, cohort: Cohort) -> Overlap | None:

@@ -1,103 +1,82 @@
 """Results by subgroup and by site, and beside an existing score."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN
-from tumorlab.options import Progress
-from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.statistics.calibration import observed_over_expected
+from tumorlab.options import StudyOptions
+from tumorlab.outcomes.base import Assessor
+from tumorlab.resampling.splits import MIN_PATIENTS
+from tumorlab.results import Comparison, CountsAndMetrics, LeftOut, Stratified
+from tumorlab.runtime.arrays import Mask
 from tumorlab.statistics.counting import patients_by_level
-from tumorlab.statistics.metrics import CORE, measure
-from tumorlab.statistics.predictions import CVPredictions
-from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.evaluation_columns import EvaluationColumns, Strata
 from tumorlab.validation.fold import CVConfig, Split
-from tumorlab.validation.nested import MIN_PATIENTS, run_folds
-from tumorlab.validation.results import Results, estimates, head_count, mean_roc
+from tumorlab.validation.nested import predict_held_out
+from tumorlab.validation.results import assessor_of
 
 
-def side_results(whole: Assessment, sides: EvaluationColumns) -> Results:
-    found: Results = {
-        "subgroups": [_by_stratum(whole, strata) for strata in sides.subgroups],
+def stratified_results(
+    cohort: Cohort, whole: Assessor, columns: EvaluationColumns
+) -> dict[str, Any]:
+    """The fields of a `Part` that these columns give."""
+
+    def by_stratum(strata: Strata) -> Stratified:
+        levels = [_of_rows(cohort, whole, rows, label) for label, rows in strata.rows().items()]
+        return Stratified(strata.column, levels)
+
+    known = {name: ~np.isnan(columns.scores[name]) for name in columns.comparable(cohort.y)}
+    return {
+        "weighted_to_prevalence": whole.prevalence,
+        "subgroups": list(map(by_stratum, columns.subgroups)),
+        "sites": columns.site and by_stratum(columns.site),
         "compared": [
-            _compared(whole, name, sides.scores[name])
-            for name in sides.comparable(whole.cohort.y)
-            if whole.predictions.only(~np.isnan(sides.scores[name])).weights.any()
+            Comparison(
+                column=name, **cohort.head_count(rows), **whole.compare(columns.scores[name], rows)
+            )
+            for name, rows in known.items()
+            if whole.predictions.only(rows).weights.any()
         ],
     }
-    return found | ({"sites": _by_stratum(whole, sides.site)} if sides.site else {})
 
 
-def _by_stratum(whole: Assessment, strata: Strata) -> Results:
-    levels = [
-        {"label": label} | _of_rows(whole, strata.codes == code)
-        for code, label in enumerate(strata.labels)
-    ]
-    return {"column": strata.column, "levels": levels}
-
-
-def _of_rows(whole: Assessment, rows: Mask, *, is_scored: bool = True) -> Results:
-    counts, predictions = head_count(whole.cohort, rows), whole.predictions
-    if counts["n_patients"] < MIN_SHOWN:
+def _of_rows(
+    cohort: Cohort, whole: Assessor | None, rows: Mask, label: str = ""
+) -> CountsAndMetrics:
+    counts = CountsAndMetrics(label=label, metrics=None, **cohort.head_count(rows))
+    if counts.n_patients < MIN_SHOWN:
         # Counts by class would tell these few patients' outcomes.
-        return {name: counts[name] for name in ("n_rows", "n_patients")} | {"metrics": None}
-    own = predictions.only(rows)
-    if not is_scored or not own.weights.any():
-        return counts | {"metrics": None}
-    metrics = estimates(measure(own, whole.seed), (*CORE, "accuracy"))
-    if predictions.n_classes == 2:
-        risks = whole.risks(1).only(np.tile(rows, len(predictions.probabilities)))
-        # Weights that level the batches would hide how far off one site's own risks are.
-        weights = replace(predictions, batches=None).weights_at(whole.prevalence)[rows]
-        risks = replace(risks, weights=np.tile(weights, len(predictions.probabilities)))
-        metrics["observed_over_expected"] = asdict(observed_over_expected(risks))
-    return counts | {"metrics": metrics}
+        return replace(counts, rows_by_class=(), patients_by_class=())
+    if whole is None or not whole.predictions.only(rows).weights.any():
+        return counts
+    return replace(counts, metrics=whole.metrics_of(rows))
 
 
 def leave_sites_out(
-    whole: Assessment, sites: Strata, plan: CVConfig, progress: Progress
-) -> Results:
+    cohort: Cohort, sites: Strata, config: CVConfig, options: StudyOptions
+) -> LeftOut:
     """Score each site by a model fitted without it, and without its patients' rows elsewhere.
 
     A site has no result where the others hold too few patients of some class.
     """
-    dataset, splits = plan.dataset, {}
-    for code in range(len(sites.labels)):
-        is_held = sites.codes == code
-        is_free = ~np.isin(dataset.groups, dataset.groups[is_held])
-        sizes = patients_by_level(dataset.y[is_free], dataset.groups[is_free], dataset.n_classes)
+    splits, whole, pooled = {}, None, None
+    for n, (label, is_held) in enumerate(sites.rows().items(), 1):
+        is_free = ~np.isin(cohort.groups, cohort.groups[is_held])
+        sizes = patients_by_level(cohort.y[is_free], cohort.groups[is_free], len(cohort.classes))
         if sizes.min() >= MIN_PATIENTS:
-            splits[code] = Split(is_free, is_held, whole.seed + code + 1)
-    predictions = CVPredictions.blank(1, dataset.n_classes, dataset.y, dataset.groups)
-    trials = run_folds(plan, list(splits.values()), progress, "Leaving each site out")
-    for split, trial in zip(splits.values(), trials, strict=True):
-        predictions.enter(0, split.is_held, trial.predictions[0], trial.cutoffs[0])
-    left_out = Assessment(whole.cohort, predictions, whole.seed, whole.prevalence)
+            splits[label] = Split(is_free, is_held, options.seed + n)
+    if splits:
+        held = predict_held_out(
+            config, [*splits.values()], options.progress, "Leaving each site out"
+        )
+        whole = assessor_of(cohort, held, options)
+    if len(splits) > 1:
+        pooled = _of_rows(cohort, whole, np.any([s.is_held for s in splits.values()], axis=0))
     levels = [
-        {"label": label} | _of_rows(left_out, sites.codes == code, is_scored=code in splits)
-        for code, label in enumerate(sites.labels)
+        _of_rows(cohort, whole if label in splits else None, rows, label)
+        for label, rows in sites.rows().items()
     ]
-    pooled = _of_rows(left_out, np.isin(sites.codes, list(splits))) if len(splits) > 1 else None
-    return {"levels": levels, "pooled": pooled}
-
-
-def _compared(whole: Assessment, name: str, scores: Floats) -> Results:
-    """On the rows that have the score. It is read in whichever direction flatters it."""
-    rows = ~np.isnan(scores)
-    own = whole.predictions.only(rows)
-    ranks = np.unique(scores[rows], return_inverse=True)[1]
-    other = replace(CVPredictions.blank(1, 2, own.y, own.groups), batches=own.batches)
-    other.probabilities[0, :, 1] = (ranks + 1) / (ranks.max() + 2)
-    if is_reversed := bool(measure(other, whole.seed).estimate("auroc").numbers[0] < 0.5):
-        other.probabilities[0, :, 1] = 1 - other.probabilities[0, :, 1]
-    ours, theirs = measure(own, whole.seed), measure(other, whole.seed)
-    return head_count(whole.cohort, rows) | {
-        "column": name,
-        "is_reversed": is_reversed,
-        "model": asdict(ours.estimate("auroc")),
-        "score": asdict(theirs.estimate("auroc")),
-        "difference": asdict(ours.minus(theirs, "auroc")),
-        "curves": {"model": mean_roc(own, 1), "score": mean_roc(other, 1)},
-    }
+    return LeftOut(levels, pooled)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.auditing.cohort import chosen_columns
+from tumorlab.auditing.columns import chosen_columns
 from tumorlab.auditing.roles import find_roles
 from tumorlab.errors import InputError, Option, counted
 from tumorlab.estimators import UDLM, Preparer
@@ -85,7 +85,7 @@ def _by_texture(table: Table, imaging: Imaging, options: ClusterOptions) -> Desc
 def _by_columns(table: Table, options: DataOptions) -> Described:
     """Identifiers, sites, dates and free text are left out, as the audit leaves them."""
     target = options.target and table.require(options.target, "target")
-    dropped, kept = chosen_columns(table, options, target)
+    dropped, kept = chosen_columns(table, options, [target] if target else [])
     columns = type_columns(table, [name for name in table.cells if name != target], options)
     _, roles = find_roles(table, columns)
     rows = np.arange(len(table))

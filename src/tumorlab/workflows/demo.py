@@ -35,6 +35,8 @@ def demo(options: DemoOptions) -> Run:
     Run
         The model, its results, tables and figures.
     """
+    study = TrainOptions(**vars(replace(options, target="diagnosis", patient="none")))
     is_plain = command_for("demo", {}, options) == PLAIN
-    study = replace(options, target="diagnosis", patient="none")
-    return run_study(wdbc(), TrainOptions(**vars(study)), PLAIN if is_plain else None)
+    return run_study(
+        wdbc(), study, PLAIN if is_plain else command_for("train", {"DATA": None}, study)
+    )

@@ -4,43 +4,38 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from tumorlab.auditing.batches import with_batches
-from tumorlab.auditing.results import cohort_results, finding_record
-from tumorlab.errors import InputError, Option, counted, format_value
-from tumorlab.io.cohort import Cohort
-from tumorlab.io.disclosure import MIN_SHOWN
+from tumorlab.auditing.cohort import Cohort
+from tumorlab.auditing.columns import audit_new_study
+from tumorlab.auditing.images import with_images
+from tumorlab.auditing.subsets import leak_warnings
+from tumorlab.errors import InputError, counted
+from tumorlab.io.columns import missing_codes
 from tumorlab.io.findings import Finding
+from tumorlab.io.images.cases import imaging_of
+from tumorlab.io.imaging import Imaging
 from tumorlab.io.output import check_output_folder
+from tumorlab.io.table import Table
 from tumorlab.model.file import load, model_path
 from tumorlab.model.model import Model
-from tumorlab.options import EvaluateOptions, Progress, StudyOptions
+from tumorlab.model.scores import Scores
+from tumorlab.options import EvaluateOptions, silent
 from tumorlab.options.declaration import takes
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.scoring.decision import Predictions
 from tumorlab.statistics.bootstrap import resamples_for
-from tumorlab.statistics.counting import n_distinct
-from tumorlab.validation.assessment import Assessment
 from tumorlab.validation.baseline import baseline
 from tumorlab.validation.drivers import drivers_in
 from tumorlab.validation.evaluation_columns import read_evaluation_columns
-from tumorlab.validation.external import external_results, frozen_predictions
-from tumorlab.validation.leaks import leak_warnings
-from tumorlab.validation.new_cohort import cohort_for, images_for, with_missing_codes
-from tumorlab.validation.new_outcome import outcome_for, refuse_inverted
-from tumorlab.validation.results import Results
-from tumorlab.validation.shift import overlap_with
-from tumorlab.workflows.prediction_table import PredictionTable, labels_of
-from tumorlab.workflows.provenance import command_for, model_results, versions
-from tumorlab.workflows.run import REPORT_ENTRIES, Evaluation, Run
+from tumorlab.validation.external import external_results, without_training_rows
+from tumorlab.workflows.prediction_table import PredictionTable
+from tumorlab.workflows.provenance import command_for, results_of
+from tumorlab.workflows.reading import read_study
+from tumorlab.workflows.run import REPORT_ENTRIES, Run
 
 
 @takes(EvaluateOptions)
-def evaluate(
-    model: str | PathLike[str] | Model | Run, data: Any, options: EvaluateOptions
-) -> Evaluation:
+def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: EvaluateOptions) -> Run:
     """Validate a frozen model on another cohort, and fit nothing.
 
     The outcome's column and labels are those of the training data, unless `target` and `positive`
@@ -62,102 +57,87 @@ def evaluate(
         file = None if isinstance(model, Model | Run) else model_path(model)
         check_output_folder(out, REPORT_ENTRIES, [file, data], overwrite=options.overwrite)
     frozen = model.model if isinstance(model, Run) else model
+    command = command_for("evaluate", {"MODEL": model, "DATA": data}, options)
     with using_cores(options.jobs):
         with using_scheduler(options.scheduler):
-            evaluation = _evaluated(
-                frozen if isinstance(frozen, Model) else load(frozen),
-                data,
-                options,
-                options.progress,
+            run = _evaluated(
+                frozen if isinstance(frozen, Model) else load(frozen), data, options, command
             )
-        evaluation.results["command"] = command_for(
-            "evaluate", {"MODEL": model, "DATA": data}, options
-        )
         if out:
-            evaluation.save(out, overwrite=options.overwrite)
-    return evaluation
+            run.save(out, overwrite=options.overwrite)
+    return run
 
 
-def _evaluated(model: Model, data: Any, options: StudyOptions, progress: Progress) -> Evaluation:
-    if len(model.classes) > 2 and (options.prevalence is not None or options.positive is not None):
-        raise InputError(
-            t"{Option('prevalence')} and {Option('positive')} need two classes, and the model has "
-            t"{len(model.classes)}."
-        )
-    if options.patient_pattern and not model.imaging:
-        raise InputError(t"{Option('patient_pattern')} is for images, and this model takes none.")
+def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) -> Run:
+    model.outcome.check_options(options)
     table = model.read(data, options, [options.target or model.target])
     options = replace(options, target=options.target or table.target or model.target)
-    outcome = outcome_for(model, table, options)
-    outcome, images = images_for(model, table, outcome, options)
-    scores = with_missing_codes(model, table, options).score_table(table, options, progress)
-    cohort = cohort_for(model, table, outcome, scores, images, options)
-    cohort, n_in_common = _without_training_rows(model, cohort)
+    cohort, scores = _scored_cohort(model, table, options)
+    cohort, n_in_common = without_training_rows(model, cohort)
     cohort = with_batches(cohort)
-    sides, v, rows = (
-        read_evaluation_columns(table, cohort, options),
-        scores.predictions,
-        cohort.rows,
+    columns = read_evaluation_columns(table, cohort, options)
+    columns.check_comparable(cohort)
+    predictions = scores.predictions.only(cohort.rows)
+    part, whole = external_results(model, cohort, predictions, columns, options)
+    model.outcome.check_reading(part.metrics["auroc"], options, table.source)
+    findings = [*leak_warnings(cohort, "this cohort"), *cohort.findings]
+    findings.sort(key=lambda finding: finding.kind != "training_data")
+    part = replace(part, shift=part.shift and replace(part.shift, n_rows_in_common=n_in_common))
+    results = replace(
+        results_of(model, replace(cohort, findings=tuple(findings)), options),
+        **vars(part),
+        command=command,
+        development=model.validation,
+        resamples=resamples_for(int(cohort.groups.max()) + 1),
+        drivers=drivers_in(model, cohort),
+        baseline=baseline(cohort, columns.site, []),
     )
-    sides.check_comparable(cohort)
-    predictions = Predictions(v.probabilities[rows], v.predicted[rows], v.decided[rows], {})
-    whole = Assessment(
-        cohort, frozen_predictions(model, cohort, predictions), options.seed, options.prevalence
-    )
-    results: Results = _cohort_results(cohort) | {
-        "saved_method": model.method,
-        "development": model.validation,
-        "model": model_results(model),
-        "settings": {"seed": options.seed, "prevalence": options.prevalence},
-        "resamples": resamples_for(int(cohort.groups.max()) + 1),
-        "versions": versions(),
-        "drivers": drivers_in(model, cohort),
-        "baseline": baseline(cohort, sides.site, []),
-    }
-    results |= external_results(model, whole, sides)
-    refuse_inverted(model, results, options, table.source)
-    results["shift"]["n_rows_in_common"] = n_in_common
-    results["findings"][:0] = map(finding_record, leak_warnings(cohort, "this cohort"))
-    results["findings"].sort(key=lambda finding: finding["kind"] != "training_data")
-    return Evaluation(
-        model,
-        results,
-        PredictionTable(
-            cohort, whole.predictions, labels=labels_of(table, cohort), encoder=options.encoder
-        ),
-    )
+    scored = PredictionTable.of(data, table, cohort, whole)
+    return Run(model, results, cohort, scored, encoder=options.encoder)
 
 
-def _without_training_rows(model: Model, cohort: Cohort) -> tuple[Cohort, int | None]:
-    """The patients whom the model surely has not seen, and about how many rows it has."""
-    overlap = overlap_with(model, cohort)
-    if overlap is None:
-        return cohort, None
-    is_new = ~np.isin(cohort.groups, cohort.groups[overlap.suspects])
-    shared = f"about {overlap.n_rows:,} of its {len(is_new):,} rows are in both"
-    if n_distinct(cohort.patients[is_new]) < MIN_SHOWN:
-        message = (
-            f"This cohort looks like the model's training data: {shared}. The results are too "
-            "good, and are no external validation. Evaluate on patients whom the model has not "
-            "seen."
+def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tuple[Cohort, Scores]:
+    """A model of lesions is assessed on outlined lesions alone."""
+    targets, trained = model.outcome.read_again(table, options), model.imaging
+    imaging = trained and imaging_of(table, options, trained)
+    if imaging and trained and not trained.outline:
+        imaging = Imaging(imaging.image)
+    study = read_study(table, targets, imaging, options)
+    if trained and trained.outline and not (study.images and study.images.imaging.outline):
+        raise InputError(
+            f"The model scores outlined lesions, and too many rows of {table.source} have no "
+            f"{trained.outline}. Complete them, or remove those rows.",
+            "bad_values",
         )
-        finding = Finding("training_data", (), "reported", message)
-    else:
+    scores = _with_missing_codes(model, table, options).score_table(
+        table, options, options.progress
+    )
+    cohort = audit_new_study(study, model.predictors, scores.inputs.X, model.identifiers, options)
+    if images := study.images:
+        from tumorlab.imaging.measure import FeatureConfig, measure_cases
+
+        # Cached with the blocks just measured, so no image is decoded again.
+        blocks = tuple(sorted({kind.block for kind in model.predictors} - {"", "encoder"}))
+        seen = measure_cases(images.cases, FeatureConfig(blocks, images.imaging.outline), silent)
+        cohort = with_images(cohort, images, seen.fingerprints)
+    if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         message = (
-            f"Part of this cohort looks like the model's training data: {shared}. Every patient "
-            f"who may be one of those was left out ({counted((~is_new).sum(), 'row')}), and the "
-            f"results are for the other {counted(is_new.sum(), 'row')}. To lose no new patient, "
-            "remove the training patients from the file."
+            f"{counted(n_flagged, 'row')} had a value that was missing, unreadable or unlike the "
+            "training data. All were scored; predict's flags name each value."
         )
-        finding, cohort = Finding("training_data", (), "excluded", message), cohort.only(is_new)
-    return replace(cohort, findings=(finding, *cohort.findings)), overlap.n_rows
+        cohort = cohort.noting(Finding("flagged_rows", (), "reported", message))
+    named = tuple(scores.inputs.identifiers)
+    return replace(cohort, features=tuple(model.features), identifiers=named), scores
 
 
-def _cohort_results(cohort: Cohort) -> Results:
-    """The audit's keys, for a cohort that may lack the model's last classes."""
-    n_present = cohort.y.max() + 1
-    results = cohort_results(replace(cohort, classes=cohort.classes[:n_present]))
-    absent = [
-        {"label": format_value(c), "n_rows": 0, "n_patients": 0} for c in cohort.classes[n_present:]
-    ]
-    return results | {"positive": cohort.positive, "classes": results["classes"] + absent}
+def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) -> Model:
+    if not options.missing:
+        return model
+    codes = missing_codes(table, options)
+    predictors = tuple(
+        replace(
+            kind, missing=(*kind.missing, *codes[None], *codes.get(table.find(kind.name) or "", ()))
+        )
+        for kind in model.predictors
+    )
+    return replace(model, predictors=predictors)

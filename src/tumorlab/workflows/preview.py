@@ -15,12 +15,13 @@ from tumorlab.errors import InputError, format_value
 from tumorlab.io import names
 from tumorlab.io.columns import Column, missing_codes, type_columns
 from tumorlab.io.labels import read_labels
-from tumorlab.io.outcome import read_outcome, understand_positive
+from tumorlab.io.outcome import understand_positive
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import as_text, key_of, matches
 from tumorlab.options import DataOptions
-from tumorlab.workflows.audit import read_cases
+from tumorlab.outcomes import read_targets
+from tumorlab.workflows.reading import read_cases
 from tumorlab.workflows.sources import Source
 
 N_ROWS_SHOWN = 6
@@ -49,7 +50,7 @@ class Preview:
     columns: list[ColumnSummary] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)
     guesses: dict[str, str] = field(default_factory=dict)
-    question: str | None = None
+    question: InputError | None = None
 
 
 def preview(folder: Path, source: Source, **options: Any) -> Preview:
@@ -66,7 +67,7 @@ def preview(folder: Path, source: Source, **options: Any) -> Preview:
         )
         _look(seen, table, chosen)
     except InputError as error:
-        seen.question = str(error)
+        seen.question = error
     return seen
 
 
@@ -81,7 +82,7 @@ def _look(seen: Preview, table: Table, options: DataOptions) -> None:
     try:
         columns = type_columns(table, table.cells, options)
     except InputError as error:
-        seen.question, columns = str(error), type_columns(table, table.cells, DataOptions())
+        seen.question, columns = error, type_columns(table, table.cells, DataOptions())
     profiles, roles = find_roles(table, columns)
     seen.n_rows = len(table)
     seen.columns = [_summary(table, column, roles.get(name)) for name, column in columns.items()]
@@ -141,5 +142,5 @@ def _look_at_outcome(seen: Preview, table: Table, options: DataOptions) -> np.nd
             seen.guesses["positive"] = text[understand_positive(labels)]
     elif not options.classes:
         # The column's own faults are the question. A positive class is asked for by the form.
-        read_outcome(table, replace(options, positive=None), codes)
+        read_targets(table, replace(options, positive=None))
     return labels.y

@@ -5,15 +5,20 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
+from tumorlab.auditing.cohort import Cohort
+from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import Option, as_flag, format_value
 from tumorlab.io.read import is_path
 from tumorlab.model.model import Model
-from tumorlab.options import StudyOptions
+from tumorlab.options import StudyOptions, TrainOptions
 from tumorlab.options.declaration import as_list
+from tumorlab.resampling.cutoffs import DecisionGoals
+from tumorlab.results import ModelResults, Results, Settings
 
 LIBRARIES = ("tumorlab", "numpy", "scipy", "scikit-learn", "numba")
 # The result does not depend on these.
@@ -25,18 +30,30 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
 
 
-def model_results(model: Model) -> dict[str, Any]:
-    return {
-        "cutoff": model.rule.cutoff,
-        "floors": list(model.rule.floors),
-        "miss_rates": list(model.rule.miss_rates),
-        "prevalence": list(model.prevalence),
-        "holds_training_rows": model.scorer.holds_rows,
-        "image_blocks": dict(Counter(kind.block for kind in model.predictors if kind.block)),
-        "image_columns": model.imaging.columns if model.imaging else [],
-        "outline": model.imaging and model.imaging.outline,
-        "encoder": model.imaging and model.imaging.encoder,
-    }
+def results_of(model: Model, cohort: Cohort, options: StudyOptions) -> Results:
+    """What is known of a model and a cohort before anything is measured."""
+    imaging, goals = model.imaging, {}
+    if isinstance(options, TrainOptions):
+        goals = vars(DecisionGoals.of(options))
+    settings = {f.name: goals.get(f.name, getattr(options, f.name, None)) for f in fields(Settings)}
+    about_model = ModelResults(
+        model.rule,
+        list(model.prevalence),
+        model.scorer.holds_rows,
+        dict(Counter(kind.block for kind in model.predictors if kind.block)),
+        imaging.columns if imaging else [],
+        imaging.outline if imaging else None,
+        imaging.encoder if imaging else None,
+    )
+    return Results(
+        **vars(cohort_results(cohort)),
+        saved_method=model.method,
+        model=about_model,
+        settings=Settings(**cast(Any, settings)),
+        versions=versions(),
+        methods={},
+        weighted_to_prevalence=None,
+    )
 
 
 def command_for(name: str, arguments: Mapping[str, Any], options: StudyOptions) -> str:

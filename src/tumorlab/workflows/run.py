@@ -1,97 +1,172 @@
-"""What `train` and `evaluate` return, and the folders that they write."""
+"""What `train` and `evaluate` return, and the folder that they write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, override
 
+from tumorlab.auditing.cohort import Cohort
+from tumorlab.errors import Spelling, as_keyword
 from tumorlab.io.atomic import atomic_folder
-from tumorlab.io.cohort import Cohort
+from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
+from tumorlab.options import ScoringOptions
+from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
+from tumorlab.results import Metrics, Results
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.validation.nested import Validation
-from tumorlab.validation.results import Results
 from tumorlab.workflows.prediction_table import PredictionTable
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+    from tumorlab.report.page import Report
 
 REPORT_ENTRIES = (
     *("results.json", "report.html", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
 RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
+# A frame of its own keeps the report's styles from the notebook's.
+NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """A fitted `model`, and the `results` that `results.json` holds. Print it for a summary."""
+    """A study: what `train` and `evaluate` return.
+
+    Printed, it gives a summary. A notebook shows its report.
+
+    Attributes
+    ----------
+    model : Model
+        The model that was fitted, or evaluated.
+    typed_results : Results
+        Every figure, as frozen dataclasses.
+    """
 
     model: Model
-    results: Results
+    typed_results: Results
     cohort: Cohort
-    validation: Validation | None
-    scored: PredictionTable | None
+    scored: PredictionTable | None = None
     held_out: PredictionTable | None = None
+    encoder: str | None = None
 
-    def predict(self, data: Any, **options: Any) -> "pd.DataFrame":
-        return self.model.predict(data, **options)
+    @cached_property
+    def results(self) -> dict[str, Any]:
+        """What ``results.json`` holds."""
+        return self.typed_results.to_dict()
+
+    @property
+    def metrics(self) -> Metrics:
+        """The saved method's figures by name, each with its `value`, `low` and `high`."""
+        return self.typed_results.metrics
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the audit noticed, and what it did."""
+        return self.typed_results.findings
 
     @property
     def predictions(self) -> "pd.DataFrame | None":
-        """The saved method's out-of-fold scores; None without validation."""
+        """Each row's score by a model that had not seen it, once for each repeat.
+
+        It has the index of the frame that was analysed, and is None without validation.
+        """
         return self.scored.to_frame() if self.scored else None
 
+    @property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The report's tables by name, with plain numbers, as in ``tables/``."""
+        return (
+            {n: table.to_frame() for n, table in self._report().tables.items()}
+            if self.scored
+            else {}
+        )
+
+    @cached_property
+    def figures(self) -> "dict[str, Figure]":
+        """The report's plots by name, as Matplotlib figures."""
+        return (
+            {n: plot.figure for n, plot in self._report().gallery.pictures.items()}
+            if self.scored
+            else {}
+        )
+
+    @takes(ScoringOptions)
+    def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
+        """Score new patients with the model.
+
+        Parameters
+        ----------
+        data : path or pandas.DataFrame
+            A table, or a folder of images.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each row of `data`, with a frame's index.
+        """
+        return self.model.predict(data, **vars(options))
+
+    def summary(self, spell: Spelling = as_keyword) -> str:
+        """The text that printing gives. `spell` words the options that it names."""
+        return summarise_run(self.typed_results, spell)
+
     def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
-        check_output_folder(Path(out), RUN_ENTRIES, [], overwrite=overwrite)
-        with atomic_folder(Path(out), RUN_ENTRIES, overwrite=overwrite) as folder:
-            self.model.save(folder / FILE_NAME)
-            write_json(folder / "results.json", self.results)
-            if self.scored:
-                _write_report(folder, self.model, self.results, self.scored)
+        """Write the report, the results, the predictions and a newly fitted model.
+
+        Parameters
+        ----------
+        out : path
+            The folder.
+        overwrite : bool, default=False
+            Replace an earlier run there.
+        """
+        results = self.typed_results
+        entries = REPORT_ENTRIES if results.development else RUN_ENTRIES
+        check_output_folder(Path(out), entries, [], overwrite=overwrite)
+        with atomic_folder(Path(out), entries, overwrite=overwrite) as folder:
+            if results.model.is_storable and not results.development:
+                self.model.save(folder / FILE_NAME)
+            write_json(folder / "results.json", results.to_dict())
             if self.held_out:
                 self.held_out.write(folder / "holdout_predictions.csv")
+            if self.scored:
+                self.scored.write(folder / "predictions.csv")
+                self.scored.write_errors(folder / "misclassified.csv")
+                self._report().write(folder)
+            if self.scored and self.cohort.cases:
+                (folder / "contact_sheet.html").write_text(
+                    self._contact_sheet(self.scored), "utf-8"
+                )
 
-    @override
-    def __repr__(self) -> str:
-        return summarise_run(self.results)
+    def adding(self, **results: Any) -> Run:
+        return replace(self, typed_results=replace(self.typed_results, **results))
 
+    def _report(self) -> Report:
+        from tumorlab.report.page import Report
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """How a frozen `model` did on another cohort. Print it for a summary."""
+        return Report(self.typed_results)
 
-    model: Model
-    results: Results
-    scored: PredictionTable
+    def _contact_sheet(self, scored: PredictionTable) -> str:
+        from tumorlab.report.contact_sheet import contact_sheet
+        from tumorlab.validation.occlusion import explain_images
 
-    @property
-    def predictions(self) -> "pd.DataFrame":
-        return self.scored.to_frame()
-
-    def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
-        check_output_folder(Path(out), REPORT_ENTRIES, [], overwrite=overwrite)
-        with atomic_folder(Path(out), REPORT_ENTRIES, overwrite=overwrite) as folder:
-            write_json(folder / "results.json", self.results)
-            _write_report(folder, self.model, self.results, self.scored)
-
-    @override
-    def __repr__(self) -> str:
-        return summarise_run(self.results)
-
-
-def _write_report(folder: Path, model: Model, results: Results, scored: PredictionTable) -> None:
-    from tumorlab.report.page import write_report
-
-    scored.write(folder / "predictions.csv")
-    scored.write_errors(folder / "misclassified.csv")
-    write_report(folder, results)
-    if scored.cohort.cases:
-        from tumorlab.report.contact_sheet import write_contact_sheet
-
-        path = folder / "contact_sheet.html"
         with using_cores():
-            write_contact_sheet(path, model, scored.cohort, scored.predictions, scored.encoder)
+            images = explain_images(
+                self.model, self.cohort, scored.assessor.examples(), self.encoder
+            )
+        return contact_sheet(images, is_validated=scored.folds is not None)
+
+    def _repr_html_(self) -> str | None:
+        return NOTEBOOK_FRAME.format(escape(self._report().page())) if self.scored else None
+
+    @override
+    def __repr__(self) -> str:
+        return self.summary()

@@ -1,19 +1,22 @@
 """The report's tables, as text for the page and for `tables/`."""
 
+from tumorlab.exhibits.table import Table
+from tumorlab.outcomes.base import Reporter
 from tumorlab.report.tables.cohort import cohort_tables
-from tumorlab.report.tables.external import external_tables
-from tumorlab.report.tables.performance import performance_tables, side_tables
-from tumorlab.report.tables.table import Table
-from tumorlab.report.wording import Results, is_external
+from tumorlab.report.tables.external import shift_tables
+from tumorlab.report.tables.performance import performance_tables
+from tumorlab.results import Baseline, Part
 
 
-def tables_of(results: Results) -> dict[str, Table]:
-    labels = [entry["label"] for entry in results["classes"]]
-    tables = dict(cohort_tables(results, labels))
-    parts = {"": results} | ({"holdout_": results["holdout"]} if "holdout" in results else {})
+def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
+    results = reporter.results
+    labels = [entry.label for entry in results.classes]
+    tables = dict(cohort_tables(results, baseline, labels))
+    parts: dict[str, Part | None] = {"": results, "holdout_": results.holdout}
     for prefix, part in parts.items():
-        found = [*performance_tables(part, labels), *side_tables(part, labels)]
-        tables |= {prefix + name: table for name, table in found}
-    if elsewhere := results if is_external(results) else results.get("holdout"):
-        tables |= external_tables(elsewhere, labels)
+        if part:
+            found = [*performance_tables(part, reporter), *reporter.tables(part)]
+            found += shift_tables(part.shift, labels) if part.shift else ()
+            # A study has at most one of each of these, so they need no prefix.
+            tables |= {prefix * (n not in ("shift", "recalibration")) + n: t for n, t in found}
     return {name: table for name, table in tables.items() if table.rows}

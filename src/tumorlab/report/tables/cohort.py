@@ -2,56 +2,56 @@
 
 import numpy as np
 
-from tumorlab.report.cells import Cell, count, count_of, number, shown, with_interval
-from tumorlab.report.tables.table import Table, Tables
-from tumorlab.report.wording import Results, is_external
+from tumorlab.exhibits.cells import Cell, count, count_of, number, shown, with_interval
+from tumorlab.exhibits.table import Table, Tables
+from tumorlab.results import Baseline, Description, Design, Results
 
 
-def cohort_tables(results: Results, labels: list[str]) -> Tables:
-    baseline = results["baseline"]
+def cohort_tables(results: Results, baseline: Baseline, labels: list[str]) -> Tables:
     yield "flow", _flow(results, labels)
-    yield "baseline", _baseline(baseline["by_outcome"], "outcome", results)
-    if baseline["by_source"]:
-        yield "baseline_by_source", _baseline(baseline["by_source"], "source", results, labels)
-    rows = [[name, count_of(n, results["n_rows"])] for name, n in baseline["missing"].items()]
+    yield "baseline", _baseline(baseline.by_outcome, "outcome", baseline.n_predictors)
+    if baseline.by_source:
+        yield (
+            "baseline_by_source",
+            _baseline(baseline.by_source, "source", baseline.n_predictors, labels),
+        )
+    rows = [[name, count_of(n, results.n_rows)] for name, n in baseline.missing.items()]
     yield "missing", Table("Missing values.", ["Predictor", "Rows missing"], rows, 30)
-    if not is_external(results):
-        yield from _development(results, labels)
+    if results.validation:
+        yield from _development(results, results.validation, labels)
 
 
 def _flow(results: Results, labels: list[str]) -> Table:
-    holdout = results.get("holdout", {})
-    n_overlapping = holdout.get("n_overlapping", 0)
-    n_unlabelled = (
-        results["n_rows_read"] - results["n_rows"] - holdout.get("n_rows", 0) - n_overlapping
-    )
+    holdout = results.holdout
+    n_held, n_overlapping = (holdout.n_rows, holdout.n_overlapping) if holdout else (0, 0)
+    n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping
     reasons = {
         "missing_outcome": "no outcome",
         "other_classes": "another class",
         "missing_outline": "no outline",
     }
     why = [
-        reasons.get(f["kind"], f["kind"].replace("_", " "))
-        for f in results["findings"]
-        if f["action"] == "excluded" and f["kind"] != "holdout_overlap"
+        reasons.get(f.kind, f.kind.replace("_", " "))
+        for f in results.findings
+        if f.action == "excluded" and f.kind != "holdout_overlap"
     ]
     steps = [
         (
             "Read",
-            results["n_rows_read"],
-            results["n_patients"] if results["n_rows_read"] == results["n_rows"] else None,
+            results.n_rows_read,
+            results.n_patients if results.n_rows_read == results.n_rows else None,
         ),
         ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
         * bool(n_overlapping),
-        ("Analysed" + " in development" * bool(holdout), results["n_rows"], results["n_patients"]),
-        *[(f"\u2003{c['label']}", c["n_rows"], c["n_patients"]) for c in results["classes"][::-1]],
+        ("Analysed" + " in development" * bool(holdout), results.n_rows, results.n_patients),
+        *[(f"\u2003{c.label}", c.n_rows, c.n_patients) for c in results.classes[::-1]],
     ]
     if holdout:
-        steps.append(("Held out", holdout["n_rows"], holdout["n_patients"]))
-        by_class = zip(labels, holdout["rows_by_class"], holdout["patients_by_class"], strict=True)
+        steps.append(("Held out", holdout.n_rows, holdout.n_patients))
+        by_class = zip(labels, holdout.rows_by_class, holdout.patients_by_class, strict=True)
         steps += [(f"\u2003{label}", n_rows, n) for label, n_rows, n in by_class][::-1]
-    is_mixed = sum(c["n_patients"] for c in results["classes"]) > results["n_patients"]
+    is_mixed = sum(c.n_patients for c in results.classes) > results.n_patients
     return Table(
         "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
         ["Step", "Rows", "Patients"],
@@ -61,29 +61,27 @@ def _flow(results: Results, labels: list[str]) -> Table:
 
 
 def _baseline(
-    described: Results, by: str, results: Results, labels: list[str] | None = None
+    described: Description, by: str, n_all: int, labels: list[str] | None = None
 ) -> Table:
-    strata = described["strata"]
+    strata = described.strata
     rows = [
-        [f"Rows of {label}", *(count_of(s["rows_by_class"][k], s["n_rows"]) for s in strata)]
+        [f"Rows of {label}", *(count_of(s.rows_by_class[k], s.n_rows) for s in strata)]
         for k, label in list(enumerate(labels or []))[::-1]
     ]
-    for each in described["predictors"]:
-        if "levels" in each:
+    for each in described.predictors:
+        if each.levels is not None:
             rows += [
-                [f"{each['name']}: {level}", *(count_of(*pair) for pair in pairs)]
-                for level, pairs in each["levels"].items()
+                [f"{each.name}: {level}", *(count_of(*pair) for pair in pairs)]
+                for level, pairs in each.levels.items()
             ]
-        elif "quartiles" in each:
-            unit = f" ({each['unit']})" * bool(each["unit"])
-            rows.append(
-                [each["name"] + unit, *(_median(q, each["kind"]) for q in each["quartiles"])]
-            )
-    n_shown, n_all = len(described["predictors"]), results["baseline"]["n_predictors"]
+        elif each.quartiles is not None:
+            unit = f" ({each.unit})" * bool(each.unit)
+            rows.append([each.name + unit, *(_median(q, each.kind) for q in each.quartiles)])
+    n_shown = len(described.predictors)
     return Table(
         f"Predictors by {by}: median (quartiles), or rows (share of those with a value)."
         + f" {n_shown} of the {n_all:,} predictors are described." * (n_shown < n_all),
-        ["Predictor", *(f"{s['label']} (n = {s['n_rows']:,})" for s in strata)],
+        ["Predictor", *(f"{s.label} (n = {s.n_rows:,})" for s in strata)],
         rows if strata else [],
         max_shown=120,
     )
@@ -101,11 +99,11 @@ def _median(quartiles: list[float] | None, kind: str) -> str:
     return Cell(text, quartiles[1], low=quartiles[0], high=quartiles[2])
 
 
-def _development(results: Results, labels: list[str]) -> Tables:
+def _development(results: Results, design: Design, labels: list[str]) -> Tables:
     rows = [
-        [f"Repeat {p['repeat']}, fold {p['fold']}"]
-        + [count(n) for n in (p["n_patients"], p["n_rows"], *p["rows_by_class"][::-1])]
-        for p in results["validation"]["partitions"]
+        [f"Repeat {p.repeat}, fold {p.fold}"]
+        + [count(n) for n in (p.n_patients, p.n_rows, *p.rows_by_class[::-1])]
+        for p in design.partitions
     ]
     header = ["Test fold", "Patients", "Rows", *(f"Rows of {label}" for label in labels[::-1])]
     yield (
@@ -113,19 +111,10 @@ def _development(results: Results, labels: list[str]) -> Tables:
         Table("The outer folds. Each is scored by a model fitted on the others.", header, rows),
     )
 
-    size = results["sample_size"]
-    criteria = {
-        "Coefficients shrink by 10% at most": size["for_shrinkage"],
-        "Nagelkerke's R² is optimistic by 0.05 at most": size["for_optimism"],
-        "The overall risk is known within 0.05": size["for_overall_risk"],
-        "Required": size["required"],
-        "In this sample": size["n_independent"],
-    }
-    rows = [[name, count(n)] for name, n in criteria.items()]
-    yield "sample_size", Table("Riley's minimum sample size.", ["Criterion", "Patients"], rows)
-
-    shares = results["methods"][results["saved_method"]].get("selection", {})
-    rows = [[name, with_interval(e, "importance")] for name, e in results["importance"].items()]
+    shares = results.saved.selection or {}
+    rows = [
+        [name, with_interval(e, "importance")] for name, e in (results.importance or {}).items()
+    ]
     yield (
         "importance",
         Table("Held-out permutation importance.", ["Predictor", "Rise in log loss"], rows, 20),
@@ -143,7 +132,7 @@ def _development(results: Results, labels: list[str]) -> Tables:
                 f"{k} = {number(v) if isinstance(v, float) else v}" for k, v in chosen.items()
             ),
         ]
-        for member, chosen in results["model"]["choices"].items()
+        for member, chosen in results.model.choices.items()
         if chosen
     ]
     yield "model", Table("What the final fit settled on.", ["Part", "Settings"], rows)

@@ -7,7 +7,7 @@ from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.options import ReproduceOptions
 from tumorlab.options.declaration import takes
-from tumorlab.report.page import write_page
+from tumorlab.report.page import render
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
@@ -46,11 +46,12 @@ def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
             reproduction: Reproduction = module.run(study, sheet)
             reproduction.put_first(sheet)
             write_json(folder / "results.json", reproduction.results())
-            write_page(
-                folder,
+            sheet.gallery.write(folder / "figures")
+            page = render(
                 "sheet.html",
                 title=f"Reproducing “{paper.lower()}”",
                 lead=reproduction.lead(),
                 sections=sheet.sections,
             )
+            (folder / "report.html").write_text(page, "utf-8")
     return reproduction

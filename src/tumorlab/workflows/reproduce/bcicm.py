@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from tumorlab.estimators import SVM, Preparer, RandomForest, UDLMClassifier
-from tumorlab.report.cells import shown
-from tumorlab.report.plots import draw_roc
+from tumorlab.exhibits.cells import shown
+from tumorlab.exhibits.plots import draw_roc
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask

@@ -1,11 +1,12 @@
 """The three columns: published, the paper's protocol, and leak-proof validation."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, override
 
 import numpy as np
 
-from tumorlab.report.cells import shown, with_interval
+from tumorlab.exhibits.cells import shown, with_interval
+from tumorlab.io.records import to_record
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.intervals import Estimate
@@ -23,7 +24,7 @@ class Line:
     published: float | None
     protocol: Estimate
     share_reaching_published: float | None
-    leak_proof: dict[str, Any] | None
+    leak_proof: Estimate | None
 
     @classmethod
     def of(
@@ -40,7 +41,7 @@ class Line:
         # Published figures are rounded to four places.
         reaching = None if published is None else float((splits >= published - 5e-5).mean())
         honest = (
-            run.results["methods"][method or run.model.method]["metrics"][metric] if run else None
+            run.typed_results.methods[method or run.model.method].metrics[metric] if run else None
         )
         return cls(name, metric, published, protocol, reaching, honest)
 
@@ -49,7 +50,7 @@ class Line:
         return [
             self.name,
             "not given" if self.published is None else shown(self.published, form),
-            with_interval(asdict(self.protocol), self.metric),
+            with_interval(self.protocol, self.metric),
             with_interval(self.leak_proof, self.metric) if self.leak_proof else "not run",
         ]
 
@@ -85,7 +86,7 @@ class Reproduction:
         sheet.sections[:] = sheet.sections[-2:] + sheet.sections[:-2]
 
     def results(self) -> dict[str, Any]:
-        return asdict(self)
+        return to_record(self, str)
 
     @override
     def __repr__(self) -> str:

@@ -5,10 +5,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from tumorlab.report.cells import Cell, shown, with_interval
-from tumorlab.report.plots import draw_relationships
+from tumorlab.exhibits.cells import Cell, shown, with_interval
+from tumorlab.exhibits.plots import draw_relationships
 from tumorlab.report.sheet import Sheet
 from tumorlab.statistics import describe
+from tumorlab.statistics.intervals import Estimate
 from tumorlab.workflows.reproduce.study import Study
 
 MAX_DESCRIBED = 20
@@ -19,7 +20,10 @@ def describe_study(study: Study, sheet: Sheet) -> None:
     frame = pd.DataFrame(study.dataset.X, columns=study.names)
     frame = frame.loc[:, frame.nunique() > 1]
     is_category = pd.Series(study.dataset.n_levels > 0, study.names)[frame.columns]
-    numbers, target = frame.loc[:, ~is_category].iloc[:, :MAX_DESCRIBED], study.cohort.target
+    numbers, target = (
+        frame.loc[:, ~is_category].iloc[:, :MAX_DESCRIBED],
+        study.cohort.outcome.target,
+    )
     sheet.section(
         "The table",
         "The paper's Figures 1 and 3 to 7. It studies the outcome with its two test results; here "
@@ -95,7 +99,7 @@ def _correlations(sheet: Sheet, trio: pd.DataFrame) -> None:
     rows = [
         (
             name,
-            with_interval({"value": c.mean, "low": c.low, "high": c.high}, "correlation"),
+            with_interval(Estimate(c.mean, c.low, c.high), "correlation"),
             shown(c.log10_bayes_factor, ",.1f"),
         )
         for name, c in correlations.items()

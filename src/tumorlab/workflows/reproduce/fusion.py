@@ -6,10 +6,10 @@ import numpy as np
 
 from tumorlab.estimators import SVM, ConvolutionalNetwork, KeyFeatures, Preparer, RandomForest
 from tumorlab.estimators.base import BaseStep
+from tumorlab.exhibits.plots import draw_bars, draw_heat_map
 from tumorlab.methods.catalogue import METHODS
 from tumorlab.methods.procedure import fit_methods
 from tumorlab.methods.settings import FitSettings
-from tumorlab.report.plots import draw_bars, draw_heat_map
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -45,7 +45,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         training, rest = study.split(scaled, TRAINING_SHARE, number)
         fitted = fit_methods([METHODS[name] for name in WHOLE], training, settings, number)
         key = KeyFeatures().fit(training.X, training.y).selected_
-        return [accuracy(one.probabilities, rest) for one in fitted] + [
+        return [accuracy(one.sample_scores, rest) for one in fitted] + [
             accuracy(part().fit_step(training.columns(key)), rest.columns(key))
             for *_, part in PARTS
         ]

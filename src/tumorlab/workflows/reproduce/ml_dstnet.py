@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.errors import InputError, Option
 from tumorlab.estimators import BackPropagation, ImageNetwork, Preparer
-from tumorlab.report.plots import draw_heat_map, draw_roc
+from tumorlab.exhibits.plots import draw_heat_map, draw_roc
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import assign_folds
@@ -40,7 +40,9 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     by_method, truth = dict(zip(METHODS, [fused, *masses], strict=True)), y[is_abnormal]
     abnormal = study.only(is_abnormal)
     classes = tuple(study.cohort.classes[study.cohort.y[y == k][0]] for k in (0, 1))
-    two_classes = replace(abnormal.cohort, y=truth, classes=classes)
+    two_classes = replace(
+        abnormal.cohort, y=truth, outcome=replace(study.cohort.outcome, classes=classes)
+    )
     honest = replace(abnormal, cohort=two_classes).validate(*METHODS.values())
     lines = []
     for name, own in by_method.items():

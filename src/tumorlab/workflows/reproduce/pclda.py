@@ -8,17 +8,16 @@ from sklearn.decomposition import PCA
 
 from tumorlab.errors import listing
 from tumorlab.estimators import KNN, PCLDA, SVM, LinearDiscriminants, Preparer, PrincipalComponents
-from tumorlab.report.cells import shown
-from tumorlab.report.plots import draw_heat_map, draw_lines, draw_roc
+from tumorlab.exhibits.cells import METRIC_NAMES, shown
+from tumorlab.exhibits.plots import draw_heat_map, draw_lines, draw_roc
 from tumorlab.report.sheet import Sheet
-from tumorlab.report.wording import METRIC_NAMES
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import log_softmax
 from tumorlab.scoring.neighbours import nearest
 from tumorlab.statistics.ranking import Ranking
-from tumorlab.validation.results import RATES
+from tumorlab.statistics.thresholds import RATES
 from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
 from tumorlab.workflows.reproduce.description import describe_study
 from tumorlab.workflows.reproduce.screening import FULL_SIZE, simulate_screening

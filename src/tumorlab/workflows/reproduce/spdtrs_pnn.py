@@ -6,8 +6,8 @@ import numpy as np
 
 from tumorlab.estimators import LVQ, NCA, NRS, PNN, SNE, SPE, BackPropagation, Preparer
 from tumorlab.estimators.spdtrs import XI_SWEEP, find_reduct
-from tumorlab.report.cells import count, shown
-from tumorlab.report.plots import draw_bars, draw_lines
+from tumorlab.exhibits.cells import count, shown
+from tumorlab.exhibits.plots import draw_bars, draw_lines
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -104,7 +104,7 @@ def _numbered(columns: np.ndarray) -> str:
 
 def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run) -> None:
     shares = Counter(
-        honest.results["methods"]["spdtrs-pnn"].get("selection", dict.fromkeys(study.names, 1.0))
+        honest.typed_results.methods["spdtrs-pnn"].selection or dict.fromkeys(study.names, 1.0)
     )
     papers = [study.names[j] for j in reduct]
     sheet.section(

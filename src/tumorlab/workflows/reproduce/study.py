@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import confusion_matrix, roc_curve
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.leaks import REASONS
-from tumorlab.errors import InputError, Option, format_value
-from tumorlab.io.cohort import Cohort
+from tumorlab.errors import InputError, Option
 from tumorlab.io.read import read_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING
@@ -20,9 +20,10 @@ from tumorlab.options import ReproduceOptions, TrainOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.measures import confusion_measures
-from tumorlab.validation.results import RATES
-from tumorlab.workflows.audit import cohort_of, read_cases
+from tumorlab.statistics.thresholds import RATES
+from tumorlab.workflows.cohorts import cohort_of
 from tumorlab.workflows.fitting import check_trainable, train_cohort
+from tumorlab.workflows.reading import read_cases
 from tumorlab.workflows.run import Run
 
 
@@ -76,12 +77,10 @@ class Study:
                 t"This paper is about images. Give a folder of them, or {Option('image')}."
             )
         whole = cohort_of(table, options, options.progress, methods_of(options))
-        measured = [j for j, column in enumerate(whole.predictors) if column.block]
-        predictors = tuple(whole.predictors[j] for j in measured)
-        cohort = replace(whole, predictors=predictors, X=whole.X.take(measured, axis=1))
+        cohort = whole.with_predictors([kind for kind in whole.predictors if kind.block])
         check_trainable(cohort)
-        dataset = replace(Dataset.of_cohort(cohort), groups=np.arange(len(cohort.y)))
-        return cls(table.source, cohort, dataset, [p.name for p in predictors], [], options)
+        dataset = replace(cohort.dataset, groups=np.arange(len(cohort.y)))
+        return cls(table.source, cohort, dataset, [p.name for p in cohort.predictors], [], options)
 
     @classmethod
     def _of_table(cls, table: Table, source: Source, options: TrainOptions) -> Study:
@@ -112,7 +111,7 @@ class Study:
 
     @property
     def classes(self) -> list[str]:
-        return list(map(format_value, self.cohort.classes))
+        return self.cohort.outcome.labels
 
     def by_effort(self, quick: int, normal: int) -> int:
         return {"quick": quick, "normal": normal, "thorough": 3 * normal}[self.options.effort]
@@ -154,9 +153,7 @@ class Study:
 
     def validate(self, *methods: str, **options: Any) -> Run:
         """The same methods through `train`: audited, and nested."""
-        return train_cohort(
-            self.cohort, replace(self.options, **options, method=methods), self.options.progress
-        )
+        return train_cohort(self.cohort, replace(self.options, **options, method=methods))[0]
 
 
 def _only_two_valued_column(table: Table, source: Source) -> str:

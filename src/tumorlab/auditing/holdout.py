@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.rare import without_rarities
 from tumorlab.errors import InputError, Option, counted, listing, near_match
-from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.io.table import Table
 from tumorlab.io.text import is_one_of, key_of
@@ -42,16 +42,17 @@ def set_aside(table: Table, cohort: Cohort, entries: Sequence[str]) -> tuple[Coh
     one, is not fitted on at all.
     """
     named = holdout_values(table, entries)
-    if cohort.target in named:
+    if cohort.outcome.target in named:
         raise InputError(
-            t"{cohort.target!r} is the outcome, so {Option('holdout')} cannot name it."
+            t"{cohort.outcome.target!r} is the outcome, so {Option('holdout')} cannot name it."
         )
     is_held = np.any([_rows_with(table, cohort, c, v) for c in named for v in named[c]], axis=0)
     is_free = ~np.isin(cohort.groups, cohort.groups[is_held])
     if not is_free.any():
         raise InputError(
             t"Every patient of {table.source} has a row in the holdout, which leaves none to fit "
-            t"the model on. Choose another {Option('holdout')}."
+            t"the model on. Choose another {Option('holdout')}.",
+            "too_few",
         )
     findings, n_overlapping = list(cohort.findings), int((~is_held & ~is_free).sum())
     if n_overlapping:
@@ -70,8 +71,12 @@ def _rows_with(table: Table, cohort: Cohort, name: str, value: str) -> Mask:
     is_held = distinct.per_row(is_one_of(distinct.keys, keys), False)[cohort.rows]
     if not is_held.any():
         held = distinct.text[:2000].to_pylist()
+        named = Option("holdout", choices=tuple(f"{name}={each}" for each in held))
         raise InputError(
-            t"{Option('holdout')} names {value!r}{near_match(value, held)}, which no analysed row "
-            t"of {table.source} has in column {name!r}. It holds {listing(held, 10)}."
+            t"{named} names {value!r}{near_match(value, held)}, which no analysed row "
+            t"of {table.source} has in column {name!r}. It holds {listing(held, 10)}.",
+            "unknown_value",
+            [name],
+            [value],
         )
     return is_held

@@ -1,10 +1,30 @@
 """Figures as text for the reader, which keep their numbers for a CSV file."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 import numpy as np
 
+from tumorlab.statistics.intervals import Estimate
+
+METRIC_NAMES = {
+    "auroc": "AUROC",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "accuracy": "Accuracy",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "lr_positive": "Positive likelihood ratio",
+    "lr_negative": "Negative likelihood ratio",
+    "f1": "F1 score",
+    "mcc": "Matthews correlation",
+    "kappa": "Cohen's kappa",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "referred": "Referred as unclear",
+    "missed": "Missed despite referral",
+    "accuracy_of_decided": "Accuracy where not referred",
+}
 PERCENTAGES = (
     *("sensitivity", "specificity", "accuracy", "ppv", "npv"),
     *("referred", "missed", "accuracy_of_decided"),
@@ -30,9 +50,9 @@ def shown(value: float, form: str) -> Cell:
     return Cell(format(value, form), value)
 
 
-def with_interval(estimate: Mapping[str, Any], metric: str, *, signed: bool = False) -> Cell:
+def with_interval(estimate: Estimate, metric: str, *, signed: bool = False) -> Cell:
     """With more places than usual where rounding would put the value on a limit."""
-    value, low, high = numbers = [estimate[part] for part in ("value", "low", "high")]
+    value, low, high = numbers = [x if np.isfinite(x) else None for x in estimate.numbers.tolist()]
     if value is None:
         return Cell("not defined", None, low=None, high=None)
     places, kind = (1, "%") if metric in PERCENTAGES else (2 if metric in TWO_PLACES else 3, "f")
@@ -70,3 +90,16 @@ def count_of(part: float, whole: float) -> Cell:
     if not whole:
         return Cell("–", None)
     return Cell(f"{count(part)} ({part / whole:.1%})", part, share=part / whole)
+
+
+def intervals(metrics: Mapping[str, Estimate], names: Iterable[str]) -> list[str]:
+    return [with_interval(metrics[name], name) for name in names]
+
+
+def shortened(label: str, limit: int = 30) -> str:
+    return label if len(label) <= limit else label[: limit - 1] + "…"
+
+
+def in_a_sentence(metric: str) -> str:
+    name = METRIC_NAMES[metric]
+    return name if name.isupper() else name.lower()

@@ -6,13 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from tumorlab.report.figures import COLOURS, GUIDE
+from tumorlab.exhibits.cells import shortened
+from tumorlab.exhibits.figures import COLOURS, GUIDE
 from tumorlab.runtime.arrays import Floats
-from tumorlab.validation.results import RATES
+from tumorlab.statistics.thresholds import RATES
 
 
 def draw_roc(
-    axes: Axes, curves: Mapping[str, Floats], point: tuple[float, float] | None = None
+    axes: Axes,
+    curves: Mapping[str, Floats | Sequence[float]],
+    point: tuple[float, float] | None = None,
 ) -> None:
     axes.plot([0, 1], [0, 1], color=GUIDE, linestyle=":", linewidth=0.8)
     lines = [axes.plot([0, *RATES], [0, *curve])[0] for curve in curves.values()]
@@ -64,14 +67,14 @@ def draw_relationships(axes: Axes, links: Sequence[tuple[str, str, int]]) -> Non
     nodes = sorted({node for a, b, _ in links for node in (a, b)})
     angles = 2 * np.pi * np.arange(len(nodes)) / len(nodes)
     at = dict(zip(nodes, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
-    most = max(count for _, _, count in links)
+    limit = max(count for _, _, count in links)
     for a, b, count in links:
         axes.plot(
             *np.column_stack([at[a], at[b]]),
             "-",
             color=COLOURS[0],
             alpha=0.55,
-            linewidth=0.3 + 7 * count / most,
+            linewidth=0.3 + 7 * count / limit,
         )
     for node, place in at.items():
         axes.plot(*place, "o", color="black")
@@ -85,7 +88,3 @@ def draw_relationships(axes: Axes, links: Sequence[tuple[str, str, int]]) -> Non
         )
     axes.set(xlim=(-2.3, 2.3), ylim=(-1.25, 1.25), aspect="equal")
     axes.set_axis_off()
-
-
-def shortened(label: str, most: int = 30) -> str:
-    return label if len(label) <= most else label[: most - 1] + "…"

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.leaks import find_leaks
 from tumorlab.errors import listing
-from tumorlab.io.cohort import Cohort
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.splits import MIN_PATIENTS
 from tumorlab.statistics.counting import patients_by_level
-from tumorlab.validation.nested import MIN_PATIENTS
 
 
 def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
@@ -24,7 +24,7 @@ def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
     if not len(columns):
         return []
     predictors = [cohort.predictors[j] for j in columns]
-    findings = find_leaks(dataset.columns(columns), predictors, cohort.target, kept)[1]
+    findings = find_leaks(dataset.columns(columns), predictors, cohort.outcome.target, kept)[1]
     return [finding for finding in findings if finding.action == "dropped"]
 
 

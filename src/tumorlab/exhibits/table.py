@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tumorlab.exhibits.cells import Cell
 from tumorlab.io.output import write_csv
-from tumorlab.report.cells import Cell
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -18,19 +22,27 @@ class Table:
     max_shown: int = 60
 
     def write(self, path: Path) -> None:
-        """A column of figures becomes one for each of their parts. A remark in it becomes a gap."""
+        write_csv(path, self._columns())
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def _columns(self) -> dict[str, list[float | str | None]]:
+        """A column of figures becomes one for each of their parts. A remark in it is left out."""
         columns: dict[str, list[float | str | None]] = {}
         for j, title in enumerate(self.header):
             cells = [row[j] for row in self.rows]
             parts = [cell.parts if isinstance(cell, Cell) else {} for cell in cells]
             if not any(parts):
-                parts = [{"": cell} for cell in cells]
+                parts = [{"": str(cell)} for cell in cells]
             for part in dict.fromkeys(["", *(part for each in parts for part in each)]):
                 name = f"{title} {part.replace('_', ' ')}".strip()
                 # A class or a site may share a heading's name.
                 name += f" ({j + 1})" * (name in columns)
                 columns[name] = [each.get(part) for each in parts]
-        write_csv(path, columns)
+        return columns
 
 
 type Tables = Iterator[tuple[str, Table]]

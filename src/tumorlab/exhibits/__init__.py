@@ -1,0 +1,1 @@
+"""What a report is made of: figures in words, tables and plots."""

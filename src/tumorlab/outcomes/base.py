@@ -1,0 +1,209 @@
+"""What a kind of outcome must say for itself. Nothing else in tumorlab asks which kind it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from tumorlab.errors import format_value
+from tumorlab.io.findings import Finding
+from tumorlab.io.labels import Label
+from tumorlab.io.table import Table
+from tumorlab.options import DataOptions, StudyOptions
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.results import Assessment, Example, MethodResults, Metrics, Part, Results
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.tagged import Tagged
+from tumorlab.scoring.base import FittedStep
+from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.predictions import CVPredictions
+
+if TYPE_CHECKING:
+    from tumorlab.exhibits.figures import Gallery
+    from tumorlab.exhibits.table import Tables
+    from tumorlab.resampling.combining import Combination
+    from tumorlab.resampling.cutoffs import DecisionGoals
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Each row's place among the outcome's `classes`, or -1 where it is not analysed."""
+
+    outcome: Outcome
+    y: Ints
+    findings: tuple[Finding, ...] = ()
+    y_extra: np.ndarray | None = None
+
+    @property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.y >= 0)
+
+
+@dataclass(frozen=True)
+class Outcome(Tagged, ABC):
+    """What is predicted. It holds no row, and is saved in the model.
+
+    Every kind sorts its rows into `classes`, such as censored and died. Folds are stratified by
+    them, and the audit looks for columns that give them away.
+    """
+
+    tag, default_kind = "outcome", "classes"
+
+    target: str
+    classes: tuple[Label, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that hold the outcome, and so are no predictors."""
+        return (self.target,)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(map(format_value, self.classes))
+
+    @property
+    def positive(self) -> Label | None:
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @property
+    def n_scores(self) -> int:
+        """How many a fitted method gives for each row."""
+        return len(self.classes)
+
+    @classmethod
+    @abstractmethod
+    def read(cls, table: Table, options: DataOptions) -> Targets | None:
+        """None where the table and the options mean another kind."""
+
+    @abstractmethod
+    def read_again(self, table: Table, options: DataOptions) -> Targets:
+        """Another cohort's outcome, in the terms of a frozen model."""
+
+    def check_options(self, options: StudyOptions) -> None:
+        """Refuse those that do not apply to this outcome."""
+
+    def check_reading(self, auroc: Estimate, options: DataOptions, source: str) -> None:
+        """Refuse another cohort whose result shows that its outcome was misread."""
+
+    @abstractmethod
+    def losses(self, scores: Floats, truth: Dataset) -> Floats:
+        """Each row's loss, by which candidates are chosen and predictors are ranked."""
+
+    @abstractmethod
+    def calibrate(self, scores: list[Floats], truth: Dataset) -> Combination:
+        """Fit one member's held-out scores to the truth."""
+
+    @abstractmethod
+    def fit_rule(
+        self, scores: Floats, truth: Dataset, training: Dataset, goals: DecisionGoals
+    ) -> tuple[FittedStep | None, Rule]:
+        """From held-out scores: any step that moves them to the clinic's patients, and the rule."""
+
+    @abstractmethod
+    def output_columns(
+        self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
+    ) -> dict[str, Any]:
+        """With `typed`, labels keep their Python type; otherwise they are text for a file."""
+
+    @abstractmethod
+    def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def assessor(self) -> type[Assessor]: ...
+
+    @classmethod
+    @abstractmethod
+    def reporter(cls) -> type[Reporter]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Assessor(ABC):
+    """The metrics of some predictions. Every kind has an `auroc` among them.
+
+    With a `prevalence`, the classes are weighted to it, as they would come in that clinic.
+    """
+
+    outcome: Outcome
+    predictions: CVPredictions
+    patients: Ints
+    seed: int
+    prevalence: float | None
+
+    @abstractmethod
+    def auroc(self) -> Estimate: ...
+
+    @abstractmethod
+    def method_results(self, saved: Self | None = None) -> MethodResults:
+        """With its difference from the `saved` method, if it is another."""
+
+    @abstractmethod
+    def metrics_of(self, rows: Mask) -> Metrics:
+        """The few that are shown for a subgroup or a site."""
+
+    @abstractmethod
+    def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
+        """The fields of a `Comparison` with an existing score, which these rows have."""
+
+    @abstractmethod
+    def assess_development(self, n_parameters: int, *, is_lower_bound: bool) -> Assessment: ...
+
+    @abstractmethod
+    def assess_frozen(self) -> Assessment: ...
+
+    @abstractmethod
+    def errors(self) -> tuple[Ints, Ints, Ints]:
+        """The worst mistakes first: a repeat and a row for each, and how many repeats made it."""
+
+    @abstractmethod
+    def examples(self) -> list[Example]:
+        """A few of the surest mistakes, and of the surest right answers."""
+
+
+@dataclass(frozen=True)
+class Reporter[Kind: Assessment](ABC):
+    """The kind's own part of the summary and the report.
+
+    Its `template` extends `report.html`. `core` are the metrics that a sentence gives, and
+    `loss` is the one that methods are compared by, beside the AUROC.
+    """
+
+    template: ClassVar[str] = "report.html"
+    core: ClassVar[tuple[str, ...]]
+    loss: ClassVar[str]
+
+    results: Results[Kind]
+
+    def for_the_page(self) -> Self:
+        return self
+
+    def by_stratum(self) -> tuple[str, ...]:
+        """The metrics in a table of subgroups or sites."""
+        return self.core
+
+    @abstractmethod
+    def headline(self) -> dict[str, str]:
+        """The metrics that lead, each with any words that follow its figure."""
+
+    @abstractmethod
+    def verdict(self) -> str: ...
+
+    @abstractmethod
+    def remarks(self) -> list[str]:
+        """The summary's last sentences."""
+
+    @abstractmethod
+    def sections(self) -> dict[str, str]:
+        """The title of each by its anchor, or an empty one where it has nothing to show."""
+
+    @abstractmethod
+    def tables(self, part: Part[Kind]) -> Tables: ...
+
+    @abstractmethod
+    def draw(self, gallery: Gallery) -> None: ...
+
+    @abstractmethod
+    def methods(self, cite: Callable[..., str]) -> Iterator[str]:
+        """Sentences for the methods paragraph. `cite` takes references, and gives their numbers."""

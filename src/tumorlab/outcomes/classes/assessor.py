@@ -1,0 +1,148 @@
+"""How well some predictions tell the classes apart."""
+
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any, Self, override
+
+import numpy as np
+
+from tumorlab.outcomes.base import Assessor
+from tumorlab.outcomes.classes.curves import ClassCurves, mean_roc
+from tumorlab.outcomes.classes.recalibration import recalibration_results
+from tumorlab.outcomes.classes.results import ClassAssessment, SampleSize
+from tumorlab.resampling.splits import groups_by_class
+from tumorlab.results import Example, MethodResults, Metrics
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.calibration import observed_over_expected
+from tumorlab.statistics.counting import n_distinct, patients_by_level
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.metrics import CORE, Performance, measure
+from tumorlab.statistics.predictions import CVPredictions
+from tumorlab.statistics.sample_size import max_r_squared, r_squared_for, riley
+
+HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
+# Riley's share of the greatest possible R², for when nothing better is known.
+CAUTIOUS_FIT = 0.15
+EVENTS_TO_VALIDATE = 100
+N_WRONG, N_RIGHT = 8, 4
+
+
+class ClassAssessor(Assessor):
+    @cached_property
+    def performance(self) -> Performance:
+        return measure(self.predictions, self.seed, self.prevalence)
+
+    @cached_property
+    def curves(self) -> ClassCurves:
+        return ClassCurves(self.predictions, self.seed, self.prevalence)
+
+    @override
+    def auroc(self) -> Estimate:
+        return self.performance.estimate("auroc")
+
+    @override
+    def method_results(self, saved: Self | None = None) -> MethodResults:
+        own, a = self.performance, self.predictions
+        pooled, per_patient = replace(own, predictions=replace(a, batches=None)), None
+        if n_distinct(self.patients) < len(a.y):
+            by_patient = a.per_patient(self.patients)
+            if by_patient.has_contrast and by_patient.weights.any():
+                per_patient = replace(own, predictions=by_patient).estimates(HEADLINE)
+        return MethodResults(
+            own.estimates(own.names),
+            {name: each for name in own.names if (each := own.textbook(name))},
+            per_patient,
+            None if a.batches is None else pooled.estimates(CORE),
+            difference={m: own.minus(saved.performance, m) for m in HEADLINE} if saved else None,
+            roc=mean_roc(a, 1) if saved and a.n_classes == 2 else (),
+        )
+
+    @override
+    def metrics_of(self, rows: Mask) -> Metrics:
+        a, n_repeats = self.predictions, len(self.predictions.probabilities)
+        metrics = measure(a.only(rows), self.seed).estimates((*CORE, "accuracy"))
+        if a.n_classes == 2:
+            # Weights that level the batches would hide how far off one site's own risks are.
+            risks = replace(self.curves, predictions=replace(a, batches=None)).risks(1)
+            ratio = observed_over_expected(risks.only(np.tile(rows, n_repeats)))
+            metrics["observed_over_expected"] = ratio
+        return metrics
+
+    @override
+    def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
+        """The score is read in whichever direction flatters it."""
+        own, ranks = self.predictions.only(rows), np.unique(scores[rows], return_inverse=True)[1]
+        other = replace(CVPredictions.blank(1, 2, own.y, own.groups), batches=own.batches)
+        other.probabilities[0, :, 1] = (ranks + 1) / (ranks.max() + 2)
+        if is_reversed := measure(other, self.seed).estimate("auroc").value < 0.5:
+            other.probabilities[0, :, 1] = 1 - other.probabilities[0, :, 1]
+        ours, theirs = measure(own, self.seed), measure(other, self.seed)
+        return {
+            "is_reversed": is_reversed,
+            "model": ours.estimate("auroc"),
+            "score": theirs.estimate("auroc"),
+            "difference": ours.minus(theirs, "auroc"),
+            "curves": {"model": mean_roc(own, 1), "score": mean_roc(other, 1)},
+        }
+
+    @override
+    def assess_development(self, n_parameters: int, *, is_lower_bound: bool) -> ClassAssessment:
+        """Patients who are copies of one another count once."""
+        a, labels = self.predictions, self.outcome.labels
+        n_groups, events = n_distinct(a.groups), groups_by_class(a.y, a.groups)
+        parts = self.performance.by_class if a.n_classes > 2 else [self.performance]
+
+        def need(k: int, part: Performance) -> SampleSize:
+            share, auroc = min(int(events[k]), n_groups - 1) / n_groups, part.estimate("auroc")
+            is_known, cautious = auroc.low > 0.5, CAUTIOUS_FIT * max_r_squared(share)
+            fit = r_squared_for(auroc.value, share) if is_known else cautious
+            criteria = riley(n_parameters, fit, share)
+            return SampleSize(
+                n_groups >= criteria.required,
+                **asdict(criteria),
+                label=labels[k],
+                prevalence=share,
+                r_squared=fit,
+                is_fit_observed=is_known,
+                n_parameters=n_parameters,
+                is_lower_bound=is_lower_bound,
+                n_independent=n_groups,
+            )
+
+        needs = map(need, a.reported_classes, parts, strict=True)
+        return self.curves.assess(labels, max(needs, key=lambda size: size.required))
+
+    @override
+    def assess_frozen(self) -> ClassAssessment:
+        a, needed = self.predictions, EVENTS_TO_VALIDATE
+        n = int(patients_by_level(a.y, self.patients, a.n_classes).min())
+        size = SampleSize(n >= needed, required_per_class=needed, n_in_smallest_class=n)
+        assessment = self.curves.assess(self.outcome.labels, size)
+        return replace(assessment, recalibration=recalibration_results(self.curves))
+
+    @override
+    def errors(self) -> tuple[Ints, Ints, Ints]:
+        """The rows that most repeats got wrong. The repeat that was most wrong speaks for each."""
+        a = self.predictions
+        is_wrong, own = a.predicted != a.y, a.probabilities[:, np.arange(len(a.y)), a.y]
+        rows = np.flatnonzero(2 * is_wrong.sum(axis=0) >= len(is_wrong))
+        rows = rows[np.argsort(own.mean(axis=0)[rows], kind="stable")]
+        return (is_wrong - own / 2).argmax(axis=0)[rows], rows, is_wrong.sum(axis=0)[rows]
+
+    @override
+    def examples(self) -> list[Example]:
+        y, risks = self.predictions.y, self.predictions.probabilities.mean(axis=0)
+        labels, wrong = self.outcome.labels, self.errors()[1]
+        right = np.setdiff1d(np.arange(len(y)), wrong)
+        right = right[np.argsort(-risks[right, y[right]], kind="stable")]
+        towards = risks.argmax(axis=1) if len(labels) > 2 else np.ones_like(y)
+
+        def from_each_class_in_turn(rows: Ints) -> list[int]:
+            turns = np.eye(len(labels))[y[rows]].cumsum(axis=0)[np.arange(len(rows)), y[rows]]
+            return rows[np.argsort(turns, kind="stable")].tolist()
+
+        return [
+            Example(i, labels[y[i]], towards[i], risks[i, towards[i]], rows is wrong)
+            for rows, n in ((wrong, N_WRONG), (right, N_RIGHT))
+            for i in from_each_class_in_turn(rows)[:n]
+        ]

@@ -1,0 +1,306 @@
+"""What a study found, as frozen values. `results.json` is one serialisation of them.
+
+A field that has its default value is left out of the file.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
+
+from tumorlab.errors import Spelling, in_plain_words
+from tumorlab.io.findings import Finding
+from tumorlab.io.labels import Label
+from tumorlab.io.records import INLINE, RecordReader, to_record
+from tumorlab.runtime.tagged import Tagged
+from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.intervals import Estimate
+
+type Metrics = dict[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """Some rows and their patients. Counts by class are withheld where the patients are few."""
+
+    n_rows: int
+    n_patients: int
+    rows_by_class: Sequence[int] = ()
+    patients_by_class: Sequence[int] = ()
+    label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithinBatches(Counts):
+    """The rows that count, where performance is estimated within the levels of a `column`."""
+
+    column: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Partition(Counts):
+    repeat: int
+    fold: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountsAndMetrics(Counts):
+    metrics: Metrics | None
+
+
+@dataclass(frozen=True)
+class Design:
+    """The cross-validation. `widening` multiplies every standard error."""
+
+    repeats: int
+    folds: int
+    inner_folds: int
+    widening: float
+    resamples: int
+    partitions: list[Partition]
+
+
+@dataclass(frozen=True)
+class MethodResults:
+    """`difference` is this method's figures minus the saved one's."""
+
+    metrics: Metrics = field(default_factory=dict)
+    textbook_intervals: Metrics | None = None
+    per_patient: Metrics | None = None
+    pooled: Metrics | None = None
+    within: WithinBatches | None = None
+    difference: Metrics | None = None
+    roc: Sequence[float] = ()
+    selection: dict[str, float] | None = None
+    selection_overlap: float | None = None
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    levels: list[CountsAndMetrics]
+    pooled: CountsAndMetrics | None
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """Results by subgroup or by site. `left_out` has each site's when it is not fitted on."""
+
+    column: str
+    levels: list[CountsAndMetrics]
+    left_out: LeftOut | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Counts):
+    """The AUROCs and ROC curves of the model and of an existing score."""
+
+    column: str
+    is_reversed: bool
+    model: Estimate
+    score: Estimate
+    difference: Estimate
+    curves: dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Without:
+    column: str
+    auroc: Estimate
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """The columns that carry the model, and its AUROC `without` one that dominates."""
+
+    shares: dict[str, float]
+    without: Without | None = None
+
+
+@dataclass(frozen=True)
+class PredictorSummary:
+    """For each stratum: its `quartiles`, or for each level its rows and those with a value."""
+
+    name: str
+    n_measurements: int | None = None
+    levels: dict[str, list[list[int]]] | None = None
+    kind: str = ""
+    unit: str | None = None
+    quartiles: list[list[float] | None] | None = None
+
+
+@dataclass(frozen=True)
+class Description:
+    strata: list[Counts]
+    predictors: list[PredictorSummary]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    n_predictors: int
+    n_columns: int
+    by_outcome: Description
+    by_source: Description | None
+    missing: dict[str, int]
+    n_incomplete_rows: int
+
+
+@dataclass(frozen=True)
+class ColumnShift:
+    """`difference` is standardised. Each pair is for the development data, then for these."""
+
+    name: str
+    missing: list[float]
+    difference: float | None
+    level: str = ""
+    shares: Sequence[float] = ()
+    means: Sequence[float] = ()
+    deviations: Sequence[float] = ()
+    outside_range: float | None = None
+
+
+@dataclass(frozen=True)
+class Shift:
+    columns: list[ColumnShift]
+    rows_by_class: list[list[int]]
+    n_rows_in_common: int | None
+
+
+@dataclass(frozen=True)
+class ModelResults:
+    """`choices` says what each member settled on."""
+
+    rule: Rule = field(metadata=INLINE)
+    prevalence: list[float]
+    holds_training_rows: bool
+    image_blocks: dict[str, int]
+    image_columns: list[str]
+    outline: str | None
+    encoder: str | None
+    choices: dict[str, dict[str, Any]] = field(default_factory=dict)
+    is_storable: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that shaped the study. Only the first two apply to a frozen model."""
+
+    seed: int
+    prevalence: float | None
+    effort: str | None
+    set: dict[str, Any] | None
+    max_features: int | None
+    drop: Sequence[str] | None
+    holdout: Sequence[str] | None
+    sensitivity: float | None
+    cutoff: float | None
+    miss_rate: float | None
+    is_miss_rate_given: bool | None
+
+
+@dataclass(frozen=True)
+class Assessment(Tagged):
+    """The results that only one kind of outcome has."""
+
+    tag, default_kind = "assessment", "classes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part[Kind: Assessment](Counts):
+    """How a model did on one set of patients: a study's own, or its holdout."""
+
+    methods: dict[str, MethodResults]
+    weighted_to_prevalence: float | None
+    assessment: Kind = field(default=cast(Any, Assessment()), metadata=INLINE)
+    subgroups: Sequence[Stratified] = ()
+    compared: Sequence[Comparison] = ()
+    sites: Stratified | None = None
+    shift: Shift | None = None
+
+    @property
+    def saved(self) -> MethodResults:
+        return next(iter(self.methods.values()))
+
+    @property
+    def metrics(self) -> Metrics:
+        """Those of the saved method, which is the first."""
+        return self.saved.metrics
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldoutResults[Kind: Assessment](Part[Kind]):
+    entries: list[str]
+    n_overlapping: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortResults(Counts):
+    """Who was analysed, and what the audit found."""
+
+    n_groups: int | None
+    positive: Label | None
+    features: list[str]
+    findings: list[Finding]
+    target: str
+    image_columns: list[str]
+    patient_column: str | None
+    n_rows_read: int
+    classes: list[Counts]
+    outcome: str = "classes"
+
+    def to_dict(self, spell: Spelling = in_plain_words) -> dict[str, Any]:
+        """What `results.json` holds. `spell` words the options that the findings name."""
+        return to_record(self, lambda message: message.worded(spell))
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        """Read what `to_dict` gave, in this release or an earlier one."""
+        return RecordReader(is_strict=False).read(cls, record)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results[Kind: Assessment](Part[Kind], CohortResults):
+    """Every figure in the report, under the names that `results.json` has.
+
+    A study has a `validation`, unless it was told to do without. The evaluation of a frozen model
+    has its `development` instead.
+    """
+
+    saved_method: str
+    model: ModelResults
+    settings: Settings
+    versions: dict[str, str]
+    command: str | None = None
+    validation: Design | None = None
+    development: CountsAndMetrics | None = None
+    resamples: int | None = None
+    drivers: Drivers | None = None
+    importance: Metrics | None = None
+    baseline: Baseline | None = None
+    holdout: HoldoutResults[Kind] | None = None
+
+    @property
+    def elsewhere(self) -> Part[Kind] | None:
+        """The part that is about patients from outside the model's development."""
+        return self if self.development else self.holdout
+
+
+@dataclass(frozen=True)
+class Example:
+    """A row to show, with its risk of the class `towards`. It names a patient, and is not saved."""
+
+    row: int
+    truth: str
+    towards: int
+    risk: float
+    is_wrong: bool
+
+
+@dataclass(frozen=True)
+class ExplainedImage:
+    """`effects` are what each cell of a square grid adds to the log odds of the class `label`."""
+
+    example: Example
+    name: str
+    label: str
+    pixels: Any
+    effects: list[float]
