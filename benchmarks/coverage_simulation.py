@@ -17,9 +17,10 @@ import pandas as pd
 from scipy.special import ndtri
 
 from tumorlab.methods.catalogue import method_named
-from tumorlab.methods.settings import FitSettings, effort_named
+from tumorlab.methods.settings import FitSettings
 from tumorlab.options import silent
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.effort import EFFORTS
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.ranking import auroc
@@ -57,13 +58,13 @@ def trial(method, design, seed):
     n_patients, _, best_auroc, _, n_columns = shape
     n_new = max(MIN_NEW_PATIENTS, NEW_FOR_EACH_PATIENT * n_patients)
     sample, new = cohort(rng, *shape), cohort(rng, n_new, 0.5, best_auroc, 1, n_columns)
-    settings = FitSettings(effort_named(effort))
+    settings = FitSettings(EFFORTS[effort])
     validation, saved = validate_and_fit([method_named(method)], sample, settings, seed, silent)
-    verdicts, is_case = saved.judge(new.X), new.y == 1
+    new_predictions, is_case = saved.predict(new.X), new.y == 1
     truth = {
-        "auroc": auroc(verdicts.probabilities[:, 1], is_case),
-        "sensitivity": verdicts.predicted[is_case].mean(),
-        "specificity": 1 - verdicts.predicted[~is_case].mean(),
+        "auroc": auroc(new_predictions.probabilities[:, 1], is_case),
+        "sensitivity": new_predictions.predicted[is_case].mean(),
+        "specificity": 1 - new_predictions.predicted[~is_case].mean(),
     }
     return validation.predictions[method], truth
 

@@ -17,18 +17,19 @@ from tumorlab.statistics.ranking import Ranking
 
 # The 16 fits and their out-of-fold answers, with no importance, statistic or file.
 FITS_ALONE = """
-from tumorlab.validation import nested
-from tumorlab.resampling.dataset import Sample
+from tumorlab.methods.catalogue import methods_of
+from tumorlab.methods.settings import FitSettings
+from tumorlab.options import TrainOptions, silent
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.options import silent
-from tumorlab.workflows.audit import read_cohort
+from tumorlab.validation.nested import validate_and_fit
+from tumorlab.workflows.cohorts import cohort_of
 from tumorlab.workflows.demo import wdbc
-from tumorlab.options import TrainOptions
+from tumorlab.workflows.reading import read_cases
 
 options = TrainOptions(target="diagnosis")
 with using_cores():
-    sample = Sample.of_cohort(read_cohort(wdbc(), options))
-    nested.validate_and_fit(options.methods(), sample, options.fit_settings(), 0, silent)
+    dataset = cohort_of(read_cases(wdbc(), options), options).dataset
+    validate_and_fit(methods_of(options), dataset, FitSettings.of(options), 0, silent)
 """
 WHOLE = "import sys, tumorlab; tumorlab.demo(out=sys.argv[1], overwrite=True)"
 

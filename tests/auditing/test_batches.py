@@ -46,7 +46,7 @@ def test_a_batch_that_is_not_tied_changes_nothing():
 
 @pytest.mark.parametrize("options", [{}, {"drop": "batch"}, {"no_validation": True}])
 def test_a_confounded_study_stops_whatever_is_dropped(options):
-    with pytest.raises(tumorlab.InputError, match=r"'batch'.*confounded.*--site none"):
+    with pytest.raises(tumorlab.InputError, match=r"'batch'.*confounded.*`site='none'`"):
         tumorlab.train(shifted(0.995), **QUICK, **options)
 
 

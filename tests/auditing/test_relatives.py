@@ -79,7 +79,7 @@ def test_smote_leaves_exactly_the_real_patients():
 def test_relatives_that_cannot_be_sorted_out_stop_the_study_until_the_user_answers(monkeypatch):
     monkeypatch.setattr(relatives, "MAX_SEARCHED", 100)
     frame = visits().drop(columns="patient")
-    with pytest.raises(tumorlab.InputError, match=r"visits or noisy copies.*--patient none"):
+    with pytest.raises(tumorlab.InputError, match=r"visits or noisy copies.*`patient='none'`"):
         tumorlab.train(frame, target="cancer")
     run = tumorlab.train(frame, target="cancer", patient="none", method="logistic", effort="quick")
     assert "far too good" in str(run)

@@ -139,7 +139,7 @@ def test_a_rare_cancer_is_not_answered_with_all_benign():
 
 
 def test_cutoff_options_need_two_classes():
-    with pytest.raises(InputError, match="need two classes"):
+    with pytest.raises(InputError, match="needs two classes"):
         tumorlab.train(numbers(*blobs(n_classes=3)), target="cancer", cutoff=0.2)
 
 

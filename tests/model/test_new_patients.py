@@ -22,7 +22,7 @@ def trained(frame, target="diagnosis", **options):
     quick = {"method": "logistic", "effort": "quick", "no_validation": True}
     model = tumorlab.train(frame, target=target, **quick, **options).model
     # No risk is too unclear to call, so that only a row's values can have it referred.
-    return replace(model, rule=replace(model.rule, cutoff=0.5, floors=(0.5, 0.5)))
+    return replace(model, rule=replace(model.rule, cutoff=0.5, conformal_thresholds=(0.5, 0.5)))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_a_cell_is_read_alike_whatever_is_beside_it(model):
 
 def test_what_only_another_row_would_settle_is_asked(model):
     rows = [PATIENT | {"level": 20, "marker": cell} for cell in ("12,500", "20,5")]
-    with pytest.raises(InputError, match=r"'marker', row 1.*--decimal"):
+    with pytest.raises(InputError, match=r"'marker', row 1.*`decimal`"):
         read(model, "marker", rows)
     assert read(model, "marker", rows, decimal=",") == [12.5, 20.5]
 

@@ -18,10 +18,11 @@ from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix
 
 import tumorlab
-from tumorlab.options import TrainOptions, silent
+from tumorlab.options import TrainOptions
+from tumorlab.outcomes.classes.sentences import describe_1000
 from tumorlab.report.methods_text import methods_paragraph
-from tumorlab.report.opening import describe_1000, describe_subgroups
-from tumorlab.validation.baseline import baseline, size_for_development
+from tumorlab.report.opening import describe_subgroups
+from tumorlab.validation.baseline import baseline
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.shift import shift_results
 from tumorlab.workflows.fitting import train_cohort
@@ -132,9 +133,13 @@ def test_the_command_repeats_the_run(study, command):
     assert repeated == json.loads((folder / "results.json").read_text("utf-8"))
 
 
+def paragraph_of(run):
+    return methods_paragraph(run.typed_results, run.typed_results.baseline)
+
+
 def test_the_methods_paragraph_says_what_was_run_and_no_more(study, clinic_run):
-    full, references = methods_paragraph(study[0].results)
-    plain, _ = methods_paragraph(clinic_run.results)
+    full, references = paragraph_of(study[0])
+    plain, _ = paragraph_of(clinic_run)
     for phrase in ("sensitivity of 90%", "held out", "left out in turn", "“knn”", "C = 0.5"):
         assert phrase in full
         assert phrase not in plain
@@ -192,10 +197,10 @@ def test_a_rare_miss_is_not_rounded_to_none_and_a_failing_subgroup_is_named():
     sex = np.where(np.arange(2000) % 4, "female", "male")
     X[sex == "male"] = blobs(500, shift=2, seed=1)[0][0]
     X[sex == "male"] += np.random.default_rng(0).normal(0, 0.01, (500, 5))
-    results = train(numbers(X, y, sex=sex), prevalence=0.002, drop="sex").results
+    results = train(numbers(X, y, sex=sex), prevalence=0.002, drop="sex").typed_results
     assert "misses under 1" in describe_1000(results)[0]
     assert "differs by 'sex'" in describe_subgroups(results)[0]
-    assert not describe_subgroups(train(numbers(*blobs(2000), sex=sex)).results)
+    assert not describe_subgroups(train(numbers(*blobs(2000), sex=sex)).typed_results)
 
 
 def test_noise_is_called_no_better_than_chance_and_too_small(tmp_path):
@@ -260,13 +265,11 @@ def test_a_block_of_image_measurements_is_one_predictor():
     predictors = [p if p.name == "age" else replace(p, block="texture") for p in cohort.predictors]
     cohort = replace(cohort, predictors=tuple(predictors))
     options = TrainOptions(method="logistic", effort="quick")
-    run = train_cohort(cohort, options, silent, wants_importance=True)
+    run, validation = train_cohort(cohort, options, wants_importance=True)
     both = ["image: texture", "age"]
-    assert list(importance_of(run.validation.losses)) == both
-    assert baseline(cohort, None, [])["n_predictors"] == 2
+    assert list(importance_of(validation.losses)) == both
+    assert baseline(cohort, None, []).n_predictors == 2
     assert size_for_development(cohort, [metric(run)])["is_lower_bound"]
     moved = cohort.X + [bool(p.block) for p in predictors]
-    assert [
-        c["name"] for c in shift_results(run.model, replace(cohort, X=moved))["columns"]
-    ] == both
+    assert [c.name for c in shift_results(run.model, replace(cohort, X=moved)).columns] == both
     assert {p.low for p in run.model.predictors if p.block} == {None}

@@ -15,7 +15,7 @@ import tumorlab
 from tumorlab.exhibits.cells import percent, with_interval
 from tumorlab.report import wording
 from tumorlab.report.opening import describe_missing
-from tumorlab.validation.baseline import size_for_development
+from tumorlab.statistics.intervals import Estimate
 
 
 def said(run):
@@ -113,13 +113,13 @@ def test_patients_of_one_class_show_one_rate(
     assert "It holds one class" in said(run)
 
     module = import_module("tumorlab.workflows.evaluate")
-    whole = module.cohort_for
-    monkeypatch.setattr(module, "cohort_for", lambda *given: whole(*given).only(is_held.to_numpy()))
+    whole, rows = module.audit_new_study, is_held.to_numpy()
+    monkeypatch.setattr(module, "audit_new_study", lambda *given: whole(*given).only(rows))
     evaluation = tumorlab.evaluate(run, frame, prevalence=prevalence, out=tmp_path / "new")
     hits = run.predict(frame[is_held]).prediction == kept
     expected = hits.mean(), *binomtest(hits.sum(), len(hits)).proportion_ci(method="wilson")
     for part in (run.results["holdout"], evaluation.results):
-        metrics = wording.saved_metrics(part)
+        metrics = part["methods"]["logistic"]["metrics"]
         assert list(metrics[name].values()) == pytest.approx(expected)
         assert [metrics[other]["value"] for other in ("auroc", "ppv", "npv")] == [None] * 3
     for text in (said(evaluation), text_of(tmp_path / "new")):
@@ -128,25 +128,26 @@ def test_patients_of_one_class_show_one_rate(
 
 
 def test_rounding_never_puts_a_figure_on_its_limit_or_a_share_at_nothing():
-    nearly_all = {"value": 0.99962, "low": 0.9993, "high": 0.99981}
+    nearly_all = Estimate(0.99962, 0.9993, 0.99981)
     assert with_interval(nearly_all, "npv") == "99.96% (99.93% to 99.98%)"
-    assert with_interval({"value": 1, "low": 0.9, "high": 1}, "npv") == "100.0% (90.0% to 100.0%)"
+    assert with_interval(Estimate(1, 0.9, 1), "npv") == "100.0% (90.0% to 100.0%)"
     assert [percent(p) for p in (0, 0.0004, 0.002, 0.4, 0.99987)] == [
         *("0.0%", "0.04%", "0.2%", "40.0%", "99.987%")
     ]
 
 
 def test_patients_who_are_copies_count_once(clinic_run):
-    results, cohort = clinic_run.results, clinic_run.cohort
-    assert "80 independent groups" in wording.describe_cohort(results | {"n_groups": 80})
-    assert "independent" not in wording.describe_cohort(results | {"n_groups": 159})
+    results, cohort, whole = clinic_run.typed_results, clinic_run.cohort, clinic_run.scored.assessor
+    assert "80 independent groups" in wording.describe_cohort(replace(results, n_groups=80))
+    assert "independent" not in wording.describe_cohort(replace(results, n_groups=159))
     groups = np.unique(cohort.groups // 8 * 2 + cohort.y, return_inverse=True)[1]
-    size = size_for_development(replace(cohort, groups=groups), [metric(clinic_run)])
-    assert size["n_independent"] == groups.max() + 1 <= 40
+    joined = replace(whole, predictions=replace(whole.predictions, groups=groups))
+    size = joined.assess_development(4, is_lower_bound=False).sample_size
+    assert size.n_independent == groups.max() + 1 <= 40
 
 
 def test_the_report_says_whether_gaps_were_learnt_from(clinic_run):
-    results = clinic_run.results
-    marked = results | {"settings": results["settings"] | {"set": {"mark_gaps": True}}}
+    results = clinic_run.typed_results
+    marked = replace(results, settings=replace(results.settings, set={"mark_gaps": True}))
     assert "could not learn" in describe_missing(results)
     assert "could learn" in describe_missing(marked)

@@ -124,8 +124,8 @@ def test_a_patients_repeated_rows_do_not_raise_the_floor():
 def test_a_case_is_decided_only_when_the_predicted_class_alone_is_plausible():
     risk = np.array([0.05, 0.2, 0.3, 0.45, 0.9])
     probabilities = np.column_stack([1 - risk, risk])
-    overlapping = DecisionRule(0.3, floors=(0.5, 0.1), miss_rates=(0.05, 0.05))
+    overlapping = DecisionRule(0.3, conformal_thresholds=(0.5, 0.1), miss_rates=(0.05, 0.05))
     assert overlapping.predict(probabilities).tolist() == [0, 0, 1, 1, 1]
     assert overlapping.decide(probabilities).tolist() == [0, REFER, REFER, REFER, 1]
-    apart = DecisionRule(0.1, floors=(0.75, 0.8), miss_rates=(0.05, 0.05))
+    apart = DecisionRule(0.1, conformal_thresholds=(0.75, 0.8), miss_rates=(0.05, 0.05))
     assert apart.decide(probabilities).tolist() == [0, REFER, REFER, REFER, 1]

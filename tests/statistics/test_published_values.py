@@ -149,5 +149,5 @@ def test_the_slopes_interval_holds_the_true_slope():
 
 def test_separated_classes_have_a_curve_and_no_slope():
     risks = risks_of(np.repeat([0.0, 0.1, 0.8, 1.0], 5), np.arange(20) >= 10)
-    assert calibration.line(risks)[1].value is None
+    assert not calibration.line(risks)[1].is_defined
     assert np.isfinite(calibration.smooth_curve(risks, 0).observed).all()

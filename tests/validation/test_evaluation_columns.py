@@ -177,18 +177,18 @@ def test_grades_are_ranked_by_their_meaning(grades):
     ("options", "cause"),
     [
         ({"holdout": "wave"}, "COL=VALUE"),
-        ({"holdout": "year=2021"}, "no column 'year' for --holdout"),
+        ({"holdout": "year=2021"}, "no column 'year' for `holdout`"),
         ({"holdout": "wave=2030"}, "no analysed row"),
         ({"holdout": "diagnosis=benign"}, "is the outcome"),
         ({"holdout": ["unit=A", "unit=B", "unit=C"]}, "leaves none"),
         ({"holdout": "few=no"}, "outside the holdout"),
-        ({"site": "centre"}, "no column 'centre' for --site"),
+        ({"site": "centre"}, "no column 'centre' for `site`"),
         ({"site": "diagnosis"}, "is the outcome"),
         ({"site": "patient_id"}, "300 different values"),
         ({"subgroup": "name"}, "300 different values"),
         ({"compare": "margin"}, "no known order"),
         ({"compare": "stage"}, "both classes"),
-        ({"compare": "age", "no_validation": True}, "need validation"),
+        ({"compare": "age", "no_validation": True}, "needs validation"),
     ],
 )
 def test_bad_options_are_refused_by_name(options, cause):

@@ -18,7 +18,6 @@ import tumorlab
 from tumorlab import InputError
 from tumorlab.io.schema import ColumnType
 from tumorlab.options import DataOptions
-from tumorlab.outcomes.classes.relabelling import outcome_for
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.validation.overlap import _hashes, _numbers, find_overlap
 from tumorlab.validation.shift import summarise
@@ -223,7 +222,7 @@ def relabelled(n, labels, seed=0):
 )
 def test_labels_that_are_not_the_models_are_asked_about(then, now):
     run, new = fit(relabelled(150, then), positive=then[1]), relabelled(300, now, seed=1)
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="`positive`"):
         tumorlab.evaluate(run, new)
     assert metric(tumorlab.evaluate(run, new, positive=now[1]))["value"] > 0.75
 
@@ -238,7 +237,7 @@ def test_labels_that_are_not_the_models_are_asked_about(then, now):
     ids=str,
 )
 def test_so_they_are_with_several_classes(then, now):
-    with pytest.raises(InputError, match="--classes"):
+    with pytest.raises(InputError, match="`classes`"):
         tumorlab.evaluate(fit(relabelled(150, then)), relabelled(300, now, seed=1))
 
 
@@ -255,12 +254,12 @@ def test_a_misspelt_label_is_evaluated_with_its_class(clinic_run):
 def test_a_cohort_of_one_class_is_read_as_that_class(clinic_run, label, positive, k):
     options = DataOptions(target="diagnosis", positive=positive)
     table = clinic_run.model.read(NEW.assign(diagnosis=label), options)
-    assert set(outcome_for(clinic_run.model, table, options).y) == {k}
+    assert set(clinic_run.model.outcome.read_again(table, options).y) == {k}
 
 
 def test_one_class_under_a_strange_label_is_asked_about(clinic_run):
     for label, options in (("C50", {}), ("malignant", {"positive": "malignent"})):
-        with pytest.raises(InputError, match="--positive"):
+        with pytest.raises(InputError, match="`positive`"):
             tumorlab.evaluate(clinic_run, NEW.assign(diagnosis=label), **options)
 
 
@@ -280,7 +279,7 @@ def test_other_labels_need_to_be_named(clinic_run):
     coded = NEW.drop(columns="diagnosis").assign(dx=np.where(NEW.diagnosis == "benign", 1, 0))
     with pytest.raises(InputError, match="no column 'diagnosis'"):
         tumorlab.evaluate(clinic_run, coded)
-    with pytest.raises(InputError, match=r"predicts 'malignant'.*--positive"):
+    with pytest.raises(InputError, match=r"predicts 'malignant'.*`positive`"):
         tumorlab.evaluate(clinic_run, coded, target="dx")
     named = tumorlab.evaluate(clinic_run, coded, target="dx", positive=0)
     assert metric(named) == metric(tumorlab.evaluate(clinic_run, NEW))

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import cohort_of
 from pictures import disc, lesions, picture, save, save_dicom, slides, tiny_encoder
 from PIL import Image
 from sklearn.metrics import roc_auc_score
@@ -17,10 +18,8 @@ from sklearn.metrics import roc_auc_score
 import tumorlab
 from tumorlab import InputError
 from tumorlab.model.image_inputs import feature_config
-from tumorlab.options import DataOptions
-from tumorlab.report.contact_sheet import region_effects
 from tumorlab.runtime import extras
-from tumorlab.workflows.audit import read_cohort
+from tumorlab.validation.occlusion import region_effects
 
 QUICK = {"effort": "quick", "encoder": "none"}
 BY_NAME = {"patient_pattern": r"P\d+"}
@@ -61,7 +60,7 @@ def test_classes_are_found_and_the_proposed_pattern_finds_the_patients(tmp_path,
             kind, split, zoom = ("benign", "Malignant")[n % 2], ("train", "test")[n > 8], 40 + view
             name = layout.format(kind=kind, n=n, view=view, split=split, zoom=f"{zoom}X")
             save(tmp_path / name, picture(10 * n + view))
-    with pytest.raises(InputError, match="--patient none") as stopped:
+    with pytest.raises(InputError, match="`patient='none'`") as stopped:
         tumorlab.audit(tmp_path)
     pattern = shlex.split(str(stopped.value).split("--patient-pattern")[1].split(", which")[0])[0]
     results = tumorlab.audit(tmp_path, patient_pattern=pattern)
@@ -208,7 +207,7 @@ def test_copies_are_named_and_kept_in_one_fold(tmp_path):
     Image.fromarray(originals[1]).resize((120, 100)).save(tmp_path / "M" / "copy1.jpg", quality=60)
     save(tmp_path / "B" / "copy2.png", np.rot90(originals[2])[::-1] // 2 + 60)
     save(tmp_path / "M" / "copy3.png", originals[3][9:-9, 11:-11])
-    cohort = read_cohort(tmp_path, DataOptions(patient="none"))
+    cohort = cohort_of(tmp_path, None, patient="none")
     group_of = {case.image.stem: g for case, g in zip(cohort.cases, cohort.groups, strict=True)}
     assert all(group_of[f"copy{n}"] == group_of[str(n)] for n in range(4))
     assert len(set(cohort.groups)) == 20
@@ -230,10 +229,13 @@ def mini_mias(folder):
 
 
 def test_mini_mias_is_read_as_published(tmp_path):
-    whole = read_cohort(mini_mias(tmp_path), DataOptions())
+    whole = cohort_of(
+        mini_mias(tmp_path),
+        None,
+    )
     assert (len(whole.y), whole.n_patients, whole.imaging.outline) == (40, 20, None)
     assert whole.classes[whole.y[0]] == "malignant"
-    by_lesion = read_cohort(tmp_path, DataOptions(classes="benign,malignant"))
+    by_lesion = cohort_of(tmp_path, None, classes="benign,malignant")
     assert [case.region for case in by_lesion.cases[:2]] == [(60, 10, 5), (20, 44, 8)]
     assert len(by_lesion.y) == 28
     assert {f.kind: f.action for f in by_lesion.findings}["missing_outline"] == "excluded"
@@ -292,7 +294,7 @@ def test_images_masks_and_columns_are_used_together(table, tmp_path, command):
 def test_a_lesion_model_needs_the_lesion(table, tmp_path):
     run = tumorlab.train(table, drop="age", no_validation=True, **MASKED, **QUICK)
     scan = save(tmp_path / "a.png", picture(77))
-    with pytest.raises(InputError, match="--mask FILE"):
+    with pytest.raises(InputError, match="`mask` FILE"):
         run.predict(scan)
     spiky = save(tmp_path / "b.png", disc(spikes=0.4))
     assert run.predict(scan, mask=str(spiky)).prediction.item() == "malignant"

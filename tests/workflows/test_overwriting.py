@@ -68,7 +68,7 @@ def test_stale_files_go_and_the_users_stay(earlier):
 
 
 def test_a_whole_run_is_replaced_only_when_asked(earlier, clinic_run, finished):
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="`overwrite`"):
         clinic_run.save(earlier)
     clinic_run.save(earlier, overwrite=True)
     assert contents(earlier) == contents(finished)
