@@ -34,6 +34,8 @@ def test_the_python_reference(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_examples("docs/reference.md")
     assert len(names["scores"]) == 3
+    assert names["rivals"].tables["methods"].Method.tolist() == ["logistic", "ExtraTreesClassifier"]
+    assert (names["remedy"].name, names["remedy"].choices) == ("positive", ("left", "right"))
     assert names["aurocs"].min() > 0.95
 
 
