@@ -14,7 +14,7 @@ from timing import GROUPS
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for subject in ("estimator", "image", "command", "method", "api", "report"):
+    for subject in ("estimator", "kernel", "image", "command", "method", "api", "report"):
         import_module(f"{subject}_speed")
     print("| Job | tumorlab | Peer (its time over ours) | Note |\n|---|---|---|---|")
     for name in sys.argv[1:] or GROUPS:

@@ -42,18 +42,16 @@ class _Kernel:
                     _is_interpreting.reset(token)
         return self._dispatcher()(*arguments)
 
-    @property
-    def _numba_type_(self) -> Any:
-        """How Numba sees this kernel when another calls it."""
-        return self._dispatcher()._numba_type_
-
     def _dispatcher(self) -> Any:
         import numba
+        from numba.extending import typeof_impl
 
         from tumorlab.runtime.kernel_cache import KernelCache
 
         with _making:
             if self._compiled is None:
+                # A kernel that another calls is typed as its dispatcher.
+                typeof_impl.register(_Kernel, _type_of_kernel)
                 compiled = numba.njit(nogil=True, error_model="numpy", fastmath=self.fastmath)(
                     self.function
                 )
@@ -66,6 +64,12 @@ class _Kernel:
     @override
     def __reduce__(self) -> str:
         return self.function.__qualname__
+
+
+def _type_of_kernel(callee: _Kernel, _context: Any) -> Any:
+    import numba
+
+    return numba.typeof(callee._dispatcher())
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
