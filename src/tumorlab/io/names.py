@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from tumorlab.auditing import vocabulary as v
-from tumorlab.auditing.vocabulary import BEFOREHAND
+from tumorlab.io import vocabulary as v
+from tumorlab.io.vocabulary import BEFOREHAND
 
 NUMBERED_THINGS = sorted(v.PERSON | v.SPECIMEN | v.PLACE | {"centre", "center", "batch"})
 JOINED_ID = re.compile(
