@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
 from functools import update_wrapper
 from threading import Lock
@@ -10,12 +9,15 @@ from typing import Any, cast, override
 
 import numpy as np
 
+from tumorlab.runtime.kernel_cache import CacheFiles
+
 LOG2_E = 1.4426950408889634
 # Python does this many steps in less time than Numba takes to load.
 MAX_INTERPRETED_STEPS = 40_000
 
 _is_interpreting: ContextVar[bool] = ContextVar("is_interpreting", default=False)
 _making = Lock()
+_cached: dict[_Kernel, CacheFiles] = {}
 
 
 class _Kernel:
@@ -28,48 +30,64 @@ class _Kernel:
         self._compiled: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._compiled is not None:
-            return self._compiled(*arguments)
         if _is_interpreting.get():
             return self.function(*arguments)
         if self.count_steps and "numba" not in sys.modules:
             _Kernel.n_interpreted_steps += self.count_steps(*arguments)
             if _Kernel.n_interpreted_steps <= MAX_INTERPRETED_STEPS:
-                token = _is_interpreting.set(True)
-                try:
+                with _is_interpreting.set(True):
                     return self.function(*arguments)
-                finally:
-                    _is_interpreting.reset(token)
-        return self._dispatcher()(*arguments)
+        compiled = self._compiled or self._dispatcher()
+        n_signatures = len(compiled.signatures)
+        try:
+            return compiled(*arguments)
+        except OSError:
+            # The disk is full, or the like.
+            _stop_caching()
+            return self(*arguments)
+        finally:
+            if len(compiled.signatures) > n_signatures:
+                _save_checksums()
 
     def _dispatcher(self) -> Any:
-        import numba
-        from numba.extending import typeof_impl
-
-        from tumorlab.runtime.kernel_cache import KernelCache
-
         with _making:
             if self._compiled is None:
-                # A kernel that another calls is typed as its dispatcher.
-                typeof_impl.register(_Kernel, _type_of_kernel)
-                compiled = numba.njit(nogil=True, error_model="numpy", fastmath=self.fastmath)(
-                    self.function
-                )
-                # With no folder to write to, each run compiles afresh.
-                with suppress(RuntimeError):
-                    compiled._cache = KernelCache(self.function)
-                self._compiled = compiled
+                try:
+                    compiled = self._njit(cache=True)
+                    files = CacheFiles(compiled.stats.cache_path, self.function)
+                    files.discard_if_damaged()
+                    self._compiled, _cached[self] = compiled, files
+                except RuntimeError, OSError:
+                    # With no folder to write to, each run compiles afresh.
+                    self._compiled = self._njit(cache=False)
         return self._compiled
+
+    def _njit(self, *, cache: bool) -> Any:
+        import numba.extending
+
+        # A kernel that another calls is typed as its dispatcher.
+        numba.extending.typeof_impl.register(_Kernel, lambda k, _: numba.typeof(k._dispatcher()))
+        options = {"nogil": True, "error_model": "numpy", "fastmath": self.fastmath}
+        return numba.njit(cache=cache, **options)(self.function)
 
     @override
     def __reduce__(self) -> str:
         return self.function.__qualname__
 
 
-def _type_of_kernel(callee: _Kernel, _context: Any) -> Any:
-    import numba
+def _save_checksums() -> None:
+    """Of every kernel that this process has compiled, since one call may compile several."""
+    with _making:
+        for each, files in _cached.items():
+            if each._compiled.stats.cache_misses:
+                files.save_checksum()
 
-    return numba.typeof(callee._dispatcher())
+
+def _stop_caching() -> None:
+    with _making:
+        for each in _cached:
+            each._compiled = each._njit(cache=False)
+        _cached.clear()
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

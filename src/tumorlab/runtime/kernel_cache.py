@@ -1,46 +1,36 @@
-"""Numba's cache of compiled kernels, in which a damaged file only means compiling again.
+"""A checksum beside Numba's cache of a kernel, so that a damaged file only means compiling again.
 
-Numba does not flush these files, so a power cut can leave them empty or half written.
+Numba does not flush these files, so a power cut can leave them empty or half written. Running
+damaged machine code would crash or miscount.
 """
 
 import hashlib
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, override
-
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.serialize import dumps
+from pathlib import Path
+from typing import Any
 
 
-class KernelCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+class CacheFiles:
+    """The index and the machine code that Numba keeps in `folder` for one function."""
 
+    def __init__(self, folder: str, function: Callable[..., Any]) -> None:
+        name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        self._pattern, self._checksum = f"{name}-*.nb[ic]", Path(folder, f"{name}.sha256")
 
-class _CheckedFiles(IndexDataCacheFile):
-    """Machine code carries a checksum, since running a damaged piece would crash or miscount."""
-
-    @override
-    def save(self, key: Any, data: Any) -> None:
-        packed = dumps((key, data))
+    def discard_if_damaged(self) -> None:
         with suppress(OSError):
-            super().save(key, (hashlib.sha256(packed).digest(), packed))
+            if self._checksum.read_bytes() == self._digest():
+                return
+        for path in self._paths():
+            path.unlink(missing_ok=True)
 
-    @override
-    def load(self, key: Any) -> Any:
-        # Damaged pickles raise errors of every kind.
-        with suppress(Exception):
-            digest, packed = super().load(key)
-            if hashlib.sha256(packed).digest() == digest:
-                saved_key, data = pickle.loads(packed)
-                return data if saved_key == key else None
-        return None
+    def save_checksum(self) -> None:
+        with suppress(OSError):
+            self._checksum.write_bytes(self._digest())
 
-    @override
-    def _load_index(self) -> dict[Any, str]:
-        with suppress(Exception):
-            return super()._load_index()
-        return {}
+    def _paths(self) -> list[Path]:
+        return sorted(self._checksum.parent.glob(self._pattern))
+
+    def _digest(self) -> bytes:
+        return hashlib.sha256(b"".join(path.read_bytes() for path in self._paths())).digest()
