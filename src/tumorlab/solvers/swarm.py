@@ -18,12 +18,12 @@ def starting_particles(
     the table's box is far from every row.
     """
     seeds = X[generator.permutation(len(X))[:MAX_SEEDS]]
-    gaps = np.maximum(Distances(seeds)(seeds), 0)
-    chosen, chances = [], np.full((n_particles, len(seeds)), gaps.max())
+    squares = np.maximum(Distances(seeds)(seeds), 0)
+    picks, chances = [], np.full((n_particles, len(seeds)), squares.max())
     for _ in range(n_centres):
-        chosen.append((chances / generator.exponential(size=chances.shape)).argmax(axis=1))
-        chances = np.minimum(chances, gaps[chosen[-1]])
-    return generator.normal(seeds[np.transpose(chosen)], 0.1 * X.std(axis=0))
+        picks.append((chances / generator.exponential(size=chances.shape)).argmax(axis=1))
+        chances = np.minimum(chances, squares[picks[-1]])
+    return generator.normal(seeds[np.transpose(picks)], 0.1 * X.std(axis=0))
 
 
 def swarm_centres(
@@ -34,34 +34,18 @@ def swarm_centres(
     particles = np.ascontiguousarray(starts - origin)
     costs = summed_distances(columns, particles)
     for _ in range(n_generations):
-        order, noise = (
-            generator.permutation(len(costs)),
-            generator.standard_normal(particles.shape),
-        )
-        _evolve(columns, particles, costs, order, noise)
+        pairs = generator.permutation(len(costs)).reshape(-1, 2)
+        # Each pair's worse particle learns from the better, and that from the best of all.
+        first, second = pairs.T
+        worse, better = np.where(costs[first] > costs[second], pairs.T, pairs.T[::-1])
+        teachers = np.full_like(particles, particles[costs.argmin()])
+        teachers[worse] = particles[better]
+        noise = generator.standard_normal(particles.shape)
+        drawn = (particles + teachers) / 2 + np.abs(particles - teachers) * noise
+        drawn_costs = summed_distances(columns, drawn)
+        np.copyto(particles, drawn, where=(drawn_costs < costs)[:, None, None])
+        costs = np.minimum(costs, drawn_costs)
     return particles[costs.argmin()] + origin
-
-
-@kernel
-def _evolve(
-    columns: NDArray[np.float32], particles: Floats, costs: Floats, order: np.ndarray, draws: Floats
-) -> None:
-    """Each pair's worse particle learns from the better, and that from the best of all."""
-    best = costs.argmin()
-    for place in range(len(order)):
-        own, other = order[place], order[place ^ 1]
-        is_worse = costs[own] > costs[other] or (costs[own] == costs[other] and place % 2 == 1)
-        pupil, teacher = particles[own].ravel(), particles[other if is_worse else best].ravel()
-        draw = draws[own].ravel()
-        for j in range(len(draw)):
-            draw[j] = (pupil[j] + teacher[j]) / 2 + abs(pupil[j] - teacher[j]) * draw[j]
-    drawn_costs = summed_distances(columns, draws)
-    for own in range(len(costs)):
-        if drawn_costs[own] < costs[own]:
-            costs[own] = drawn_costs[own]
-            pupil, draw = particles[own].ravel(), draws[own].ravel()
-            for j in range(len(draw)):
-                pupil[j] = draw[j]
 
 
 @kernel

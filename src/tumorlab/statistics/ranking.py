@@ -55,22 +55,15 @@ class StratifiedRanking:
 
 
 def midranks(X: Floats) -> Floats:
-    """Each column's ranks from 1, ties sharing their mean, gaps last. SciPy's is slow to load."""
+    """Each column's ranks from 1, ties sharing their mean, NaN last. SciPy's is slow to load."""
     columns = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X).T)
-    return _midranks(columns, np.argsort(columns, axis=1)).T
-
-
-@kernel
-def _midranks(columns: Floats, orders: Ints) -> Floats:
-    ranks = np.empty_like(columns)
-    for j in range(len(columns)):
-        order, first = orders[j], 0
-        for end in range(1, len(order) + 1):
-            if end == len(order) or columns[j, order[end]] != columns[j, order[first]]:
-                for i in range(first, end):
-                    ranks[j, order[i]] = (first + end + 1) / 2
-                first = end
-    return ranks
+    places = columns.argsort() + len(X) * np.arange(len(columns))[:, None]
+    ordered, starts_tie = columns.take(places), np.ones(columns.shape, bool)
+    starts_tie[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    firsts = np.flatnonzero(starts_tie)
+    sizes = np.diff(firsts, append=X.size)
+    columns.put(places, np.repeat(firsts % len(X) + (sizes + 1) / 2, sizes))
+    return columns.T
 
 
 def auroc(scores: Floats, is_case: Mask) -> float:
