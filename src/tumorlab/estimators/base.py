@@ -7,9 +7,10 @@ methods call `fit_step` directly, and the model file stores its result.
 import math
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cache
 from inspect import signature
-from typing import Any, ClassVar, Self, override
+from typing import Any, ClassVar, Self, dataclass_transform, override
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -113,6 +114,19 @@ class BaseStep(BaseEstimator):
         tags.input_tags.allow_nan = self.allow_nan
         tags.target_tags.required = self.supervised
         return tags
+
+
+def parameter[Value](allowed: Allowed, *, default: Value, kw_only: bool = True) -> Value:
+    """Declare a constructor parameter, with the values that `fit` accepts for it."""
+    return field(default=default, kw_only=kw_only, metadata={"allowed": allowed})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(parameter,))
+def with_parameters[Step: BaseStep](cls: type[Step]) -> type[Step]:
+    """Give an estimator the constructor that scikit-learn expects, which only stores its fields."""
+    made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    cls.allowed = {each.name: each.metadata["allowed"] for each in fields(made) if each.metadata}
+    return cls
 
 
 def shared_fits[AnyStep: BaseStep](

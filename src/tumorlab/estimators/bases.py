@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE
 from tumorlab.io.disclosure import coarse_quantiles
 from tumorlab.resampling.dataset import Dataset
@@ -21,6 +21,7 @@ PATIENTS_PER_PROTOTYPE = 4
 MAX_SEEN_ROWS = 5000
 
 
+@with_parameters
 class Splines(Transformer):
     """The columns, followed by linear spline terms at three quantiles of the widest ones.
 
@@ -31,10 +32,8 @@ class Splines(Transformer):
     """
 
     supervised = False
-    allowed = {"n_bent": COUNT}
 
-    def __init__(self, *, n_bent: int = 20) -> None:
-        self.n_bent = n_bent
+    n_bent: int = parameter(COUNT, default=20)
 
     @override
     def fit_step(self, dataset: Dataset) -> Concatenate:
@@ -48,6 +47,7 @@ class Splines(Transformer):
         return Concatenate((Select(np.arange(dataset.X.shape[1])), bends))
 
 
+@with_parameters
 class KernelFeatures(Transformer):
     """Nyström features of an RBF kernel, followed by the columns themselves, scaled down.
 
@@ -64,12 +64,10 @@ class KernelFeatures(Transformer):
     """
 
     supervised = False
-    allowed = {"n_centres": COUNT, "width": POSITIVE}
 
-    def __init__(self, *, n_centres: int = 100, width: float = 1.0, random_state: Seed = 0) -> None:
-        self.n_centres = n_centres
-        self.width = width
-        self.random_state = random_state
+    n_centres: int = parameter(COUNT, default=100)
+    width: float = parameter(POSITIVE, default=1.0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Concatenate:

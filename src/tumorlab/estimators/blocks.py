@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector, Transformer
+from tumorlab.estimators.base import Selector, Transformer, with_parameters
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.columns import Rescale, Select
 
@@ -12,14 +12,14 @@ from tumorlab.scoring.columns import Rescale, Select
 SHARES = {"encoder": 3.0, "": 3.0}
 
 
+@with_parameters
 class Blocks(Selector):
     """Keep the columns of the named blocks; "" names the table's own columns."""
 
     supervised = False
     allow_nan = True
 
-    def __init__(self, *, blocks: tuple[str, ...] = ("",)) -> None:
-        self.blocks = blocks
+    blocks: tuple[str, ...] = ("",)
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:

@@ -5,7 +5,14 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
+from tumorlab.estimators.base import (
+    Classifier,
+    Seed,
+    parameter,
+    seed_from,
+    shared_fits,
+    with_parameters,
+)
 from tumorlab.estimators.forest import columns_per_split
 from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
@@ -22,6 +29,7 @@ MAX_ROWS_PER_TREE = 25_000
 MIN_BINNED_ROWS = 3000
 
 
+@with_parameters
 class GradientBoosting(Classifier):
     """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
 
@@ -43,36 +51,15 @@ class GradientBoosting(Classifier):
     """
 
     fits_likelihood = True
-    allowed = {
-        "n_trees": COUNT,
-        "max_depth": Between(1, 12, whole=True),
-        "learning_rate": SHARE,
-        "min_leaf": COUNT,
-        "column_share": SHARE,
-        "n_cuts": Between(0, 256, whole=True),
-        "ridge": POSITIVE,
-    }
 
-    def __init__(
-        self,
-        *,
-        n_trees: int = 300,
-        max_depth: int = 3,
-        learning_rate: float = 0.05,
-        min_leaf: int = 3,
-        column_share: float = 0.5,
-        n_cuts: int = 4,
-        ridge: float = 3.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.min_leaf = min_leaf
-        self.column_share = column_share
-        self.n_cuts = n_cuts
-        self.ridge = ridge
-        self.random_state = random_state
+    n_trees: int = parameter(COUNT, default=300)
+    max_depth: int = parameter(Between(1, 12, whole=True), default=3)
+    learning_rate: float = parameter(SHARE, default=0.05)
+    min_leaf: int = parameter(COUNT, default=3)
+    column_share: float = parameter(SHARE, default=0.5)
+    n_cuts: int = parameter(Between(0, 256, whole=True), default=4)
+    ridge: float = parameter(POSITIVE, default=3.0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

@@ -1,6 +1,7 @@
 """Dempster's rule over any scikit-learn classifiers."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.evidence import Beliefs, pooled
 
 
+@dataclass(eq=False, repr=False)
 class DempsterShafer(ClassifierMixin, BaseEstimator):
     """Join classifiers by Dempster's rule, each discounted by its out-of-fold reliability.
 
@@ -30,12 +32,10 @@ class DempsterShafer(ClassifierMixin, BaseEstimator):
     reliabilities_ : array of shape (n_estimators,)
     """
 
-    def __init__(
-        self, estimators: Sequence[Any], *, n_folds: int = 5, random_state: int = 0
-    ) -> None:
-        self.estimators = estimators
-        self.n_folds = n_folds
-        self.random_state = random_state
+    estimators: Sequence[Any]
+    _: KW_ONLY
+    n_folds: int = 5
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` names each row's patient."""

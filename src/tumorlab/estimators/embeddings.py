@@ -9,7 +9,7 @@ from typing import override
 import numpy as np
 from scipy.optimize import minimize
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
 from tumorlab.resampling.dataset import Dataset
@@ -27,6 +27,7 @@ from tumorlab.solvers.growing import random_stream, uniform
 LANDMARKS = Between(2, 5000, whole=True)
 
 
+@with_parameters
 class SNE(Transformer):
     """Hinton and Roweis's SNE: Gaussian neighbours in both spaces. It is not t-SNE.
 
@@ -45,20 +46,11 @@ class SNE(Transformer):
     """
 
     supervised = False
-    allowed = {"n_components": COUNT, "perplexity": Between(1), "n_landmarks": LANDMARKS}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        perplexity: float = 30,
-        n_landmarks: int = 1000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    n_components: int = parameter(COUNT, default=10)
+    perplexity: float = parameter(Between(1), default=30)
+    n_landmarks: int = parameter(LANDMARKS, default=1000)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> NeighbourPlacement:
@@ -81,6 +73,7 @@ class SNE(Transformer):
         return NeighbourPlacement(points, result.x.reshape(start.shape), perplexity)
 
 
+@with_parameters
 class SPE(Transformer):
     """Agrafiotis's SPE: random pairs are moved until near rows keep their distances.
 
@@ -94,20 +87,11 @@ class SPE(Transformer):
     """
 
     supervised = False
-    allowed = {"n_components": COUNT, "near_share": SHARE, "n_landmarks": LANDMARKS}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        near_share: float = 0.5,
-        n_landmarks: int = 1000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.near_share = near_share
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    n_components: int = parameter(COUNT, default=10)
+    near_share: float = parameter(SHARE, default=0.5)
+    n_landmarks: int = parameter(LANDMARKS, default=1000)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> ProximityPlacement:

@@ -5,7 +5,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -22,6 +22,7 @@ MAX_LEAVES = 3000
 type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
 
+@with_parameters
 class RandomForest(Classifier):
     """The mean of many trees' class shares.
 
@@ -40,30 +41,12 @@ class RandomForest(Classifier):
     random_state : int, default=0
     """
 
-    allowed = {
-        "n_trees": COUNT,
-        "max_depth": COUNT,
-        "min_leaf": COUNT,
-        "column_share": SHARE,
-        "n_cuts": Between(0, 256, whole=True),
-    }
-
-    def __init__(
-        self,
-        *,
-        n_trees: int = 200,
-        max_depth: int = 40,
-        min_leaf: int = 2,
-        column_share: float = 0.3,
-        n_cuts: int = 0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.column_share = column_share
-        self.n_cuts = n_cuts
-        self.random_state = random_state
+    n_trees: int = parameter(COUNT, default=200)
+    max_depth: int = parameter(COUNT, default=40)
+    min_leaf: int = parameter(COUNT, default=2)
+    column_share: float = parameter(SHARE, default=0.3)
+    n_cuts: int = parameter(Between(0, 256, whole=True), default=0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Forest:

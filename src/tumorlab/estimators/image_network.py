@@ -7,7 +7,7 @@ from typing import Any, override
 import numpy as np
 
 from tumorlab.errors import InputError
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.device import torch_device
@@ -23,6 +23,7 @@ MIN_STEPS, MAX_STEPS = 30, 4000
 PEAK_RATE = 0.001
 
 
+@with_parameters
 class ImageNetwork(Classifier):
     """Twenty layers: the input; four blocks of 3x3 convolution, batch normalisation, ReLU and
     max pooling; a dense layer, a softmax and the output.
@@ -36,11 +37,8 @@ class ImageNetwork(Classifier):
     random_state : int, default=0
     """
 
-    allowed = {"n_epochs": COUNT}
-
-    def __init__(self, *, n_epochs: int = 10, random_state: Seed = 0) -> None:
-        self.n_epochs = n_epochs
-        self.random_state = random_state
+    n_epochs: int = parameter(COUNT, default=10)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:

@@ -6,7 +6,7 @@ from typing import override
 import numpy as np
 from scipy.special import ndtr
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, seed_from, with_parameters
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.base import FittedStep
@@ -19,6 +19,7 @@ MAX_MISSING = 0.7
 MIN_KNOWN = 5 * len(SCORES)
 
 
+@with_parameters
 class CopulaImputer(Transformer):
     """Fill a missing number with what the row's other numbers lead one to expect.
 
@@ -33,8 +34,7 @@ class CopulaImputer(Transformer):
     supervised = False
     allow_nan = True
 
-    def __init__(self, *, random_state: Seed = 0) -> None:
-        self.random_state = random_state
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

@@ -5,7 +5,14 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Selector, seed_from, shared_fits
+from tumorlab.estimators.base import (
+    Seed,
+    Selector,
+    parameter,
+    seed_from,
+    shared_fits,
+    with_parameters,
+)
 from tumorlab.estimators.forest import grow_forest
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
@@ -19,6 +26,7 @@ MAX_ROWS_PER_TREE = 2000
 MAX_OTHER_COLUMNS = 200
 
 
+@with_parameters
 class KeyFeatures(Selector):
     """Keep the columns with the most Gini importance, summed over trees that each see 30% of the
     rows (at most 2,000).
@@ -39,15 +47,10 @@ class KeyFeatures(Selector):
     selected_ : ndarray of int
     """
 
-    allowed = {"n_key": COUNT, "n_voters": COUNT, "others": FLAG}
-
-    def __init__(
-        self, *, n_key: int = 5, n_voters: int = 1000, others: bool = False, random_state: Seed = 0
-    ) -> None:
-        self.n_key = n_key
-        self.n_voters = n_voters
-        self.others = others
-        self.random_state = random_state
+    n_key: int = parameter(COUNT, default=5)
+    n_voters: int = parameter(COUNT, default=1000)
+    others: bool = parameter(FLAG, default=False)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

@@ -4,12 +4,13 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
+from tumorlab.estimators.base import Classifier, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.neighbours import Neighbours
 
 
+@with_parameters
 class KNN(Classifier):
     """A vote of the k nearest rows. One more vote is shared out by the classes' sizes, so that no
     probability is zero.
@@ -20,10 +21,8 @@ class KNN(Classifier):
     """
 
     max_rows = 500_000
-    allowed = {"k": COUNT}
 
-    def __init__(self, *, k: int = 10) -> None:
-        self.k = k
+    k: int = parameter(COUNT, default=10)
 
     @override
     def fit_step(self, dataset: Dataset) -> Neighbours:

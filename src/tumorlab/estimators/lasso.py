@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
+from tumorlab.estimators.base import Classifier, parameter, with_parameters
 from tumorlab.estimators.parameters import SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -20,6 +20,7 @@ from tumorlab.solvers.logistic import (
 )
 
 
+@with_parameters
 class ElasticNetClassifier(Classifier):
     """Logistic regression with a lasso and a ridge penalty, by coordinate descent.
 
@@ -34,11 +35,9 @@ class ElasticNetClassifier(Classifier):
     """
 
     fits_likelihood = True
-    allowed = {"penalty": Between(1e-4, 1e3), "l1_ratio": SHARE}
 
-    def __init__(self, *, penalty: float = 0.3, l1_ratio: float = 0.7) -> None:
-        self.penalty = penalty
-        self.l1_ratio = l1_ratio
+    penalty: float = parameter(Between(1e-4, 1e3), default=0.3)
+    l1_ratio: float = parameter(SHARE, default=0.7)
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

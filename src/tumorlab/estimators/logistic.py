@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Self, override
 
-from tumorlab.estimators.base import Classifier
+from tumorlab.estimators.base import Classifier, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.solvers.logistic import logistic_path
 
 
+@with_parameters
 class Logistic(Classifier):
     """Logistic regression with a ridge penalty; multinomial for three classes or more.
 
@@ -22,10 +23,8 @@ class Logistic(Classifier):
     """
 
     fits_likelihood = True
-    allowed = {"C": POSITIVE}
 
-    def __init__(self, *, C: float = 1.0) -> None:
-        self.C = C
+    C: float = parameter(POSITIVE, default=1.0)
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

@@ -4,7 +4,7 @@ from typing import Literal, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -16,6 +16,7 @@ N_EPOCHS = 30
 MAX_STEPS = 300_000
 
 
+@with_parameters
 class LVQ(Classifier):
     """Prototypes that move towards rows of their class and away from others.
 
@@ -32,20 +33,10 @@ class LVQ(Classifier):
     random_state : int, default=0
     """
 
-    allowed = {"n_prototypes": COUNT, "rule": OneOf(("lvq1", "glvq")), "learning_rate": SHARE}
-
-    def __init__(
-        self,
-        *,
-        n_prototypes: int = 3,
-        rule: Literal["lvq1", "glvq"] = "lvq1",
-        learning_rate: float = 0.02,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_prototypes = n_prototypes
-        self.rule = rule
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    n_prototypes: int = parameter(COUNT, default=3)
+    rule: Literal["lvq1", "glvq"] = parameter(OneOf(("lvq1", "glvq")), default="lvq1")
+    learning_rate: float = parameter(SHARE, default=0.02)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Prototypes:

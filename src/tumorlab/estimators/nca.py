@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 from scipy.optimize import minimize
 
-from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.base import Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.estimators.projections import centred_projection, principal_axes
 from tumorlab.resampling.dataset import Dataset
@@ -22,6 +22,7 @@ ROWS_PER_TASK = 256
 BLOCK_ROWS = 32
 
 
+@with_parameters
 class NCA(Transformer):
     """The linear map under which a soft nearest neighbour is most often right.
 
@@ -40,11 +41,8 @@ class NCA(Transformer):
     n_iter_ : int
     """
 
-    allowed = {"n_components": COUNT, "max_iter": COUNT}
-
-    def __init__(self, *, n_components: int = 10, max_iter: int = 50) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
+    n_components: int = parameter(COUNT, default=10)
+    max_iter: int = parameter(COUNT, default=50)
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:

@@ -5,7 +5,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -18,6 +18,7 @@ from tumorlab.scoring.network import Activation, Convolution
 type Layer = Affine | Activation
 
 
+@with_parameters
 class BackPropagation(Classifier):
     """A perceptron with hidden layers of sigmoid units.
 
@@ -31,24 +32,10 @@ class BackPropagation(Classifier):
     random_state : int, default=0
     """
 
-    allowed = {
-        "n_hidden": Between(1, 4096, whole=True),
-        "n_layers": Between(1, 8, whole=True),
-        "weight_decay": POSITIVE,
-    }
-
-    def __init__(
-        self,
-        *,
-        n_hidden: int = 10,
-        n_layers: int = 1,
-        weight_decay: float = 0.3,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.n_layers = n_layers
-        self.weight_decay = weight_decay
-        self.random_state = random_state
+    n_hidden: int = parameter(Between(1, 4096, whole=True), default=10)
+    n_layers: int = parameter(Between(1, 8, whole=True), default=1)
+    weight_decay: float = parameter(POSITIVE, default=0.3)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
@@ -60,6 +47,7 @@ class BackPropagation(Classifier):
         return _train(layers, dataset, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
 
 
+@with_parameters
 class ConvolutionalNetwork(Classifier):
     """The fusion paper's network: 16 kernels of width 3 along the columns, flattened, two dense
     layers of 128 units, and a softmax.
@@ -74,12 +62,9 @@ class ConvolutionalNetwork(Classifier):
     random_state : int, default=0
     """
 
-    allowed = {"alpha": Between(0, 1), "n_steps": COUNT}
-
-    def __init__(self, *, alpha: float = 0.8, n_steps: int = 100, random_state: Seed = 0) -> None:
-        self.alpha = alpha
-        self.n_steps = n_steps
-        self.random_state = random_state
+    alpha: float = parameter(Between(0, 1), default=0.8)
+    n_steps: int = parameter(COUNT, default=100)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:

@@ -5,7 +5,7 @@ from typing import Literal, Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector, shared_fits
+from tumorlab.estimators.base import Selector, parameter, shared_fits, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
@@ -17,6 +17,7 @@ from tumorlab.scoring.columns import Select
 CHUNK = 512
 
 
+@with_parameters
 class NRS(Selector):
     """Keep the columns whose removal most changes the count of rows in pure neighbourhoods.
 
@@ -41,18 +42,10 @@ class NRS(Selector):
     """
 
     max_rows = 200_000
-    allowed = {"n_components": COUNT, "tightness": POSITIVE, "region": OneOf(("union", "positive"))}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        tightness: float = 0.6,
-        region: Literal["union", "positive"] = "union",
-    ) -> None:
-        self.n_components = n_components
-        self.tightness = tightness
-        self.region = region
+    n_components: int = parameter(COUNT, default=10)
+    tightness: float = parameter(POSITIVE, default=0.6)
+    region: Literal["union", "positive"] = parameter(OneOf(("union", "positive")), default="union")
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

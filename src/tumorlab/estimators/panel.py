@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector
+from tumorlab.estimators.base import Selector, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
@@ -19,6 +19,7 @@ MAX_ROUNDS = 25
 RIDGE = 2.0
 
 
+@with_parameters
 class PanelSelector(Selector):
     """Forward selection by the score test of a ridge logistic model.
 
@@ -38,11 +39,9 @@ class PanelSelector(Selector):
     """
 
     allow_nan = True
-    allowed = {"max_features": COUNT, "mark_gaps": FLAG}
 
-    def __init__(self, *, max_features: int = 5, mark_gaps: bool = False) -> None:
-        self.max_features = max_features
-        self.mark_gaps = mark_gaps
+    max_features: int = parameter(COUNT, default=5)
+    mark_gaps: bool = parameter(FLAG, default=False)
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:

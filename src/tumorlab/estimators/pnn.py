@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import POSITIVE, SHARE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.density import KernelDensity
@@ -12,6 +12,7 @@ from tumorlab.solvers.centres import class_means
 from tumorlab.solvers.spread import best_spread
 
 
+@with_parameters
 class PNN(Classifier):
     """A probabilistic neural network: Bayes' rule on a kernel density for each class.
 
@@ -35,14 +36,10 @@ class PNN(Classifier):
 
     self_tuned = ("spread",)
     max_rows = 500_000
-    allowed = {"spread": POSITIVE, "pattern_share": SHARE}
 
-    def __init__(
-        self, *, spread: float | str = "auto", pattern_share: float = 1.0, random_state: Seed = 0
-    ) -> None:
-        self.spread = spread
-        self.pattern_share = pattern_share
-        self.random_state = random_state
+    spread: float | str = parameter(POSITIVE, default="auto")
+    pattern_share: float = parameter(SHARE, default=1.0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> KernelDensity:

@@ -6,7 +6,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
 from tumorlab.io.disclosure import coarse_quantiles, moments
 from tumorlab.resampling.dataset import Dataset, hot_deck
@@ -41,6 +41,7 @@ FILLS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+@with_parameters
 class Preparer(Transformer):
     """Fill gaps, one-hot code categories, and standardise.
 
@@ -58,20 +59,11 @@ class Preparer(Transformer):
 
     supervised = False
     allow_nan = True
-    allowed = {"mark_gaps": FLAG, "fill": OneOf(tuple(FILLS)), "most_missing": SHARE}
 
-    def __init__(
-        self,
-        *,
-        mark_gaps: bool = True,
-        fill: str = "median",
-        most_missing: float = 1.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.mark_gaps = mark_gaps
-        self.fill = fill
-        self.most_missing = most_missing
-        self.random_state = random_state
+    mark_gaps: bool = parameter(FLAG, default=True)
+    fill: str = parameter(OneOf(tuple(FILLS)), default="median")
+    most_missing: float = parameter(SHARE, default=1.0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Encode:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from sklearn.decomposition import PCA
 
-from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.base import Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -44,6 +44,7 @@ def centred_projection(X: Floats, axes: Floats) -> Affine:
     return Affine(axes, -X.mean(axis=0) @ axes)
 
 
+@with_parameters
 class PrincipalComponents(Transformer):
     """Scores on the leading principal components.
 
@@ -53,10 +54,8 @@ class PrincipalComponents(Transformer):
     """
 
     supervised = False
-    allowed = {"n_components": COUNT}
 
-    def __init__(self, *, n_components: int = 10) -> None:
-        self.n_components = n_components
+    n_components: int = parameter(COUNT, default=10)
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:

@@ -4,7 +4,14 @@ from typing import Literal, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Selector, Transformer, seed_from
+from tumorlab.estimators.base import (
+    Seed,
+    Selector,
+    Transformer,
+    parameter,
+    seed_from,
+    with_parameters,
+)
 from tumorlab.estimators.forest import columns_per_split, grow_forest
 from tumorlab.estimators.parameters import COUNT, OneOf
 from tumorlab.resampling.dataset import Dataset
@@ -25,6 +32,7 @@ def marginal_chi_squares(dataset: Dataset) -> Floats:
     return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
 
 
+@with_parameters
 class Screen(Selector):
     """Keep the columns whose class means lie furthest apart.
 
@@ -33,10 +41,7 @@ class Screen(Selector):
     n_screened : int, default=200
     """
 
-    allowed = {"n_screened": COUNT}
-
-    def __init__(self, *, n_screened: int = 200) -> None:
-        self.n_screened = n_screened
+    n_screened: int = parameter(COUNT, default=200)
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:
@@ -46,6 +51,7 @@ class Screen(Selector):
         return Select(self.selected_)
 
 
+@with_parameters
 class Relevance(Transformer):
     """Scale each standardised column by the square root of its relevance to the outcome.
 
@@ -57,13 +63,10 @@ class Relevance(Transformer):
     random_state : int, default=0
     """
 
-    allowed = {"judge": OneOf(("marginal", "trees"))}
-
-    def __init__(
-        self, *, judge: Literal["marginal", "trees"] = "marginal", random_state: Seed = 0
-    ) -> None:
-        self.judge = judge
-        self.random_state = random_state
+    judge: Literal["marginal", "trees"] = parameter(
+        OneOf(("marginal", "trees")), default="marginal"
+    )
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Rescale:

@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
+from tumorlab.estimators.base import Classifier, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE
 from tumorlab.resampling.calibration import row_weights
 from tumorlab.resampling.dataset import Dataset
@@ -16,6 +16,7 @@ from tumorlab.scoring.linear import Affine
 GAIN = 1.3
 
 
+@with_parameters
 class RidgeClassifier(Classifier):
     """Ridge regression on the classes, in which a patient's many rows count as at most two.
 
@@ -27,10 +28,7 @@ class RidgeClassifier(Classifier):
     penalty : float, default=1.0
     """
 
-    allowed = {"penalty": POSITIVE}
-
-    def __init__(self, *, penalty: float = 1.0) -> None:
-        self.penalty = penalty
+    penalty: float = parameter(POSITIVE, default=1.0)
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

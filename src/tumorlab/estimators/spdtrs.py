@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector
+from tumorlab.estimators.base import Selector, parameter, with_parameters
 from tumorlab.estimators.parameters import Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -19,6 +19,7 @@ MAX_JUDGED_ROWS = 2000
 TIE = 1e-12
 
 
+@with_parameters
 class SPDTRS(Selector):
     """Keep the columns whose bins leave the least Bayes risk of a three-way decision.
 
@@ -37,10 +38,8 @@ class SPDTRS(Selector):
     """
 
     self_tuned = ("xi",)
-    allowed = {"xi": Between(0, 0.5)}
 
-    def __init__(self, *, xi: float | str = "auto") -> None:
-        self.xi = xi
+    xi: float | str = parameter(Between(0, 0.5), default="auto")
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:

@@ -4,22 +4,21 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 
 
+@with_parameters
 class RowSubsampler(Transformer):
     """A pipeline step that changes no row, and lets the later steps learn from `n_rows` of them."""
 
     allow_nan = True
-    allowed = {"n_rows": COUNT}
 
-    def __init__(self, *, n_rows: int = 50_000, random_state: Seed = 0) -> None:
-        self.n_rows = n_rows
-        self.random_state = random_state
+    n_rows: int = parameter(COUNT, default=50_000)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:

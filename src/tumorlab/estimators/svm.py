@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from tumorlab.estimators.base import Classifier, shared_fits
+from tumorlab.estimators.base import Classifier, parameter, shared_fits, with_parameters
 from tumorlab.estimators.parameters import POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -21,6 +21,7 @@ from tumorlab.solvers.smo import MAX_STEPS_PER_ROW, Problem
 TOLERANCE = 1e-3
 
 
+@with_parameters
 class SVM(Classifier):
     """A C-support vector classifier, one against one, solved to libsvm's tolerance.
 
@@ -45,25 +46,11 @@ class SVM(Classifier):
     self_tuned = ("gamma",)
     resumes = True
     max_rows = 200_000
-    allowed = {
-        "C": POSITIVE,
-        "gamma": POSITIVE,
-        "relative_gamma": POSITIVE,
-        "kernel": OneOf(get_args(KernelName.__value__)),
-    }
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        gamma: float | str = "auto",
-        relative_gamma: float = 1.0,
-        kernel: KernelName = "rbf",
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.relative_gamma = relative_gamma
-        self.kernel = kernel
+    C: float = parameter(POSITIVE, default=1.0)
+    gamma: float | str = parameter(POSITIVE, default="auto")
+    relative_gamma: float = parameter(POSITIVE, default=1.0)
+    kernel: KernelName = parameter(OneOf(get_args(KernelName.__value__)), default="rbf")
 
     @classmethod
     @override

@@ -7,8 +7,15 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClusterMixin
 
-from tumorlab.estimators.base import BaseStep, Classifier, Seed, seed_from
-from tumorlab.estimators.parameters import COUNT, Allowed, Between
+from tumorlab.estimators.base import (
+    BaseStep,
+    Classifier,
+    Seed,
+    parameter,
+    seed_from,
+    with_parameters,
+)
+from tumorlab.estimators.parameters import COUNT, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 from tumorlab.scoring.linear import Affine
@@ -17,9 +24,10 @@ from tumorlab.solvers.swarm import starting_particles, swarm_centres
 
 # More rows would hardly move the centres.
 MAX_SEEN_ROWS = 10_000
-SWARM: dict[str, Allowed] = {"n_pairs": Between(1, 10_000, whole=True), "n_generations": COUNT}
+N_PAIRS = Between(1, 10_000, whole=True)
 
 
+@with_parameters
 class UDLM(ClusterMixin, BaseStep):
     """Clustering by a swarm, which minimises the summed unsquared distances to the centres.
 
@@ -39,20 +47,11 @@ class UDLM(ClusterMixin, BaseStep):
     """
 
     supervised = False
-    allowed = SWARM | {"n_clusters": Between(1, 1000, whole=True)}
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        n_pairs: int = 20,
-        n_generations: int = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_pairs = n_pairs
-        self.n_generations = n_generations
-        self.random_state = random_state
+    n_clusters: int = parameter(Between(1, 1000, whole=True), default=2, kw_only=False)
+    n_pairs: int = parameter(N_PAIRS, default=20)
+    n_generations: int = parameter(COUNT, default=300)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
@@ -77,6 +76,7 @@ class UDLM(ClusterMixin, BaseStep):
         return self._apply(X).argmax(axis=1)
 
 
+@with_parameters
 class UDLMClassifier(Classifier):
     """UDLM's clusters, found without the labels and then named by them.
 
@@ -91,20 +91,10 @@ class UDLMClassifier(Classifier):
     random_state : int, default=0
     """
 
-    allowed = SWARM | {"clusters_per_class": Between(1, 20, whole=True)}
-
-    def __init__(
-        self,
-        *,
-        clusters_per_class: int = 1,
-        n_pairs: int = 20,
-        n_generations: int = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.clusters_per_class = clusters_per_class
-        self.n_pairs = n_pairs
-        self.n_generations = n_generations
-        self.random_state = random_state
+    clusters_per_class: int = parameter(Between(1, 20, whole=True), default=1)
+    n_pairs: int = parameter(N_PAIRS, default=20)
+    n_generations: int = parameter(COUNT, default=300)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Prototypes:
