@@ -6,10 +6,11 @@ methods call `fit_step` directly, and the model file stores its result.
 
 import math
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from inspect import signature
+from itertools import chain
 from typing import Any, ClassVar, Self, dataclass_transform, override
 
 import numpy as np
@@ -129,19 +130,29 @@ def with_parameters[Step: BaseStep](cls: type[Step]) -> type[Step]:
     return cls
 
 
-def shared_fits[AnyStep: BaseStep](
-    estimators: Sequence[AnyStep],
-    varying: Sequence[str],
-    fit_together: Callable[[list[AnyStep]], Sequence[FittedStep]],
-) -> list[FittedStep]:
-    """Fit, in one call, each set of learners that differ only in the `varying` parameters."""
-    sets: dict[tuple[Any, ...], list[AnyStep]] = {}
-    for estimator in estimators:
-        names = (name for name in estimator.parameter_names() if name not in varying)
-        sets.setdefault(tuple(getattr(estimator, name) for name in names), []).append(estimator)
-    fitted = zip(sets.values(), parallel_map(fit_together, sets.values()), strict=True)
-    by_id = {id(one): s for alike, scorers in fitted for one, s in zip(alike, scorers, strict=True)}
-    return [by_id[id(estimator)] for estimator in estimators]
+class PathStep(BaseStep):
+    """Settings that differ only in `path_parameters` share their work, in one `_fit_path`."""
+
+    path_parameters: ClassVar[tuple[str, ...]]
+
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
+        """A fitted step for each estimator of the path, of which this one is the first."""
+        raise NotImplementedError
+
+    @override
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._fit_path([self], dataset)[0]
+
+    @classmethod
+    @override
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        shared = [name for name in cls.parameter_names() if name not in cls.path_parameters]
+        paths: dict[tuple[Any, ...], list[Self]] = {}
+        for each in estimators:
+            paths.setdefault(tuple(getattr(each, name) for name in shared), []).append(each)
+        steps = parallel_map(lambda path: path[0]._fit_path(path, dataset), paths.values())
+        step_of = dict(zip(chain(*paths.values()), chain(*steps), strict=True))
+        return [step_of[each] for each in estimators]
 
 
 class Classifier(ClassifierMixin, BaseStep):

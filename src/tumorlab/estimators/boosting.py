@@ -7,10 +7,10 @@ import numpy as np
 
 from tumorlab.estimators.base import (
     Classifier,
+    PathStep,
     Seed,
     parameter,
     seed_from,
-    shared_fits,
     with_parameters,
 )
 from tumorlab.estimators.forest import columns_per_split
@@ -30,7 +30,7 @@ MIN_BINNED_ROWS = 3000
 
 
 @with_parameters
-class GradientBoosting(Classifier):
+class GradientBoosting(Classifier, PathStep):
     """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
 
     From 3,000 rows, each tree draws twice `column_share` of the columns, and tries 63 cuts in each.
@@ -50,6 +50,7 @@ class GradientBoosting(Classifier):
     random_state : int, default=0
     """
 
+    path_parameters = ("n_trees",)
     fits_likelihood = True
 
     n_trees: int = parameter(COUNT, default=300)
@@ -62,19 +63,9 @@ class GradientBoosting(Classifier):
     random_state: Seed = 0
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_stages([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(
-            estimators, ["n_trees"], lambda alike: alike[0]._learn_stages(alike, dataset)
-        )
-
-    def _learn_stages(self, stages: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         """A shorter run is the start of the longest."""
-        n_trees = max(stage.n_trees for stage in stages)
+        n_trees = max(each.n_trees for each in path)
         is_binned, width = len(dataset) >= MIN_BINNED_ROWS, dataset.X.shape[1]
         n_columns = columns_per_split(width, self.column_share)
         if is_binned:
@@ -112,7 +103,7 @@ class GradientBoosting(Classifier):
                 target[: roots[end]],
                 values[: n_leaves[end]],
             )
-            for end in (stage.n_trees + 1 for stage in stages)
+            for end in (each.n_trees + 1 for each in path)
         ]
 
 

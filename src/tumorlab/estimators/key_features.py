@@ -6,11 +6,11 @@ from typing import Self, override
 import numpy as np
 
 from tumorlab.estimators.base import (
+    PathStep,
     Seed,
     Selector,
     parameter,
     seed_from,
-    shared_fits,
     with_parameters,
 )
 from tumorlab.estimators.forest import grow_forest
@@ -27,7 +27,7 @@ MAX_OTHER_COLUMNS = 200
 
 
 @with_parameters
-class KeyFeatures(Selector):
+class KeyFeatures(Selector, PathStep):
     """Keep the columns with the most Gini importance, summed over trees that each see 30% of the
     rows (at most 2,000).
 
@@ -47,23 +47,15 @@ class KeyFeatures(Selector):
     selected_ : ndarray of int
     """
 
+    path_parameters = ("n_key", "others")
+
     n_key: int = parameter(COUNT, default=5)
     n_voters: int = parameter(COUNT, default=1000)
     others: bool = parameter(FLAG, default=False)
     random_state: Seed = 0
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_parts([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(
-            estimators, ["n_key", "others"], lambda alike: alike[0]._learn_parts(alike, dataset)
-        )
-
-    def _learn_parts(self, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         n_rows = int(np.clip(ROW_SHARE * len(dataset), min(len(dataset), 4), MAX_ROWS_PER_TREE))
         growth = Growth(
             max_depth=n_rows, min_leaf=1, n_columns=dataset.X.shape[1], n_cuts=0, ridge=0.0
@@ -72,9 +64,9 @@ class KeyFeatures(Selector):
             dataset, self.n_voters, n_rows, False, growth, seed_from(self.random_state)
         )
         ranking = np.argsort(-gains, kind="stable")
-        for estimator in estimators:
+        for estimator in path:
             key, rest = np.split(ranking, [estimator.n_key])
             others = np.sort(rest[:MAX_OTHER_COLUMNS] if len(rest) else key)
             estimator.importances_ = gains / (gains.sum() or 1.0)
             estimator.selected_ = others if estimator.others else key
-        return [Select(estimator.selected_) for estimator in estimators]
+        return [Select(estimator.selected_) for estimator in path]

@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, parameter, with_parameters
+from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
 from tumorlab.estimators.parameters import SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -21,7 +21,7 @@ from tumorlab.solvers.logistic import (
 
 
 @with_parameters
-class ElasticNetClassifier(Classifier):
+class ElasticNetClassifier(Classifier, PathStep):
     """Logistic regression with a lasso and a ridge penalty, by coordinate descent.
 
     It minimises the log loss summed over the n rows, plus
@@ -34,25 +34,21 @@ class ElasticNetClassifier(Classifier):
     l1_ratio : float, default=0.7
     """
 
+    path_parameters = ("penalty", "l1_ratio")
     fits_likelihood = True
 
     penalty: float = parameter(Between(1e-4, 1e3), default=0.3)
     l1_ratio: float = parameter(SHARE, default=0.7)
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self.fit_steps([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         """Each fit starts from the one before."""
         centre = dataset.X.mean(axis=0)
         design = np.vstack([(dataset.X - centre).T, np.ones(len(dataset))])
         prior = prior_scores(dataset)
         theta = np.column_stack([np.zeros((len(prior), len(centre))), prior])
         fits: list[FittedStep] = []
-        for estimator in estimators:
+        for estimator in path:
             penalty = estimator.penalty * np.sqrt(len(dataset))
             _descend(
                 design,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self, override
 
-from tumorlab.estimators.base import Classifier, parameter, with_parameters
+from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
@@ -11,7 +11,7 @@ from tumorlab.solvers.logistic import logistic_path
 
 
 @with_parameters
-class Logistic(Classifier):
+class Logistic(Classifier, PathStep):
     """Logistic regression with a ridge penalty; multinomial for three classes or more.
 
     It minimises the same objective as scikit-learn's `LogisticRegression`.
@@ -22,15 +22,11 @@ class Logistic(Classifier):
         The prior variance of each weight: smaller is stronger shrinkage.
     """
 
+    path_parameters = ("C",)
     fits_likelihood = True
 
     C: float = parameter(POSITIVE, default=1.0)
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self.fit_steps([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return list(logistic_path(dataset, [estimator.C for estimator in estimators]))
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
+        return logistic_path(dataset, [estimator.C for estimator in path])

@@ -5,7 +5,7 @@ from typing import Literal, Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector, parameter, shared_fits, with_parameters
+from tumorlab.estimators.base import PathStep, Selector, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
@@ -18,7 +18,7 @@ CHUNK = 512
 
 
 @with_parameters
-class NRS(Selector):
+class NRS(Selector, PathStep):
     """Keep the columns whose removal most changes the count of rows in pure neighbourhoods.
 
     Parameters
@@ -41,6 +41,7 @@ class NRS(Selector):
     selected_ : ndarray of int
     """
 
+    path_parameters = ("n_components",)
     max_rows = 200_000
 
     n_components: int = parameter(COUNT, default=10)
@@ -48,25 +49,15 @@ class NRS(Selector):
     region: Literal["union", "positive"] = parameter(OneOf(("union", "positive")), default="union")
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_sizes([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(
-            estimators, ["n_components"], lambda alike: alike[0]._learn_sizes(alike, dataset)
-        )
-
-    def _learn_sizes(self, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         radii = dataset.X.std(axis=0, ddof=1) / self.tightness
         counts = _region(dataset, radii, self.region == "union").sum(axis=0)
         changes = counts[-1] - counts[:-1]
         ranking = np.argsort(-np.abs(changes), kind="stable")
-        for estimator in estimators:
+        for estimator in path:
             estimator.count_, estimator.changes_ = int(counts[-1]), changes
             estimator.selected_ = ranking[: estimator.n_components]
-        return [Select(estimator.selected_) for estimator in estimators]
+        return [Select(estimator.selected_) for estimator in path]
 
 
 def _region(dataset: Dataset, radii: Floats, is_union: bool) -> Mask:

@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, parameter, with_parameters
+from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE
 from tumorlab.resampling.calibration import row_weights
 from tumorlab.resampling.dataset import Dataset
@@ -17,7 +17,7 @@ GAIN = 1.3
 
 
 @with_parameters
-class RidgeClassifier(Classifier):
+class RidgeClassifier(Classifier, PathStep):
     """Ridge regression on the classes, in which a patient's many rows count as at most two.
 
     Where rows can be separated by chance, it is steadier than logistic regression. Its scores are
@@ -28,15 +28,12 @@ class RidgeClassifier(Classifier):
     penalty : float, default=1.0
     """
 
+    path_parameters = ("penalty",)
+
     penalty: float = parameter(POSITIVE, default=1.0)
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self.fit_steps([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         weights, classes = row_weights(dataset.groups), dataset.one_hot()
         centre, typical = (weights @ values / weights.sum() for values in (dataset.X, classes))
         roots = np.sqrt(weights)[:, None]
@@ -45,7 +42,7 @@ class RidgeClassifier(Classifier):
         gram, wanted = (X @ X.T, Y) if is_wide else (X.T @ X, X.T @ Y)
         shares = (dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes)
         fits: list[FittedStep] = []
-        for estimator in estimators:
+        for estimator in path:
             solved = np.linalg.solve(gram + estimator.penalty * np.eye(len(gram)), wanted)
             slopes = GAIN * (X.T @ solved if is_wide else solved) / shares
             fits.append(

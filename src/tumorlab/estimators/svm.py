@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from tumorlab.estimators.base import Classifier, parameter, shared_fits, with_parameters
+from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -22,7 +22,7 @@ TOLERANCE = 1e-3
 
 
 @with_parameters
-class SVM(Classifier):
+class SVM(Classifier, PathStep):
     """A C-support vector classifier, one against one, solved to libsvm's tolerance.
 
     `predict_proba` is a fixed function of the margins. The named methods calibrate it.
@@ -43,6 +43,7 @@ class SVM(Classifier):
         The support vectors, with a column of dual coefficients for each pair of classes.
     """
 
+    path_parameters = ("C",)
     self_tuned = ("gamma",)
     resumes = True
     max_rows = 200_000
@@ -63,15 +64,7 @@ class SVM(Classifier):
         return self.machine_(check_array(X, dtype=np.float64))
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_path([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(estimators, ["C"], lambda alike: alike[0]._learn_path(alike, dataset))
-
-    def _learn_path(self, path: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         """Each value of C starts from the one before, unless another fold gave it a start."""
         scale = self.relative_gamma / (dataset.X.var(axis=0).sum() or 1.0)
         kernel = Kernel(self.kernel, float(scale if self.gamma == "auto" else self.gamma))
