@@ -22,7 +22,7 @@ from tumorlab.scoring.placement import (
     ProximityPlacement,
     neighbour_probabilities,
 )
-from tumorlab.solvers.growing import random_stream, uniform
+from tumorlab.solvers.growing import Stream, random_stream, uniform
 
 LANDMARKS = Between(2, 5000, whole=True)
 
@@ -142,7 +142,7 @@ def _to_excess(squares: Floats, wanted: Floats) -> float:
 
 @vector_kernel
 def _move_pairs(
-    positions: Floats, distances: Floats, cutoff: float, n_steps: int, state: np.ndarray
+    positions: Floats, distances: Floats, cutoff: float, n_steps: int, state: Stream
 ) -> None:
     n, n_axes = positions.shape
     for step in range(n_steps):

@@ -8,18 +8,25 @@ import numpy as np
 from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.trees import LEAF, Forest
-from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
+from tumorlab.solvers.growing import (
+    Columns,
+    Growth,
+    Nodes,
+    Stream,
+    TreeTable,
+    draw_rows,
+    grow_tree,
+    random_stream,
+)
 
 TREES_PER_TASK = 50
 # These keep the time and the model file bounded on large tables.
 MAX_ROWS_PER_TREE = 20_000
 MAX_LEAVES = 3000
-
-type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
 
 @with_parameters
@@ -53,10 +60,10 @@ class RandomForest(Classifier):
         n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
         min_leaf = max(self.min_leaf, n_rows // MAX_LEAVES)
         n_columns = columns_per_split(dataset.X.shape[1], self.column_share)
-        growth = Growth(int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts), 0.0)
-        is_bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
+        growth = Growth(n_rows, int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts))
+        bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
         seed = seed_from(self.random_state)
-        table, _ = grow_forest(dataset, self.n_trees, n_rows, is_bootstrap, growth, seed)
+        table, _ = grow_forest(dataset, self.n_trees, bootstrap, growth, seed)
         return Forest(*table, floor=1 / (len(dataset) + self.n_trees))
 
 
@@ -65,19 +72,18 @@ def columns_per_split(n_columns: int, share: float) -> int:
 
 
 def grow_forest(
-    dataset: Dataset, n_trees: int, n_rows: int, with_replacement: bool, growth: Growth, seed: int
+    dataset: Dataset, n_trees: int, bootstrap: bool, growth: Growth, seed: int
 ) -> tuple[TreeTable, Floats]:
     """The trees, and each column's total gain. Neither depends on the cores used."""
     columns = Columns(dataset.X, growth)
     targets = np.ascontiguousarray(dataset.one_hot().T[1 if dataset.n_classes == 2 else 0 :])
 
     def grow_batch(first: int) -> tuple[TreeTable, Floats]:
-        roots = np.empty(min(TREES_PER_TASK, n_trees - first), np.int64)
-        n_leaves = len(roots) * (n_rows // growth.min_leaf + 1)
-        nodes = Nodes.with_room(n_leaves, len(targets), dataset.X.shape[1])
-        state = random_stream(seed, first)
-        _grow_all(columns.values, targets, n_rows, with_replacement, growth, state, roots, nodes)
-        return (roots, *nodes.filled(columns.thresholds)), nodes.gains
+        n_own = min(TREES_PER_TASK, n_trees - first)
+        n_leaves = n_own * (growth.n_rows // growth.min_leaf + 1)
+        nodes = Nodes.with_room(n_own, n_leaves, len(targets), dataset.X.shape[1])
+        _grow_all(columns.values, targets, bootstrap, growth, random_stream(seed, first), nodes)
+        return nodes.filled(columns.thresholds), nodes.gains
 
     tables, gains = zip(*parallel_map(grow_batch, range(0, n_trees, TREES_PER_TASK)), strict=True)
     return _joined(tables), np.sum(gains, axis=0)
@@ -85,19 +91,12 @@ def grow_forest(
 
 @kernel
 def _grow_all(
-    columns: Floats,
-    targets: Floats,
-    n_rows: int,
-    with_replacement: bool,
-    growth: Growth,
-    state: np.ndarray,
-    roots: Ints,
-    nodes: Nodes,
+    columns: Floats, targets: Floats, bootstrap: bool, growth: Growth, state: Stream, nodes: Nodes
 ) -> None:
     weights = np.ones(columns.shape[1])
-    for tree in range(len(roots)):
-        rows = draw_rows(len(weights), n_rows, with_replacement, state)
-        roots[tree] = grow_tree(columns, targets, weights, rows, growth, state, nodes)
+    for tree in range(len(nodes.roots)):
+        rows = draw_rows(len(weights), growth.n_rows, bootstrap, state)
+        nodes.roots[tree] = grow_tree(columns, targets, weights, rows, growth, state, nodes)
 
 
 def _joined(tables: Sequence[TreeTable]) -> TreeTable:

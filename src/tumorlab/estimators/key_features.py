@@ -57,12 +57,9 @@ class KeyFeatures(Selector, PathStep):
     @override
     def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         n_rows = int(np.clip(ROW_SHARE * len(dataset), min(len(dataset), 4), MAX_ROWS_PER_TREE))
-        growth = Growth(
-            max_depth=n_rows, min_leaf=1, n_columns=dataset.X.shape[1], n_cuts=0, ridge=0.0
-        )
-        _, gains = grow_forest(
-            dataset, self.n_voters, n_rows, False, growth, seed_from(self.random_state)
-        )
+        width = dataset.X.shape[1]
+        growth = Growth(n_rows, max_depth=n_rows, min_leaf=1, n_columns=width, n_cuts=0)
+        _, gains = grow_forest(dataset, self.n_voters, False, growth, seed_from(self.random_state))
         ranking = np.argsort(-gains, kind="stable")
         for estimator in path:
             key, rest = np.split(ranking, [estimator.n_key])

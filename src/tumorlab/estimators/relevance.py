@@ -26,9 +26,8 @@ def marginal_chi_squares(dataset: Dataset) -> Floats:
     """How far each column's class means lie apart: near 1 for noise."""
     classes = dataset.one_hot() - dataset.class_counts() / len(dataset)
     centred = dataset.X - dataset.X.mean(axis=0)
-    explained = ((centred.T @ classes) ** 2 / np.maximum((classes**2).sum(axis=0), 1e-9)).mean(
-        axis=1
-    )
+    sizes = np.maximum((classes**2).sum(axis=0), 1e-9)
+    explained = ((centred.T @ classes) ** 2 / sizes).mean(axis=1)
     return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
 
 
@@ -45,9 +44,8 @@ class Screen(Selector):
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:
-        self.selected_ = np.argsort(-marginal_chi_squares(dataset), kind="stable")[
-            : self.n_screened
-        ]
+        ranking = np.argsort(-marginal_chi_squares(dataset), kind="stable")
+        self.selected_ = ranking[: self.n_screened]
         return Select(self.selected_)
 
 
@@ -74,12 +72,9 @@ class Relevance(Transformer):
         if self.judge == "marginal":
             relevance = marginal_chi_squares(dataset) + 0.3
         else:
-            n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
-            growth = Growth(
-                40, max(3, n_rows // 200), columns_per_split(dataset.X.shape[1], 0.5), 1, 0.0
-            )
-            _, gains = grow_forest(
-                dataset, 50, n_rows, n_rows < len(dataset), growth, seed_from(self.random_state)
-            )
+            n_rows, seed = min(len(dataset), MAX_ROWS_PER_TREE), seed_from(self.random_state)
+            n_columns = columns_per_split(dataset.X.shape[1], 0.5)
+            growth = Growth(n_rows, 40, max(3, n_rows // 200), n_columns, n_cuts=1)
+            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), growth, seed)
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

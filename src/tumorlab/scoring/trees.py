@@ -35,18 +35,15 @@ class Trees(FittedStep):
     @override
     def check(self, n_inputs: int) -> int:
         n_nodes, is_leaf = len(self.feature), self.feature == LEAF
-        require(
-            self.feature.shape == self.threshold.shape == self.target.shape == (n_nodes,), "nodes"
-        )
+        shapes = {self.feature.shape, self.threshold.shape, self.target.shape}
+        require(shapes == {(n_nodes,)}, "nodes")
         require(self.roots.ndim == 1 and len(self.roots) and within(self.roots, n_nodes), "roots")
         require(self.values.ndim == 2 and self.values.shape[1], "leaf values")
         require(within(self.target[is_leaf], len(self.values)), "leaves")
         require(within(self.feature[~is_leaf], n_inputs), "split columns")
         # Children come after their parent, so every walk ends.
-        children = self.target[~is_leaf]
-        require(
-            (children > np.flatnonzero(~is_leaf)).all() and within(children, n_nodes - 1), "tree"
-        )
+        parents, children = np.flatnonzero(~is_leaf), self.target[~is_leaf]
+        require((children > parents).all() and within(children, n_nodes - 1), "tree")
         return max(2, self.values.shape[1])
 
     @override
@@ -82,6 +79,12 @@ class BoostedTrees(Trees, kind="boosted_trees"):
         scores = self.sum_of_leaves(X)
         return scores if scores.shape[1] > 1 else np.column_stack([np.zeros(len(X)), scores])
 
+    def first(self, n_trees: int) -> BoostedTrees:
+        end = self.roots[n_trees] if n_trees < len(self.roots) else len(self.feature)
+        nodes = self.feature[:end], self.threshold[:end], self.target[:end]
+        n_leaves = np.count_nonzero(self.feature[:end] == LEAF)
+        return BoostedTrees(self.roots[:n_trees], *nodes, self.values[:n_leaves])
+
 
 @interpreted_while_brief(lambda X, roots, *rest: 8 * len(X) * len(roots))
 @kernel
@@ -107,10 +110,8 @@ def add_leaves(
                     node = np.uint64(nodes[i])
                     column = feature[node]
                     is_split = column != LEAF
-                    goes_right = (
-                        X[np.uint64(first + i), np.uint64(column * is_split)] > threshold[node]
-                    )
-                    nodes[i] += is_split * (target[node] + goes_right - nodes[i])
+                    value = X[np.uint64(first + i), np.uint64(column * is_split)]
+                    nodes[i] += is_split * (target[node] + (value > threshold[node]) - nodes[i])
                     is_descending |= feature[np.uint64(nodes[i])] != LEAF
             for k in range(len(total)):
                 for i in range(n):

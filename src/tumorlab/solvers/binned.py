@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
-from tumorlab.solvers.growing import Growth, Nodes, draw_rows, partition
+from tumorlab.solvers.growing import Growth, Nodes, Stream, draw_rows, midway, partition
 from tumorlab.solvers.logistic import residuals_in_place
 
 type Bins = NDArray[np.uint8]
@@ -38,11 +38,9 @@ def _edges(ordered: Floats) -> Floats:
     steps = np.flatnonzero(np.diff(ordered) > 0)
     if len(steps) >= N_BINS:
         shares = (1 - np.cos(np.pi * np.arange(1, N_BINS) / N_BINS)) / 2
-        steps = np.unique(
-            steps[np.searchsorted(steps, shares * len(ordered)).clip(max=len(steps) - 1)]
-        )
-    middles = (ordered[steps] + ordered[steps + 1]) / 2
-    middles = np.where(middles < ordered[steps + 1], middles, ordered[steps])
+        places = np.searchsorted(steps, shares * len(ordered))
+        steps = np.unique(steps.take(places, mode="clip"))
+    middles = midway(ordered[steps], ordered[steps + 1])
     return np.append(middles, np.full(N_BINS - len(steps), np.inf))
 
 
@@ -60,23 +58,15 @@ def _binned(X: Floats, order: Ints, edges: Floats) -> Bins:
 
 @kernel
 def boost_binned(
-    bins: Bins,
-    y: Ints,
-    n_rows: int,
-    learning_rate: float,
-    growth: Growth,
-    state: np.ndarray,
-    roots: Ints,
-    n_leaves: Ints,
-    nodes: Nodes,
+    bins: Bins, y: Ints, learning_rate: float, growth: Growth, state: Stream, nodes: Nodes
 ) -> None:
     """A run's scores are brought up to date only when it is drawn."""
-    n_outputs, n_runs, n_drawn = nodes.values.shape[1], len(y) // RUN, n_rows // RUN
+    n_outputs, n_runs, n_drawn = nodes.values.shape[1], len(y) // RUN, growth.n_rows // RUN
     scores, n_applied = np.zeros((n_runs, n_outputs, RUN)), np.zeros(n_runs, np.int64)
-    residuals, packed = np.empty((n_outputs, RUN)), np.empty((n_outputs, n_drawn * RUN), np.int64)
+    packed = np.empty((n_outputs, n_drawn * RUN), np.int64)
     drawn = np.empty((growth.n_columns, n_drawn * RUN), np.uint8)
-    places = np.empty(RUN, np.int16)
-    for tree in range(1, len(roots) - 1):
+    places, roots = np.empty(RUN, np.int16), nodes.roots
+    for tree in range(1, len(roots)):
         columns = draw_rows(bins.shape[1], growth.n_columns, False, state)
         for place, run in enumerate(draw_rows(n_runs, n_drawn, False, state)):
             start = place * RUN
@@ -84,18 +74,14 @@ def boost_binned(
                 end = roots[waiting + 1] if waiting + 1 < tree else nodes.used[0]
                 _add_tree(bins[run], roots[waiting], end, nodes, places, scores[run])
             n_applied[run] = tree
-            for k in range(n_outputs):
-                for i in range(RUN):
-                    residuals[k, i] = scores[run, k, i]
+            residuals = scores[run].copy()
             residuals_in_place(residuals, y[run * RUN : (run + 1) * RUN])
             _pack(residuals, packed, start)
             for j in range(len(columns)):
                 into, source = drawn[j, start : start + RUN], bins[run, columns[j]]
                 for i in range(RUN):
                     into[i] = source[i]
-        n_leaves[tree] = nodes.used[1]
         roots[tree] = _grow(drawn, columns, packed, learning_rate, growth, nodes)
-    roots[-1], n_leaves[-1] = nodes.used[0], nodes.used[1]
 
 
 @kernel
@@ -169,19 +155,16 @@ def _grow(
         if depth + 1 == growth.max_depth:
             # Leaves need only their totals, which this column's histogram holds.
             middle = start + 1
-            on_left, on_right = (
-                np.zeros((n_outputs, 1, 1), np.int64),
-                np.zeros((n_outputs, 1, 1), np.int64),
-            )
+            on_left = np.zeros((n_outputs, 1, 1), np.int64)
+            on_right = np.zeros((n_outputs, 1, 1), np.int64)
             for k in range(n_outputs):
                 on_left[k, 0, 0] = sums[k, column, : cut + 1].sum()
                 on_right[k, 0, 0] = sums[k, column, cut + 1 :].sum()
         else:
             middle = start + partition(rows[start:stop], drawn[column], cut, spare)
             is_left_smaller = middle - start < stop - middle
-            smaller = _histograms(
-                drawn, packed, rows[start:middle] if is_left_smaller else rows[middle:stop]
-            )
+            smaller_rows = rows[start:middle] if is_left_smaller else rows[middle:stop]
+            smaller = _histograms(drawn, packed, smaller_rows)
             larger, part = sums.reshape(-1), smaller.reshape(-1)
             for i in range(len(larger)):
                 larger[i] -= part[i]
@@ -210,7 +193,7 @@ def _histograms(drawn: Bins, packed: Ints, rows: np.ndarray) -> Ints:
 
 
 @vector_kernel
-def _best_split(sums: Ints, least_share: float, ridge: float) -> tuple[int, int]:
+def _best_split(sums: Ints, min_share: float, ridge: float) -> tuple[int, int]:
     """The column and the last bin on the left. A side's curvature stands in for its rows."""
     qualities, curvatures = np.empty(N_BINS), np.empty(N_BINS)
     below = np.empty(N_BINS, np.int64)
@@ -227,9 +210,9 @@ def _best_split(sums: Ints, least_share: float, ridge: float) -> tuple[int, int]
                 on_left, curvatures[cut] = _unpacked(below[cut])
                 qualities[cut] += on_left**2 / (curvatures[cut] + ridge)
                 qualities[cut] += (residual - on_left) ** 2 / (curvature - curvatures[cut] + ridge)
-        least = least_share * curvature
+        min_side = min_share * curvature
         for cut in range(N_BINS - 1):
             gain = qualities[cut] - qualities[-1]
-            if gain > best and least <= curvatures[cut] <= curvature - least:
+            if gain > best and min_side <= curvatures[cut] <= curvature - min_side:
                 best, best_column, best_cut = gain, column, cut
     return best_column, best_cut

@@ -9,20 +9,28 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
 
+# The state of a stream of random numbers.
+type Stream = NDArray[np.uint64]
+type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
+
 
 class Growth(NamedTuple):
-    """Each node tries `n_columns` columns at `n_cuts` random cuts each, or at every cut if 0."""
+    """Each tree draws `n_rows` rows. Each node tries `n_columns` columns at `n_cuts` random cuts
+    each, or at every cut if 0.
+    """
 
+    n_rows: int
     max_depth: int
     min_leaf: int
     n_columns: int
     n_cuts: int
-    ridge: float
+    ridge: float = 0.0
 
 
 class Columns:
@@ -42,14 +50,20 @@ class Columns:
         starts = np.cumsum([0, *map(len, self._levels)])
         levels, is_split = np.concatenate(self._levels), feature != LEAF
         at = starts[feature[is_split]] + cuts[is_split].astype(np.int64)
-        middle = (levels[at] + levels[at + 1]) / 2
-        cuts[is_split] = np.where(middle < levels[at + 1], middle, levels[at])
+        cuts[is_split] = midway(levels[at], levels[at + 1])
         return cuts
+
+
+def midway(below: Floats, above: Floats) -> Floats:
+    """Cuts that separate the two, even where no float lies between them."""
+    middle = (below + above) / 2
+    return np.where(middle < above, middle, below)
 
 
 class Nodes(NamedTuple):
     """The table that `Trees` stores, with room to grow. `used` counts its nodes and leaves."""
 
+    roots: Ints
     feature: Ints
     threshold: Floats
     target: Ints
@@ -58,23 +72,21 @@ class Nodes(NamedTuple):
     gains: Floats
 
     @classmethod
-    def with_room(cls, n_leaves: int, n_outputs: int, n_columns: int) -> Nodes:
+    def with_room(cls, n_trees: int, n_leaves: int, n_outputs: int, n_columns: int) -> Nodes:
         feature, target = np.empty((2, 2 * n_leaves), np.int64)
-        values = np.empty((n_leaves, n_outputs))
-        used, gains = np.zeros(2, np.int64), np.zeros(n_columns)
-        return cls(feature, np.empty(2 * n_leaves), target, values, used, gains)
+        threshold, values = np.empty(2 * n_leaves), np.empty((n_leaves, n_outputs))
+        roots, used = np.zeros(n_trees, np.int64), np.zeros(2, np.int64)
+        return cls(roots, feature, threshold, target, values, used, np.zeros(n_columns))
 
-    def filled(
-        self, thresholds: Callable[[Ints, Floats], Floats]
-    ) -> tuple[Ints, Floats, Ints, Floats]:
+    def filled(self, thresholds: Callable[[Ints, Floats], Floats]) -> TreeTable:
         n_nodes, n_leaves = self.used
         feature, target = self.feature[:n_nodes].copy(), self.target[:n_nodes].copy()
         threshold = thresholds(feature, self.threshold[:n_nodes].copy())
-        return feature, threshold, target, self.values[:n_leaves].copy()
+        return self.roots, feature, threshold, target, self.values[:n_leaves].copy()
 
 
 @kernel
-def uniform(state: np.ndarray) -> float:
+def uniform(state: Stream) -> float:
     """The next number of a SplitMix64 stream: ten times cheaper here than NumPy's generators."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -82,12 +94,12 @@ def uniform(state: np.ndarray) -> float:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-def random_stream(*seed: int) -> np.ndarray:
+def random_stream(*seed: int) -> Stream:
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
 
 @kernel
-def draw_rows(n: int, n_drawn: int, with_replacement: bool, state: np.ndarray) -> np.ndarray:
+def draw_rows(n: int, n_drawn: int, with_replacement: bool, state: Stream) -> np.ndarray:
     rows = np.empty(n_drawn + 1, np.uint32)
     if with_replacement:
         for i in range(n_drawn):
@@ -107,7 +119,7 @@ def grow_tree(
     weights: Floats,
     rows: np.ndarray,
     growth: Growth,
-    state: np.ndarray,
+    state: Stream,
     nodes: Nodes,
 ) -> int:
     """Append a tree on `rows` to `nodes`, and return its root. Arrays have rows last."""
@@ -147,9 +159,8 @@ def grow_tree(
                 if quality - unsplit > best_gain + 1e-12:
                     best_gain, best_column, best_cut = quality - unsplit, order[position], cut
                 n_tried += 1
-                if n_tried >= growth.n_columns and (
-                    best_column != LEAF or n_tried > 2 * growth.n_columns
-                ):
+                has_split = best_column != LEAF
+                if n_tried >= growth.n_columns and (has_split or n_tried > 2 * growth.n_columns):
                     break
         nodes.feature[node], nodes.threshold[node] = best_column, best_cut
         if best_column == LEAF:
@@ -191,9 +202,8 @@ def _quality(left: Floats, whole: Floats, ridge: float) -> float:
     for k in range(len(left) - 1):
         on_left += left[k] ** 2
         on_right += (whole[k] - left[k]) ** 2
-    return on_left / (left[-1] + ridge + 1e-12) + on_right / (
-        abs(whole[-1] - left[-1]) + ridge + 1e-12
-    )
+    right_weight = abs(whole[-1] - left[-1])
+    return on_left / (left[-1] + ridge + 1e-12) + on_right / (right_weight + ridge + 1e-12)
 
 
 @vector_kernel
@@ -205,13 +215,12 @@ def _random_cuts(
     sums: Floats,
     left: Floats,
     growth: Growth,
-    state: np.ndarray,
+    state: Stream,
 ) -> tuple[float, float]:
     best, best_cut = -1.0, 0.0
     for attempt in range(growth.n_cuts):
-        cut = np.float64(
-            np.float32(low + (attempt + uniform(state)) / growth.n_cuts * (high - low))
-        )
+        share = (attempt + uniform(state)) / growth.n_cuts
+        cut = np.float64(np.float32(low + share * (high - low)))
         n_left, first, weight = 0, 0.0, 0.0
         for i in range(len(values)):
             is_left = values[i] <= cut
