@@ -1,16 +1,15 @@
 """scikit-learn estimators and transformers. `fit` takes each row's patient as `groups`."""
 
-from tumorlab.estimators.bases import KernelFeatures, Splines
 from tumorlab.estimators.boosting import GradientBoosting
 from tumorlab.estimators.dempster import DempsterShafer
 from tumorlab.estimators.embeddings import SNE, SPE
+from tumorlab.estimators.expansions import KernelFeatures, Splines
 from tumorlab.estimators.forest import RandomForest
 from tumorlab.estimators.image_network import ImageNetwork
 from tumorlab.estimators.imputer import CopulaImputer
 from tumorlab.estimators.key_features import KeyFeatures
 from tumorlab.estimators.knn import KNN
-from tumorlab.estimators.lasso import ElasticNetClassifier
-from tumorlab.estimators.logistic import Logistic
+from tumorlab.estimators.logistic import ElasticNetClassifier, Logistic
 from tumorlab.estimators.lvq import LVQ
 from tumorlab.estimators.nca import NCA
 from tumorlab.estimators.networks import BackPropagation, ConvolutionalNetwork

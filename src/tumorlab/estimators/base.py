@@ -52,6 +52,7 @@ class BaseStep(BaseEstimator):
     # One that resumes leaves a `row_state_`, an entry for each row, that can `start` another fold.
     resumes: ClassVar[bool] = False
     start: Floats | None = None
+    random_state: Seed
 
     def fit_step(self, dataset: Dataset) -> FittedStep:
         raise NotImplementedError
@@ -101,6 +102,12 @@ class BaseStep(BaseEstimator):
             value = getattr(self, name)
             if value not in allowed and not (value == "auto" and name in self.self_tuned):
                 raise InputError(f"{name} must be {allowed}, not {value!r}.")
+
+    def _seed(self) -> int:
+        return seed_from(self.random_state)
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed())
 
     def _apply(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "scorer_")

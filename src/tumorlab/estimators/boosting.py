@@ -10,7 +10,6 @@ from tumorlab.estimators.base import (
     PathStep,
     Seed,
     parameter,
-    seed_from,
     with_parameters,
 )
 from tumorlab.estimators.forest import columns_per_split
@@ -21,16 +20,9 @@ from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
 from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
-from tumorlab.solvers.growing import (
-    Columns,
-    Growth,
-    Nodes,
-    Stream,
-    draw_rows,
-    grow_tree,
-    random_stream,
-)
-from tumorlab.solvers.logistic import prior_scores, residuals_in_place
+from tumorlab.solvers.growing import Columns, Growth, Nodes, grow_tree
+from tumorlab.solvers.logistic import null_model, residuals_in_place
+from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
 ROW_SHARE = 0.7
 MAX_ROWS_PER_TREE = 25_000
@@ -82,12 +74,12 @@ class GradientBoosting(Classifier, PathStep):
             n_columns = min(width, 2 * n_columns)
         depth, min_leaf, n_cuts = int(self.max_depth), int(self.min_leaf), int(self.n_cuts)
         growth = Growth(n_rows, depth, min_leaf, n_columns, n_cuts, float(self.ridge))
-        prior = prior_scores(dataset)
+        prior = null_model(dataset, 0).ravel()
         nodes = Nodes.with_room(n_trees, n_trees * 2**depth, len(prior), width)
         # The first tree is a single leaf that holds the prior.
         nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
         nodes.used[:] = 1
-        rate, state = float(self.learning_rate), random_stream(seed_from(self.random_state))
+        rate, state = float(self.learning_rate), random_stream(self._seed())
         if is_binned:
             order = np.random.default_rng(state).permutation(len(dataset))
             # The first rows come again, to fill the last run.

@@ -40,9 +40,8 @@ class DempsterShafer(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` names each row's patient."""
         self.classes_, codes = np.unique(y, return_inverse=True)
-        patients = np.unique(range(len(codes)) if groups is None else groups, return_inverse=True)[
-            1
-        ]
+        names = range(len(codes)) if groups is None else groups
+        _, patients = np.unique(names, return_inverse=True)
         folds = PredefinedSplit(assign_folds(codes, patients, self.n_folds, self.random_state))
         held_out, self.estimators_ = [], []
         for member in self.estimators:

@@ -9,7 +9,7 @@ from typing import override
 import numpy as np
 from scipy.optimize import minimize
 
-from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
 from tumorlab.resampling.dataset import Dataset
@@ -22,7 +22,7 @@ from tumorlab.scoring.placement import (
     ProximityPlacement,
     neighbour_probabilities,
 )
-from tumorlab.solvers.growing import Stream, random_stream, uniform
+from tumorlab.solvers.sampling import Stream, random_stream, uniform
 
 LANDMARKS = Between(2, 5000, whole=True)
 
@@ -54,9 +54,7 @@ class SNE(Transformer):
 
     @override
     def fit_step(self, dataset: Dataset) -> NeighbourPlacement:
-        points, squares, start = _landmarks(
-            dataset, self.n_landmarks, self.n_components, seed_from(self.random_state)
-        )
+        points, squares, start = _landmarks(self, dataset, self._seed())
         perplexity = float(min(self.perplexity, max(len(points) / 3, 1)))
         np.fill_diagonal(squares, FAR)
         wanted = neighbour_probabilities(squares, perplexity)
@@ -95,8 +93,8 @@ class SPE(Transformer):
 
     @override
     def fit_step(self, dataset: Dataset) -> ProximityPlacement:
-        seed = seed_from(self.random_state)
-        points, squares, positions = _landmarks(dataset, self.n_landmarks, self.n_components, seed)
+        seed = self._seed()
+        points, squares, positions = _landmarks(self, dataset, seed)
         distances = np.sqrt(squares)
         # Just above a distance that occurs, so that rounding cannot put a pair on either side.
         cutoff = float(np.quantile(distances, self.near_share)) * (1 + 1e-6)
@@ -104,12 +102,11 @@ class SPE(Transformer):
         return ProximityPlacement(points, positions, cutoff)
 
 
-def _landmarks(
-    dataset: Dataset, n_landmarks: int, n_components: int, seed: int
-) -> tuple[Floats, Floats, Floats]:
+def _landmarks(embedding: SNE | SPE, dataset: Dataset, seed: int) -> tuple[Floats, Floats, Floats]:
     """Random rows, their squared distances, and their principal components to start from."""
-    points = dataset.X[np.sort(np.random.default_rng(seed).permutation(len(dataset))[:n_landmarks])]
-    start = (points - points.mean(axis=0)) @ principal_axes(points, n_components)
+    rows = np.random.default_rng(seed).permutation(len(dataset))[: embedding.n_landmarks]
+    points = dataset.X[np.sort(rows)]
+    start = (points - points.mean(axis=0)) @ principal_axes(points, embedding.n_components)
     return points, np.maximum(Distances(points)(points), 0), start
 
 

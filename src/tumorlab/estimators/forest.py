@@ -5,23 +5,15 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.trees import LEAF, Forest
-from tumorlab.solvers.growing import (
-    Columns,
-    Growth,
-    Nodes,
-    Stream,
-    TreeTable,
-    draw_rows,
-    grow_tree,
-    random_stream,
-)
+from tumorlab.solvers.growing import Columns, Growth, Nodes, TreeTable, grow_tree
+from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
 TREES_PER_TASK = 50
 # These keep the time and the model file bounded on large tables.
@@ -62,8 +54,7 @@ class RandomForest(Classifier):
         n_columns = columns_per_split(dataset.X.shape[1], self.column_share)
         growth = Growth(n_rows, int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts))
         bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
-        seed = seed_from(self.random_state)
-        table, _ = grow_forest(dataset, self.n_trees, bootstrap, growth, seed)
+        table, _ = grow_forest(dataset, self.n_trees, bootstrap, growth, self._seed())
         return Forest(*table, floor=1 / (len(dataset) + self.n_trees))
 
 

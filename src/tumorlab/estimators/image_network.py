@@ -7,7 +7,7 @@ from typing import Any, override
 import numpy as np
 
 from tumorlab.errors import InputError
-from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.device import torch_device
@@ -49,7 +49,7 @@ class ImageNetwork(Classifier):
                 f"Each row must be a square picture whose side is a multiple of {SHRINKING}, and "
                 f"X has {dataset.X.shape[1]} feature(s)."
             )
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         network = build_network(side, dataset.n_classes, generator)
         n_steps = int(np.clip(self.n_epochs * len(dataset) // BATCH_SIZE, MIN_STEPS, MAX_STEPS))
         _train(network, dataset.X.reshape(-1, side, side), dataset.y, n_steps, generator)

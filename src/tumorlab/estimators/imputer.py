@@ -6,7 +6,7 @@ from typing import override
 import numpy as np
 from scipy.special import ndtr
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, with_parameters
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.base import FittedStep
@@ -63,11 +63,8 @@ class CopulaImputer(Transformer):
         if not isinstance(scorer, Impute):
             return dataset
         X, values = dataset.X.copy(), dataset.X[:, scorer.columns]
-        generator, is_missing = (
-            np.random.default_rng(seed_from(self.random_state)),
-            np.isnan(values),
-        )
-        shares = ndtr(scorer.completed_scores(values, generator))
+        is_missing = np.isnan(values)
+        shares = ndtr(scorer.completed_scores(values, self._generator()))
         for j in np.flatnonzero(is_missing.any(axis=0)):
             known = np.sort(values[~is_missing[:, j], j])
             places = shares[is_missing[:, j], j] * (len(known) - 1e-6)

@@ -5,14 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import (
-    PathStep,
-    Seed,
-    Selector,
-    parameter,
-    seed_from,
-    with_parameters,
-)
+from tumorlab.estimators.base import PathStep, Seed, Selector, parameter, with_parameters
 from tumorlab.estimators.forest import grow_forest
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
@@ -59,7 +52,7 @@ class KeyFeatures(Selector, PathStep):
         n_rows = int(np.clip(ROW_SHARE * len(dataset), min(len(dataset), 4), MAX_ROWS_PER_TREE))
         width = dataset.X.shape[1]
         growth = Growth(n_rows, max_depth=n_rows, min_leaf=1, n_columns=width, n_cuts=0)
-        _, gains = grow_forest(dataset, self.n_voters, False, growth, seed_from(self.random_state))
+        _, gains = grow_forest(dataset, self.n_voters, False, growth, self._seed())
         ranking = np.argsort(-gains, kind="stable")
         for estimator in path:
             key, rest = np.split(ranking, [estimator.n_key])

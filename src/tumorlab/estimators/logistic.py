@@ -1,13 +1,14 @@
-"""Ridge logistic regression."""
+"""Penalised logistic regression."""
 
 from collections.abc import Sequence
+from math import sqrt
 from typing import Self, override
 
 from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
-from tumorlab.estimators.parameters import POSITIVE
+from tumorlab.estimators.parameters import POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
-from tumorlab.solvers.logistic import logistic_path
+from tumorlab.solvers.logistic import elastic_net_path, logistic_path
 
 
 @with_parameters
@@ -30,3 +31,29 @@ class Logistic(Classifier, PathStep):
     @override
     def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         return logistic_path(dataset, [estimator.C for estimator in path])
+
+
+@with_parameters
+class ElasticNetClassifier(Classifier, PathStep):
+    """Logistic regression with a lasso and a ridge penalty, by coordinate descent.
+
+    It minimises the log loss summed over the n rows, plus
+    `penalty * sqrt(n) * (l1_ratio * |w| + (1 - l1_ratio) * w**2 / 2)`. The scores of noise columns
+    grow with sqrt(n), so one `penalty` means much the same on tables of any length.
+
+    Parameters
+    ----------
+    penalty : float, default=0.3
+    l1_ratio : float, default=0.7
+    """
+
+    path_parameters = ("penalty", "l1_ratio")
+    fits_likelihood = True
+
+    penalty: float = parameter(Between(1e-4, 1e3), default=0.3)
+    l1_ratio: float = parameter(SHARE, default=0.7)
+
+    @override
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
+        penalties = [(each.penalty * sqrt(len(dataset)), each.l1_ratio) for each in path]
+        return elastic_net_path(dataset, penalties)

@@ -4,7 +4,7 @@ from typing import Literal, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -40,29 +40,20 @@ class LVQ(Classifier):
 
     @override
     def fit_step(self, dataset: Dataset) -> Prototypes:
-        seed = seed_from(self.random_state)
+        seed = self._seed()
         sizes = np.full(dataset.n_classes, self.n_prototypes)
-        points, _, starts = class_means(dataset.at_most(20_000, seed), sizes, seed, fewest=3)
+        points, _, starts = class_means(dataset.at_most(20_000, seed), sizes, seed, min_size=3)
         labels = np.repeat(np.arange(dataset.n_classes), np.diff(starts))
-        visits = np.random.default_rng(seed).integers(
-            len(dataset), size=min(N_EPOCHS * len(dataset), MAX_STEPS)
-        )
-        X = np.ascontiguousarray(dataset.X)
-        move_prototypes(
-            points, labels, X, dataset.y, visits, float(self.learning_rate), self.rule == "glvq"
-        )
+        n_steps = min(N_EPOCHS * len(dataset), MAX_STEPS)
+        visits = np.random.default_rng(seed).integers(len(dataset), size=n_steps)
+        X, rate = np.ascontiguousarray(dataset.X), float(self.learning_rate)
+        move_prototypes(points, labels, X, dataset.y, visits, rate, self.rule == "glvq")
         return Prototypes(points, starts)
 
 
 @vector_kernel
 def move_prototypes(
-    points: Floats,
-    labels: Ints,
-    X: Floats,
-    y: Ints,
-    visits: Ints,
-    first_rate: float,
-    is_generalised: bool,
+    points: Floats, labels: Ints, X: Floats, y: Ints, visits: Ints, first_rate: float, is_glvq: bool
 ) -> None:
     for step in range(len(visits)):
         row, rate = X[visits[step]], first_rate * (1 - step / len(visits))
@@ -77,7 +68,7 @@ def move_prototypes(
                     right, to_right = p, distance
             elif distance < to_wrong:
                 wrong, to_wrong = p, distance
-        if is_generalised:
+        if is_glvq:
             both = to_right + to_wrong + 1e-12
             sigmoid = 1 / (1 + np.exp(4 * (to_wrong - to_right) / both))
             # The exact slope has a further 1 / both; without it the rate suits any scale.

@@ -82,9 +82,8 @@ def expected_hits(axes: Floats, dataset: Dataset) -> tuple[float, Floats]:
         pulls[rows, :-1] += weights @ with_ones[:, :-1]
         return n_right, X.T @ (pulls[:, -1:] * Z - pulls[:, :-1])
 
-    n_right, gradients = zip(
-        *parallel_map(accumulate, range(0, len(Z), ROWS_PER_TASK)), strict=True
-    )
+    parts = parallel_map(accumulate, range(0, len(Z), ROWS_PER_TASK))
+    n_right, gradients = zip(*parts, strict=True)
     return sum(n_right), -2 * np.sum(gradients, axis=0)
 
 

@@ -1,11 +1,12 @@
 """The papers' small neural networks, trained by back-propagation."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -39,7 +40,7 @@ class BackPropagation(Classifier):
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         layers: list[Layer] = [Affine(*_initial(generator, dataset.X.shape[1], self.n_hidden))]
         for width in [self.n_hidden] * (self.n_layers - 1) + [dataset.n_classes]:
             layers += [Activation("sigmoid"), Affine(*_initial(generator, self.n_hidden, width))]
@@ -68,14 +69,11 @@ class ConvolutionalNetwork(Classifier):
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         convolution = Convolution(*_initial(generator, min(3, dataset.X.shape[1]), 16))
         layers: list[Layer] = [convolution]
-        for shape in (
-            (convolution.check(dataset.X.shape[1]), 128),
-            (128, 128),
-            (128, dataset.n_classes),
-        ):
+        widths = convolution.check(dataset.X.shape[1]), 128, 128, dataset.n_classes
+        for shape in pairwise(widths):
             layers += [Activation("relu"), Affine(*_initial(generator, *shape))]
         n_steps = max(self.n_steps, min(len(dataset), 50_000) // 64)
         return _train(layers, dataset, generator, n_steps, 64, 0.003, 1.0, self.alpha)
@@ -124,9 +122,8 @@ def _train(
     alpha: float,
 ) -> Chain:
     """Adam, with a rate that falls to zero."""
-    arrays = [
-        a for layer in layers if isinstance(layer, Affine) for a in (layer.weights, layer.bias)
-    ]
+    affine = [layer for layer in layers if isinstance(layer, Affine)]
+    arrays = [array for layer in affine for array in (layer.weights, layer.bias)]
     moments = [np.zeros((2, array.size)) for array in arrays]
     truth, batch_size = dataset.one_hot(), min(batch_size, len(dataset))
     n_epochs = n_steps * batch_size // len(dataset) + 1
@@ -134,9 +131,8 @@ def _train(
     for step in range(n_steps):
         rows = visits[step * batch_size : (step + 1) * batch_size]
         gradients = loss_gradients(layers, dataset.X[rows], truth[rows], alpha)
-        size = (
-            rate * (1 - step / n_steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        )
+        rate_now = rate * (1 - step / n_steps)
+        size = rate_now * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
         for array, gradient, moment in zip(arrays, gradients, moments, strict=True):
             decay = weight_decay / len(dataset) if array.ndim == 2 else 0.0
             _adam_step(array.reshape(-1), gradient.ravel(), moment, size, decay)

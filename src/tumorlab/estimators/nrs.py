@@ -62,25 +62,18 @@ class NRS(Selector, PathStep):
 
 def _region(dataset: Dataset, radii: Floats, is_union: bool) -> Mask:
     """Rows by variants: whether the row counts without column j, and last with all columns."""
-    X = np.ascontiguousarray(dataset.X)
+    X, y = np.ascontiguousarray(dataset.X), dataset.y
 
-    def touched(y: Ints, sources: Ints, marks: Mask, is_same_class: bool) -> Mask:
-        columns, found = np.ascontiguousarray(X[sources].T), marks[sources]
+    def touched(sources: Ints, marks: Mask, is_same_class: bool) -> Mask:
+        others = np.ascontiguousarray(X[sources].T), y[sources], marks[sources]
         return by_blocks(
-            lambda rows: _marks_nearby(
-                X[rows], y[rows], columns, y[sources], found, radii, is_same_class
-            ),
-            len(X),
+            lambda rows: _marks_nearby(X[rows], y[rows], *others, radii, is_same_class), len(X)
         )
 
     shuffled = np.random.default_rng(0).permutation(len(X))
-    is_pure = ~touched(dataset.y, shuffled, np.ones((len(X), len(radii) + 1), bool), False)
+    is_pure = ~touched(shuffled, np.ones((len(X), len(radii) + 1), bool), False)
     # Being neighbours is mutual: a row is in a pure neighbourhood if a pure row is near it.
-    return (
-        touched(dataset.y, shuffled[is_pure[shuffled].any(axis=1)], is_pure, True)
-        if is_union
-        else is_pure
-    )
+    return touched(shuffled[is_pure[shuffled].any(axis=1)], is_pure, True) if is_union else is_pure
 
 
 @kernel
@@ -125,11 +118,7 @@ def _tally_differences(
     """Count the columns that differ too much in the high bits, and sum their numbers in the low."""
     tally[:] = 0
     for j in range(len(row)):
-        values, mark, own, radius = (
-            columns[j, first : first + len(tally)],
-            (1 << 32) + j,
-            row[j],
-            radii[j],
-        )
+        values = columns[j, first : first + len(tally)]
+        mark, own, radius = (1 << 32) + j, row[j], radii[j]
         for other in range(len(tally)):
             tally[other] += mark if abs(values[other] - own) > radius else 0

@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import POSITIVE, SHARE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.density import KernelDensity
@@ -45,16 +45,12 @@ class PNN(Classifier):
     def fit_step(self, dataset: Dataset) -> KernelDensity:
         self.spread_ = best_spread(dataset)[0] if self.spread == "auto" else float(self.spread)
         if self.pattern_share == 1:
-            points, weights = (
-                dataset.X[np.argsort(dataset.y, kind="stable")],
-                np.ones(len(dataset), np.int64),
-            )
+            points = dataset.X[np.argsort(dataset.y, kind="stable")]
+            weights = np.ones(len(dataset), np.int64)
             starts = np.append(0, dataset.class_counts().cumsum())
         else:
             sizes = np.maximum(self.pattern_share * dataset.class_counts(), 1).astype(np.int64)
-            points, weights, starts = class_means(
-                dataset, sizes, seed_from(self.random_state), fewest=2
-            )
+            points, weights, starts = class_means(dataset, sizes, self._seed(), min_size=2)
             if self.spread == "auto":
                 # A centre stands for a cloud of rows, so its kernel takes on the cloud's variance.
                 between = weights @ (points - dataset.X.mean(axis=0)) ** 2 / len(dataset)

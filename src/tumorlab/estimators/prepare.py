@@ -6,7 +6,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
 from tumorlab.io.disclosure import coarse_quantiles, moments
 from tumorlab.resampling.dataset import Dataset, hot_deck
@@ -71,10 +71,8 @@ class Preparer(Transformer):
         gaps = np.isnan(X)
         is_used = gaps.mean(axis=0) <= max(self.most_missing, gaps.mean(axis=0).min())
         numeric = np.flatnonzero(is_used & (dataset.n_levels == 0))
-        fill, centre, scale = _summarise(X[:, numeric], self.fill)
-        plan: list[tuple[np.ndarray, ...]] = [
-            (numeric, np.full(len(numeric), VALUE), fill, centre, scale)
-        ]
+        summary = _summarise(X[:, numeric], self.fill)
+        outputs: list[tuple[np.ndarray, ...]] = [(numeric, np.full(len(numeric), VALUE), *summary)]
         for j in np.flatnonzero(is_used & (dataset.n_levels > 0)):
             counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
             common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
@@ -83,21 +81,21 @@ class Preparer(Transformer):
                 levels = levels[1:]
             share = counts[levels] / np.maximum(counts.sum(), 1)
             ones = np.ones(len(levels), np.int64)
-            plan.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
+            outputs.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
         if self.mark_gaps:
             gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= MIN_ROWS))
             # Tests ordered together are missing together; one column says so for all.
             gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
             gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
             share = gaps[:, gapped].mean(axis=0)
-            plan.append((gapped, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
-        return Encode(*map(np.concatenate, zip(*plan, strict=True)))
+            outputs.append((gapped, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
+        return Encode(*map(np.concatenate, zip(*outputs, strict=True)))
 
     @override
     def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
         # One value in every gap is as plain to a tree or a spline as an indicator.
         if dataset.has_missing and not self.mark_gaps and self.fill == "median":
-            dataset = replace(dataset, X=hot_deck(dataset.X, seed_from(self.random_state)))
+            dataset = replace(dataset, X=hot_deck(dataset.X, self._seed()))
         return super().passed_on(dataset, scorer)
 
 

@@ -28,10 +28,9 @@ def discriminant_axes(dataset: Dataset) -> Floats:
     With as many columns as rows they would separate any labels, so a wide table is first cut to
     one principal component for every five rows.
     """
-    most = int(np.clip(len(dataset) // ROWS_PER_DIRECTION, dataset.n_classes, MAX_DIRECTIONS))
-    basis = (
-        principal_axes(dataset.X, most) if dataset.X.shape[1] > most else np.eye(dataset.X.shape[1])
-    )
+    width, max_width = dataset.X.shape[1], len(dataset) // ROWS_PER_DIRECTION
+    max_width = int(np.clip(max_width, dataset.n_classes, MAX_DIRECTIONS))
+    basis = principal_axes(dataset.X, max_width) if width > max_width else np.eye(width)
     X = (dataset.X - dataset.X.mean(axis=0)) @ basis
     means = (dataset.one_hot().T @ X / dataset.class_counts()[:, None])[dataset.y]
     between, within = means.T @ means, (X - means).T @ (X - means)

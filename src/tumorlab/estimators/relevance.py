@@ -9,7 +9,6 @@ from tumorlab.estimators.base import (
     Selector,
     Transformer,
     parameter,
-    seed_from,
     with_parameters,
 )
 from tumorlab.estimators.forest import columns_per_split, grow_forest
@@ -72,9 +71,9 @@ class Relevance(Transformer):
         if self.judge == "marginal":
             relevance = marginal_chi_squares(dataset) + 0.3
         else:
-            n_rows, seed = min(len(dataset), MAX_ROWS_PER_TREE), seed_from(self.random_state)
+            n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
             n_columns = columns_per_split(dataset.X.shape[1], 0.5)
             growth = Growth(n_rows, 40, max(3, n_rows // 200), n_columns, n_cuts=1)
-            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), growth, seed)
+            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), growth, self._seed())
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

@@ -41,11 +41,9 @@ class RidgeClassifier(Classifier, PathStep):
         is_wide = X.shape[1] > len(X)
         gram, wanted = (X @ X.T, Y) if is_wide else (X.T @ X, X.T @ Y)
         shares = (dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes)
-        fits: list[FittedStep] = []
+        bias, fits = np.log(shares) + GAIN * (typical / shares - 1), []
         for estimator in path:
             solved = np.linalg.solve(gram + estimator.penalty * np.eye(len(gram)), wanted)
             slopes = GAIN * (X.T @ solved if is_wide else solved) / shares
-            fits.append(
-                Affine(slopes, np.log(shares) + GAIN * (typical / shares - 1) - centre @ slopes)
-            )
+            fits.append(Affine(slopes, bias - centre @ slopes))
         return fits

@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
@@ -26,4 +26,4 @@ class RowSubsampler(Transformer):
 
     @override
     def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        return dataset.at_most(self.n_rows, seed_from(self.random_state))
+        return dataset.at_most(self.n_rows, self._seed())

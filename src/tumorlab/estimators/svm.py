@@ -73,33 +73,22 @@ class SVM(Classifier, PathStep):
         biases = np.zeros((len(path), len(pairs)))
         for pair, (a, b) in enumerate(pairs):
             rows = np.flatnonzero((dataset.y == a) | (dataset.y == b))
-            X, sign, other = (
-                dataset.X[rows],
-                np.where(dataset.y[rows] == b, 1.0, -1.0),
-                a + b - dataset.y[rows],
-            )
+            X, y = dataset.X[rows], dataset.y[rows]
+            sign, other = np.where(y == b, 1.0, -1.0), a + b - y
             coef, fitted = np.zeros((2, len(rows)))
-            for i, estimator in enumerate(path):
-                if estimator.start is not None:
-                    coef = _balanced(sign * estimator.start[rows, other])
+            for i, each in enumerate(path):
+                if each.start is not None:
+                    coef = _balanced(sign * each.start[rows, other])
                     fitted = kernel_sums(kernel, X)(np.flatnonzero(coef), coef[coef != 0])
-                coef, fitted, biases[i, pair] = _solve(
-                    kernel, X, sign, float(estimator.C), coef, fitted
-                )
+                coef, fitted, biases[i, pair] = _solve(kernel, X, sign, float(each.C), coef, fitted)
                 alphas[i, rows, other] = np.abs(coef)
-        scorers: list[FittedStep] = []
         for estimator, alpha, bias in zip(path, alphas, biases, strict=True):
-            support = np.flatnonzero(alpha.any(axis=1))
-            y = dataset.y[support]
-            weights = [
-                (y == b) * alpha[support, a] - (y == a) * alpha[support, b] for a, b in pairs
-            ]
-            estimator.machine_ = KernelMachine(
-                kernel, dataset.X[support], np.column_stack(weights), bias, True
-            )
+            support = alpha.any(axis=1)
+            X, y, own = dataset.X[support], dataset.y[support], alpha[support]
+            coefs = [(y == b) * own[:, a] - (y == a) * own[:, b] for a, b in pairs]
+            estimator.machine_ = KernelMachine(kernel, X, np.column_stack(coefs), bias, True)
             estimator.gamma_, estimator.row_state_ = kernel.gamma, alpha
-            scorers.append(Chain((estimator.machine_, OneAgainstOne(dataset.n_classes))))
-        return scorers
+        return [Chain((each.machine_, OneAgainstOne(dataset.n_classes))) for each in path]
 
 
 def _balanced(coef: Floats) -> Floats:
@@ -107,11 +96,8 @@ def _balanced(coef: Floats) -> Floats:
     excess = coef.sum()
     heavier = np.maximum(coef * np.sign(excess), 0)
     taken = np.diff(np.minimum(heavier.cumsum(), abs(excess)), prepend=0)
-    return np.where(
-        np.abs(taken - heavier) < 1e-9 * heavier,
-        0,
-        coef - np.sign(excess) * np.minimum(taken, heavier),
-    )
+    reduced = coef - np.sign(excess) * np.minimum(taken, heavier)
+    return np.where(np.abs(taken - heavier) < 1e-9 * heavier, 0, reduced)
 
 
 def _solve(

@@ -25,20 +25,17 @@ class TreePreparer(Transformer):
     def fit_step(self, dataset: Dataset) -> Chain:
         dataset = dataset.rows(spread_evenly(len(dataset), MAX_SUMMARY_ROWS))
         encode = Preparer().fit_step(dataset)
-        squash = Unskewer().fit_step(dataset.with_numbers(encode(dataset.X)))
+        unskew = Unskewer().fit_step(dataset.with_numbers(encode(dataset.X)))
         n_missing = np.isnan(dataset.X).sum(axis=0)[encode.sources]
-        gapped = np.flatnonzero(
-            (encode.reads == VALUE) & (n_missing >= MIN_ROWS) & (n_missing < len(dataset))
-        )
-        outputs = np.concatenate([np.arange(len(encode.sources)), gapped])
+        is_incomplete = (n_missing >= MIN_ROWS) & (n_missing < len(dataset))
+        doubled = np.flatnonzero((encode.reads == VALUE) & is_incomplete)
+        outputs = np.concatenate([np.arange(len(encode.sources)), doubled])
         encode = Encode(*(array[outputs] for array in vars(encode).values()))
-        centre, scale = encode.centre[gapped], encode.scale[gapped]
-        scores = (dataset.X[:, encode.sources[gapped]] - centre) / scale
+        centre, scale = encode.centre[doubled], encode.scale[doubled]
+        scores = (dataset.X[:, encode.sources[doubled]] - centre) / scale
         # In half deviations, so that the model keeps no patient's extreme value.
-        low, high = (
-            np.floor(2 * np.fmin.reduce(scores) - 0.2),
-            np.ceil(2 * np.fmax.reduce(scores) + 0.2),
-        )
-        encode.fill[gapped] = centre + scale * low / 2
-        encode.fill[len(outputs) - len(gapped) :] = centre + scale * high / 2
-        return Chain((encode, AsinhScale(*(array[outputs] for array in vars(squash).values()))))
+        low = np.floor(2 * np.fmin.reduce(scores) - 0.2)
+        high = np.ceil(2 * np.fmax.reduce(scores) + 0.2)
+        encode.fill[doubled] = centre + scale * low / 2
+        encode.fill[len(outputs) - len(doubled) :] = centre + scale * high / 2
+        return Chain((encode, AsinhScale(*(array[outputs] for array in vars(unskew).values()))))

@@ -12,7 +12,6 @@ from tumorlab.estimators.base import (
     Classifier,
     Seed,
     parameter,
-    seed_from,
     with_parameters,
 )
 from tumorlab.estimators.parameters import COUNT, Between
@@ -56,7 +55,7 @@ class UDLM(ClusterMixin, BaseStep):
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
         """The scorer is highest for the nearest centre."""
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         seen = dataset.X[generator.permutation(len(dataset))[:MAX_SEEN_ROWS]]
         # The best centres lie in the span of the rows, which a wide table's columns far exceed.
         is_wide = seen.shape[1] > len(seen)
@@ -99,20 +98,13 @@ class UDLMClassifier(Classifier):
     @override
     def fit_step(self, dataset: Dataset) -> Prototypes:
         n_clusters = self.clusters_per_class * dataset.n_classes
-        swarm = UDLM(
-            n_clusters,
-            n_pairs=self.n_pairs,
-            n_generations=self.n_generations,
-            random_state=self.random_state,
-        )
+        swarm = UDLM(n_clusters, n_pairs=self.n_pairs, n_generations=self.n_generations)
+        swarm.random_state = self.random_state
         swarm.fit_step(dataset)
-        shares = (
-            np.eye(n_clusters)[swarm.labels_].T @ dataset.one_hot() / dataset.class_counts().clip(1)
-        )
+        counts = np.eye(n_clusters)[swarm.labels_].T @ dataset.one_hot()
+        shares = counts / dataset.class_counts().clip(1)
         names = shares.argmax(axis=1)
-        clusters, classes = linear_sum_assignment(
-            shares - shares.max(axis=1, keepdims=True), maximize=True
-        )
+        clusters, classes = linear_sum_assignment(shares.max(axis=1, keepdims=True) - shares)
         names[clusters] = classes
         order = np.argsort(names, kind="stable")
         return Prototypes(swarm.cluster_centers_[order], np.append(0, np.bincount(names).cumsum()))

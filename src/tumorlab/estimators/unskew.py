@@ -1,5 +1,6 @@
 """Making skewed markers symmetric, as a statistician would with a logarithm."""
 
+from itertools import product
 from typing import override
 
 import numpy as np
@@ -39,10 +40,7 @@ class Unskewer(Transformer):
         anchor, gain = middle.copy(), np.full(X.shape[1], STRAIGHT)
         # A sample of this size from a normal distribution strays about this far.
         least = _oddness(X) - 12 / len(X)
-        for tried_anchor, tried_gain in [
-            *((end, g) for g in GAINS),
-            *((middle, g) for g in GAINS[:3]),
-        ]:
+        for tried_anchor, tried_gain in [*product([end], GAINS), *product([middle], GAINS[:3])]:
             oddness = _oddness(np.arcsinh((X - tried_anchor) * tried_gain))
             is_better = can_bend & (oddness < least)
             anchor[is_better], gain[is_better] = tried_anchor[is_better], tried_gain

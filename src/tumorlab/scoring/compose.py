@@ -111,9 +111,8 @@ class Blend(Committee, kind="blend"):
 
     @override
     def combine(self, scores: list[Floats]) -> Floats:
-        return self.bias + sum(
-            w * evidence(s, self.floor) for w, s in zip(self.weights, scores, strict=True)
-        )
+        members = zip(self.weights, scores, strict=True)
+        return self.bias + sum(weight * evidence(own, self.floor) for weight, own in members)
 
     @override
     def check(self, n_inputs: int) -> int:

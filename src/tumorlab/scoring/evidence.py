@@ -45,9 +45,8 @@ def dempster(masses: Sequence[Floats]) -> Beliefs:
 
 def discounted(probabilities: Floats, reliability: float) -> Floats:
     """Shafer's discounting: what a source cannot be trusted with goes to ignorance."""
-    return np.column_stack(
-        [reliability * probabilities, np.full(len(probabilities), 1 - reliability)]
-    )
+    ignorance = np.full(len(probabilities), 1 - reliability)
+    return np.column_stack([reliability * probabilities, ignorance])
 
 
 def pooled(probabilities: Sequence[Floats], reliabilities: Floats) -> Beliefs:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from math import comb
 from typing import Literal, override
 
 import numpy as np
@@ -119,7 +120,5 @@ class OneAgainstOne(FittedStep, kind="one_against_one"):
 
     @override
     def check(self, n_inputs: int) -> int:
-        require(
-            self.n_classes > 1 and n_inputs == self.n_classes * (self.n_classes - 1) // 2, "pairs"
-        )
+        require(self.n_classes > 1 and n_inputs == comb(self.n_classes, 2), "pairs")
         return self.n_classes

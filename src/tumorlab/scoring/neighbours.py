@@ -54,6 +54,7 @@ class Neighbours(FittedStep, kind="neighbours"):
     labels: Ints
     prior: Floats
     k: int
+    holds_rows = True
 
     @override
     def __call__(self, X: Floats) -> Floats:
@@ -67,11 +68,6 @@ class Neighbours(FittedStep, kind="neighbours"):
         require(self.points.shape == (len(self.labels), n_inputs), "neighbours")
         require(0 < self.k <= len(self.points) and within(self.labels, len(self.prior)), "labels")
         return len(self.prior)
-
-    @property
-    @override
-    def holds_rows(self) -> bool:
-        return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +83,8 @@ class Prototypes(FittedStep, kind="prototypes"):
 
     @override
     def __call__(self, X: Floats) -> Floats:
-        own = np.maximum(
-            np.minimum.reduceat(Distances(self.points)(X), self.starts[:-1], axis=1), 0
-        )
+        squares = Distances(self.points)(X)
+        own = np.maximum(np.minimum.reduceat(squares, self.starts[:-1], axis=1), 0)
         first, second = np.sort(own, axis=1)[:, :2].T[:, :, None]
         other = np.where(own == first, second, first)
         return 4 * (other - own) / (other + own + TIE)

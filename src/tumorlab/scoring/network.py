@@ -58,9 +58,8 @@ class ConvolutionBlock(Affine, kind="convolution block"):
         shifted = sliding_window_view(padded, (self.side, self.side), axis=(1, 2))
         for row, pooled in zip(X, out, strict=True):
             padded[:, 1:-1, 1:-1] = row.reshape(-1, self.side, self.side)
-            maps = (weights @ shifted.reshape(len(self.weights), -1)).reshape(
-                -1, self.side, self.side
-            )
+            flat = weights @ shifted.reshape(len(self.weights), -1)
+            maps = flat.reshape(-1, self.side, self.side)
             tall = np.maximum(maps[:, ::2], maps[:, 1::2])
             np.maximum(tall[..., ::2], tall[..., 1::2], out=pooled)
         out += self.bias.astype(np.float32)[:, None, None]

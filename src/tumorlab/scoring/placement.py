@@ -21,6 +21,7 @@ class Placement(FittedStep):
 
     points: Floats
     positions: Floats
+    holds_rows = True
 
     @override
     def __call__(self, X: Floats) -> Floats:
@@ -35,11 +36,6 @@ class Placement(FittedStep):
         require(self.positions.ndim == 2 and self.positions.size, "map")
         require(self.points.shape == (len(self.positions), n_inputs), "landmarks")
         return self.positions.shape[1]
-
-    @property
-    @override
-    def holds_rows(self) -> bool:
-        return True
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
-from tumorlab.solvers.growing import Growth, Nodes, Stream, draw_rows, midway, partition
+from tumorlab.solvers.growing import Growth, Nodes, midway, partition
 from tumorlab.solvers.logistic import residuals_in_place
+from tumorlab.solvers.sampling import Stream, draw_rows
 
 type Bins = NDArray[np.uint8]
 N_BINS = 64

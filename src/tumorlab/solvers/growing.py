@@ -9,14 +9,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
+from tumorlab.solvers.sampling import Stream, uniform
 
-# The state of a stream of random numbers.
-type Stream = NDArray[np.uint64]
 type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
 
@@ -83,33 +81,6 @@ class Nodes(NamedTuple):
         feature, target = self.feature[:n_nodes].copy(), self.target[:n_nodes].copy()
         threshold = thresholds(feature, self.threshold[:n_nodes].copy())
         return self.roots, feature, threshold, target, self.values[:n_leaves].copy()
-
-
-@kernel
-def uniform(state: Stream) -> float:
-    """The next number of a SplitMix64 stream: ten times cheaper here than NumPy's generators."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
-
-
-def random_stream(*seed: int) -> Stream:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
-
-
-@kernel
-def draw_rows(n: int, n_drawn: int, with_replacement: bool, state: Stream) -> np.ndarray:
-    rows = np.empty(n_drawn + 1, np.uint32)
-    if with_replacement:
-        for i in range(n_drawn):
-            rows[i] = int(uniform(state) * n)
-        return rows[:n_drawn]
-    n_taken = 0
-    for i in range(n):
-        rows[n_taken] = i
-        n_taken += uniform(state) * (n - i) < n_drawn - n_taken
-    return rows[:n_drawn]
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Weighted sums of kernel values, which is where an SVM's fit spends its time."""
 
+import math
+
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints
@@ -36,9 +38,8 @@ class CachedSums:
         total = np.zeros(len(self._X))
         _add_cached(self._cache, self._slot[rows[is_cached]], weights[is_cached], total)
         self._n_uses[rows] += 1
-        order = np.flatnonzero(~is_cached)[
-            np.argsort(-self._n_uses[rows[~is_cached]], kind="stable")
-        ]
+        uncached = np.flatnonzero(~is_cached)
+        order = uncached[np.argsort(-self._n_uses[rows[uncached]], kind="stable")]
         first = self._slot.max() + 1
         into = self._cache[first : first + np.count_nonzero(self._n_uses[rows[order]] > 1)]
         self._slot[rows[order[: len(into)]]] = first + np.arange(len(into))
@@ -51,10 +52,9 @@ class CachedSums:
         extended, total = blocks.extend(self._X[rows]), np.zeros(blocks.n_points)
 
         def add(start: int) -> None:
+            stop = min(start + ROWS_PER_TASK, len(total))
             for part in (slice(first, first + 128) for first in range(0, len(rows), 128)):
-                for run, tile in blocks.tiles(
-                    extended[part], start, min(start + ROWS_PER_TASK, len(total))
-                ):
+                for run, tile in blocks.tiles(extended[part], start, stop):
                     total[run] += weights[part] @ tile
                     if len(into[part]):
                         into[part, run] = tile[: len(into[part])]
@@ -87,7 +87,7 @@ class DirectSums:
         width = X.shape[1]
         # Equal tiles of sources that fit the fastest cache, each a whole number of vectors long.
         n_tiles = len(rows) // max(256, 8192 // width) + 1
-        length = LANES * (len(rows) // (n_tiles * LANES) + (len(rows) % (n_tiles * LANES) > 0))
+        length = LANES * math.ceil(len(rows) / (n_tiles * LANES))
         sources, padded = np.zeros((n_tiles * length, width), F), np.zeros(n_tiles * length)
         sources[: len(rows)], padded[: len(rows)] = self._X[rows], weights
         tiles = np.ascontiguousarray(sources.reshape(n_tiles, length, width).transpose(0, 2, 1))

@@ -1,4 +1,4 @@
-"""Ridge logistic regression, solved for a whole path of penalties at once."""
+"""Ridge and elastic-net logistic regression, solved for a whole path of penalties at once."""
 
 from collections.abc import Sequence
 
@@ -20,8 +20,7 @@ def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
     basis, components = _decorrelate(dataset.X - centre)
     design = np.vstack([components, np.ones(len(dataset))])
     sizes = np.einsum("ij,ij->i", design, design)
-    prior = prior_scores(dataset)
-    theta = np.column_stack([np.zeros((len(prior), len(components))), prior])
+    theta = null_model(dataset, len(components))
     shares = dataset.class_counts() / len(dataset)
     curvature = float((shares * (1 - shares)).mean())
     fits = []
@@ -29,20 +28,35 @@ def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
         penalty = np.append(np.full(len(components), 1 / variance), 0.0)
         curvature = _minimise(design, dataset.y, penalty, sizes, curvature, theta)
         weights = theta[:, :-1].T if basis is None else basis @ theta[:, :-1].T
-        bias = theta[:, -1] - centre @ weights
-        fits.append(as_class_scores(weights, bias))
+        fits.append(_as_class_scores(weights, theta[:, -1], centre))
     return fits
 
 
-def prior_scores(dataset: Dataset) -> Floats:
-    """The log share of each class or, for two classes, the log odds alone."""
+def elastic_net_path(dataset: Dataset, penalties: Sequence[tuple[float, float]]) -> list[Affine]:
+    """One fit for each penalty and the lasso's share of it, each started from the one before."""
+    centre = dataset.X.mean(axis=0)
+    design = np.vstack([(dataset.X - centre).T, np.ones(len(dataset))])
+    theta, fits = null_model(dataset, len(centre)), []
+    for penalty, l1_ratio in penalties:
+        _descend(design, dataset.y, penalty * l1_ratio, penalty * (1 - l1_ratio), theta)
+        fits.append(_as_class_scores(theta[:, :-1].T.copy(), theta[:, -1], centre))
+    return fits
+
+
+def null_model(dataset: Dataset, n_weights: int) -> Floats:
+    """For each output, weights of zero and then the log of its class's share.
+
+    Two classes have one output, whose intercept is the log odds.
+    """
     logs = np.log((dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes))
-    return np.diff(logs) if dataset.n_classes == 2 else logs
+    intercepts = np.diff(logs) if dataset.n_classes == 2 else logs
+    return np.column_stack([np.zeros((len(intercepts), n_weights)), intercepts])
 
 
-def as_class_scores(weights: Floats, bias: Floats) -> Affine:
+def _as_class_scores(weights: Floats, bias: Floats, centre: Floats) -> Affine:
+    """A model of centred rows, as a score for each class of the rows themselves."""
     to_classes = np.array([[0.0, 1.0]]) if len(bias) == 1 else np.eye(len(bias))
-    return Affine(weights @ to_classes, bias @ to_classes)
+    return Affine(weights @ to_classes, (bias - centre @ weights) @ to_classes)
 
 
 def _decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
@@ -79,36 +93,96 @@ def _minimise(
         first = max(0, step - REMEMBERED_STEPS)
         for past in range(step - 1, first - 1, -1):
             slot = past % REMEMBERED_STEPS
-            products[slot] = dot(moves[slot], direction) / dot(moves[slot], changes[slot])
-            add_multiple(direction, -products[slot], changes[slot])
+            products[slot] = _dot(moves[slot], direction) / _dot(moves[slot], changes[slot])
+            _add_multiple(direction, -products[slot], changes[slot])
         for i in range(len(x)):
             direction[i] *= inverse[i]
         for past in range(first, step):
             slot = past % REMEMBERED_STEPS
-            back = dot(changes[slot], direction) / dot(moves[slot], changes[slot])
-            add_multiple(direction, products[slot] - back, moves[slot])
-        slope = dot(direction, g)
+            back = _dot(changes[slot], direction) / _dot(moves[slot], changes[slot])
+            _add_multiple(direction, products[slot] - back, moves[slot])
+        slope = _dot(direction, g)
         if not -slope > 1e-9 * len(y):
             break
         slot = step % REMEMBERED_STEPS
         for i in range(len(x)):
             changes[slot, i], moves[slot, i] = -g[i], -x[i]
         length, previous = 1.0, loss
-        add_multiple(x, length, direction)
+        _add_multiple(x, length, direction)
         loss, curvature = _objective(design, y, penalty, theta, scores, gradient)
         while loss > previous + 1e-4 * length * slope and length > 1e-10:
             length /= 2
-            add_multiple(x, -length, direction)
+            _add_multiple(x, -length, direction)
             loss, curvature = _objective(design, y, penalty, theta, scores, gradient)
-        add_multiple(changes[slot], 1.0, g)
-        add_multiple(moves[slot], 1.0, x)
-        if not dot(moves[slot], changes[slot]) > 0:
+        _add_multiple(changes[slot], 1.0, g)
+        _add_multiple(moves[slot], 1.0, x)
+        if not _dot(moves[slot], changes[slot]) > 0:
             break
     return curvature
 
 
+@kernel
+def _descend(design: Floats, y: Ints, l1: float, l2: float, theta: Floats) -> None:
+    """Newton steps for one output at a time, each solved over the columns that can be non-zero."""
+    n_outputs, width = theta.shape
+    scores = np.zeros((n_outputs, len(y)))
+    weights, active, curvatures = np.empty(len(y)), np.empty(width, np.int64), np.empty(width)
+    for k in range(n_outputs):
+        for j in range(width):
+            if theta[k, j] != 0:
+                _add_multiple(scores[k], theta[k, j], design[j])
+    tolerance = 1e-6 * len(y)
+    for _ in range(100):
+        progress = 0.0
+        for k in range(n_outputs):
+            residuals = scores.copy()
+            residuals_in_place(residuals, y)
+            slope, before = residuals[k], theta[k].copy()
+            for i in range(len(y)):
+                # A floor on the curvature keeps a step short where the fit is confidently wrong.
+                weights[i] = max(abs(slope[i]) * (1 - abs(slope[i])), abs(slope[i]) / 4, 1e-4)
+            n_active = 0
+            for j in range(width):
+                if theta[k, j] != 0 or j == width - 1 or abs(_dot(design[j], slope)) > l1:
+                    active[n_active] = j
+                    curvatures[j] = _weighted_square(design[j], weights) + 1e-12
+                    n_active += 1
+            for _ in range(30):
+                gained = 0.0
+                for j in active[:n_active]:
+                    is_penalised = j < width - 1
+                    pull = curvatures[j] * theta[k, j] - _dot(design[j], slope)
+                    shrunk = np.sign(pull) * max(abs(pull) - l1 * is_penalised, 0.0)
+                    change = shrunk / (curvatures[j] + l2 * is_penalised) - theta[k, j]
+                    if change != 0:
+                        theta[k, j] += change
+                        _add_weighted(slope, change, design[j], weights)
+                        gained += curvatures[j] * change**2
+                progress += gained
+                if gained < max(tolerance, 0.01 * progress):
+                    break
+            for j in active[:n_active]:
+                _add_multiple(scores[k], theta[k, j] - before[j], design[j])
+        if progress < tolerance:
+            break
+
+
 @vector_kernel
-def dot(a: Floats, b: Floats) -> float:
+def _weighted_square(values: Floats, weights: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += weights[i] * values[i] ** 2
+    return total
+
+
+@vector_kernel
+def _add_weighted(target: Floats, factor: float, source: Floats, weights: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += factor * source[i] * weights[i]
+
+
+@vector_kernel
+def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -116,7 +190,7 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @vector_kernel
-def add_multiple(target: Floats, factor: float, source: Floats) -> None:
+def _add_multiple(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
@@ -129,12 +203,12 @@ def _objective(
     loss = 0.0
     for j in range(len(design)):
         for k in range(len(theta)):
-            add_multiple(scores[k], theta[k, j], design[j])
+            _add_multiple(scores[k], theta[k, j], design[j])
             loss += penalty[j] * theta[k, j] ** 2 / 2
     misfit, curvature = residuals_in_place(scores, y)
     for j in range(len(design)):
         for k in range(len(theta)):
-            gradient[k, j] = dot(scores[k], design[j]) + penalty[j] * theta[k, j]
+            gradient[k, j] = _dot(scores[k], design[j]) + penalty[j] * theta[k, j]
     return loss + misfit, curvature
 
 

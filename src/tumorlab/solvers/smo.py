@@ -11,9 +11,11 @@ small enough for its whole kernel matrix, on which SMO runs with second-order se
 and Lin, JMLR 2005).
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.compiled import vector_kernel
 from tumorlab.scoring.machine import Kernel, KernelBlocks
 from tumorlab.solvers.kernel_sums import kernel_sums
@@ -26,12 +28,14 @@ MAX_STEPS_PER_ROW = 2000
 BLOCKED = 1e100
 
 
+@dataclass(eq=False)
 class Problem:
-    def __init__(
-        self, kernel: Kernel, X: Floats, low: Floats, high: Floats, coef: Floats, slack: Floats
-    ) -> None:
-        self.kernel, self.X, self.low, self.high = kernel, X, low, high
-        self.coef, self.slack = coef, slack
+    kernel: Kernel
+    X: Floats
+    low: Floats
+    high: Floats
+    coef: Floats
+    slack: Floats
 
     def solve(self, tolerance: float, budget: int) -> int:
         """Close the gap to `tolerance`, in at most `budget` SMO steps. Returns the steps taken."""
@@ -48,7 +52,7 @@ class Problem:
                 break
             # Bounded rows clear of most free rows' slack will probably stay bounded. If one does
             # not, the next round here finds it.
-            free = self.slack[(self.low < self.coef) & (self.coef < self.high)]
+            free = self.slack[self._is_free()]
             lower, upper = np.quantile(free, [0.3, 0.7]) if len(free) > 20 else (bottom, top)
             may_move = (rising >= lower) | (falling <= upper)
             if may_move.sum() < SHRUNK_SHARE * len(may_move):
@@ -56,14 +60,10 @@ class Problem:
                 # The part will have a cache of its own, so let go of this one.
                 sums = kernel_sums(self.kernel, self.X)
             else:
-                rows, aim = (
-                    _working_set(rising, falling, recent),
-                    max(tolerance / 2, (top - bottom) / 20),
-                )
-            part = Problem(
-                self.kernel,
-                *(a[rows] for a in (self.X, self.low, self.high, self.coef, self.slack)),
-            )
+                rows = _working_set(rising, falling, recent)
+                aim = max(tolerance / 2, (top - bottom) / 20)
+            arrays = self.X, self.low, self.high, self.coef, self.slack
+            part = Problem(self.kernel, *(array[rows] for array in arrays))
             n_steps += max(1, part.solve(aim, budget - n_steps))
             change = part.coef - self.coef[rows]
             moved = np.flatnonzero(change)
@@ -74,23 +74,20 @@ class Problem:
                 self.slack[rows] = part.slack
             else:
                 self.slack -= sums(rows[moved], change[moved])
-            is_free = (self.low[rows] < part.coef) & (part.coef < self.high[rows])
-            recent = rows[is_free & ~np.isin(rows, recent)][: WORKING_SET // 2]
+            recent = rows[part._is_free() & ~np.isin(rows, recent)][: WORKING_SET // 2]
         return n_steps
 
     def offset(self) -> float:
         """The intercept: the slack that the free rows share."""
-        is_free = (self.low < self.coef) & (self.coef < self.high)
-        rising, falling = self._movable_slack()
-        return float(
-            self.slack[is_free].mean() if is_free.any() else (rising.max() + falling.min()) / 2
-        )
+        free, (rising, falling) = self.slack[self._is_free()], self._movable_slack()
+        return float(free.mean() if len(free) else (rising.max() + falling.min()) / 2)
+
+    def _is_free(self) -> Mask:
+        return (self.low < self.coef) & (self.coef < self.high)
 
     def _movable_slack(self) -> tuple[Floats, Floats]:
-        return (
-            np.where(self.coef < self.high, self.slack, -BLOCKED),
-            np.where(self.coef > self.low, self.slack, BLOCKED),
-        )
+        rising = np.where(self.coef < self.high, self.slack, -BLOCKED)
+        return rising, np.where(self.coef > self.low, self.slack, BLOCKED)
 
 
 def _working_set(rising: Floats, falling: Floats, recent: Ints) -> Ints:
@@ -120,10 +117,8 @@ def _smo(
     n = len(coef)
     cannot_rise, cannot_fall, diagonal = np.empty(n), np.empty(n), np.empty(n)
     for t in range(n):
-        cannot_rise[t], cannot_fall[t] = (
-            BLOCKED * (coef[t] >= high[t]),
-            BLOCKED * (coef[t] <= low[t]),
-        )
+        cannot_rise[t] = BLOCKED * (coef[t] >= high[t])
+        cannot_fall[t] = BLOCKED * (coef[t] <= low[t])
         diagonal[t] = matrix[t, t]
     i = j = 0
     step = 0.0
@@ -149,8 +144,6 @@ def _smo(
         coef[i] = high[i] if step == room_i else coef[i] + step
         coef[j] = low[j] if step == room_j else coef[j] - step
         for t in (i, j):
-            cannot_rise[t], cannot_fall[t] = (
-                BLOCKED * (coef[t] >= high[t]),
-                BLOCKED * (coef[t] <= low[t]),
-            )
+            cannot_rise[t] = BLOCKED * (coef[t] >= high[t])
+            cannot_fall[t] = BLOCKED * (coef[t] <= low[t])
     return budget

@@ -40,9 +40,8 @@ def spread_ladder(dataset: Dataset) -> tuple[Floats, Floats]:
     queries = dataset.at_most(MAX_QUERIES, seed=0)
 
     def own_class_log_probability(block: slice) -> Floats:
-        sums = _log_sums(
-            exponents(queries.X[block]), queries.groups[block], patterns.groups, starts
-        )
+        X, groups = queries.X[block], queries.groups[block]
+        sums = _log_sums(exponents(X), groups, patterns.groups, starts)
         log_p = log_softmax(sums.reshape(-1, dataset.n_classes)).reshape(sums.shape)
         return log_p[np.arange(len(sums)), :, queries.y[block]]
 

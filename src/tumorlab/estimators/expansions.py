@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, parameter, seed_from, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE
 from tumorlab.io.disclosure import coarse_quantiles
 from tumorlab.resampling.dataset import Dataset
@@ -39,9 +39,8 @@ class Splines(Transformer):
     def fit_step(self, dataset: Dataset) -> Concatenate:
         ordered = np.sort(dataset.X[spread_evenly(len(dataset), MAX_SEEN_ROWS)], axis=0)
         can_bend = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 1)
-        bent = can_bend[
-            np.argsort(-ordered.std(axis=0)[can_bend].round(6), kind="stable")[: self.n_bent]
-        ]
+        widest = np.argsort(-ordered.std(axis=0)[can_bend].round(6), kind="stable")
+        bent = can_bend[widest[: self.n_bent]]
         knots = coarse_quantiles(ordered[:, bent], KNOTS).ravel()
         bends = Bend(np.tile(bent, len(KNOTS)), np.full(len(knots), BEND_SCALE), knots)
         return Concatenate((Select(np.arange(dataset.X.shape[1])), bends))
@@ -71,7 +70,7 @@ class KernelFeatures(Transformer):
 
     @override
     def fit_step(self, dataset: Dataset) -> Concatenate:
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         one_each = np.unique(dataset.groups, return_index=True)[1]
         pool = dataset.X[generator.permutation(one_each)[:MAX_SEEN_ROWS]]
         seeds = pool[: min(self.n_centres, len(pool) // 2 + 1)]
@@ -84,8 +83,7 @@ class KernelFeatures(Transformer):
         sizes, vectors = np.linalg.eigh(blocks.block(blocks.extend(points)))
         is_kept = sizes > 1e-6 * sizes.max()
         whitening = vectors[:, is_kept] / np.sqrt(sizes[is_kept])
-        machine = KernelMachine(
-            kernel, points, whitening, np.zeros(is_kept.sum()), points_are_rows=False
-        )
+        bias = np.zeros(is_kept.sum())
+        machine = KernelMachine(kernel, points, whitening, bias, points_are_rows=False)
         trend = np.full(len(variances), 0.3 / (self.width * np.sqrt(total)))
         return Concatenate((machine, Rescale(np.arange(len(variances)), trend)))
