@@ -65,7 +65,9 @@ def test_logistic_regression_is_scikit_learns(n, n_columns, n_classes, C):
 
 def test_preparation_imputes_and_scales_from_the_training_rows():
     X = wdbc()[0]
-    gapped = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
-    expected = scale(np.where(np.isnan(gapped), np.nanmedian(gapped, axis=0), gapped))
-    preparer = estimators.Preparer(mark_gaps=False).fit(gapped)
-    np.testing.assert_allclose(preparer.transform(gapped[:9]), expected[:9], rtol=0.05, atol=0.1)
+    incomplete = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+    expected = scale(np.where(np.isnan(incomplete), np.nanmedian(incomplete, axis=0), incomplete))
+    preparer = estimators.Preparer(mark_gaps=False).fit(incomplete)
+    np.testing.assert_allclose(
+        preparer.transform(incomplete[:9]), expected[:9], rtol=0.05, atol=0.1
+    )

@@ -23,7 +23,7 @@ from tumorlab.estimators import (
     RidgeClassifier,
     UDLMClassifier,
 )
-from tumorlab.estimators.image_network import as_scorer, build_network
+from tumorlab.estimators.image_network import as_fitted_step, build_network
 from tumorlab.scoring.columns import Select
 from tumorlab.scoring.decision import REFER, DecisionRule, judge
 from tumorlab.scoring.evidence import Evidence, dempster
@@ -112,7 +112,7 @@ def test_the_network_has_twenty_layers_and_numpy_scores_as_pytorch_does():
     torch.nn.init.normal_(network[-1].weight)
     network(pictures)
     expected = network.eval()(pictures).detach().numpy()
-    np.testing.assert_allclose(as_scorer(network, 32)(X), expected, atol=1e-3)
+    np.testing.assert_allclose(as_fitted_step(network, 32)(X), expected, atol=1e-3)
     # Flattening is no layer; the input, the softmax and the output are.
     assert len(network) - 1 + 3 == 20
 

@@ -12,7 +12,7 @@ from tumorlab.estimators import GradientBoosting, KeyFeatures, RandomForest
 from tumorlab.estimators.forest import grow_forest
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.trees import Forest
-from tumorlab.solvers.growing import Growth
+from tumorlab.solvers.growing import TreeParams
 
 
 def curved(n, seed):
@@ -26,7 +26,7 @@ def curved(n, seed):
 def test_a_tree_with_every_cut_is_scikit_learns(n_classes, seed):
     X, y = blobs(600, n_classes=n_classes, shift=1, seed=seed)
     X[:, 0], X[:, 1] = np.exp(3 * X[:, 0]), X[:, 1].round(1)
-    table, gains = grow_forest(Dataset.of(X, y), 1, False, Growth(600, 3, 25, 5, 0), seed=0)
+    table, gains = grow_forest(Dataset.of(X, y), 1, False, TreeParams(600, 3, 25, 5, 0), seed=0)
     theirs = DecisionTreeClassifier(max_depth=3, min_samples_leaf=25).fit(X, y)
     np.testing.assert_allclose(
         np.exp(Forest(*table, floor=1e-9)(X)), theirs.predict_proba(X), atol=1e-6

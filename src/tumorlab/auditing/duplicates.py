@@ -84,7 +84,7 @@ def hash_rows(X: Floats) -> np.ndarray:
     for i in range(len(X)):
         state = np.uint64(0)
         for value in X[i]:
-            # Every gap, and either zero, must have the same bits.
+            # Every NaN, and either zero, must have the same bits.
             bits = np.float64(np.inf if np.isnan(value) else value + 0.0).view(np.uint64)
             state = (state ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
             state = (state ^ (state >> np.uint64(29))) + np.uint64(0x9E3779B97F4A7C15)

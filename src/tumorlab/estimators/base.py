@@ -62,10 +62,10 @@ class BaseStep(BaseEstimator):
         """Fit several settings to one sample. A subclass may share work between them."""
         return [estimator.fit_step(dataset) for estimator in estimators]
 
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
         """The sample that the next step of a pipeline learns from."""
-        blocks = dataset.blocks_of(scorer.sources) if isinstance(scorer, Select) else None
-        return dataset.with_numbers(scorer(dataset.X), blocks)
+        blocks = dataset.blocks_of(step.sources) if isinstance(step, Select) else None
+        return dataset.with_numbers(step(dataset.X), blocks)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -185,7 +185,7 @@ class Selector(SelectorMixin, BaseStep):
     selected_: np.ndarray
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
         return dataset.columns(self.selected_)
 
     def _get_support_mask(self) -> Mask:

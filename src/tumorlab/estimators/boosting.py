@@ -5,13 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import (
-    Classifier,
-    PathStep,
-    Seed,
-    parameter,
-    with_parameters,
-)
+from tumorlab.estimators.base import Classifier, PathStep, Seed, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split
 from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
@@ -20,7 +14,7 @@ from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
 from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
-from tumorlab.solvers.growing import Columns, Growth, Nodes, grow_tree
+from tumorlab.solvers.growing import Columns, Nodes, TreeParams, grow_tree
 from tumorlab.solvers.logistic import null_model, residuals_in_place
 from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
@@ -73,7 +67,7 @@ class GradientBoosting(Classifier, PathStep):
             # Drawn once for a tree and not for each split, more are needed to find interactions.
             n_columns = min(width, 2 * n_columns)
         depth, min_leaf, n_cuts = int(self.max_depth), int(self.min_leaf), int(self.n_cuts)
-        growth = Growth(n_rows, depth, min_leaf, n_columns, n_cuts, float(self.ridge))
+        params = TreeParams(n_rows, depth, min_leaf, n_columns, n_cuts, float(self.ridge))
         prior = null_model(dataset, 0).ravel()
         nodes = Nodes.with_room(n_trees, n_trees * 2**depth, len(prior), width)
         # The first tree is a single leaf that holds the prior.
@@ -85,18 +79,18 @@ class GradientBoosting(Classifier, PathStep):
             # The first rows come again, to fill the last run.
             order = np.resize(order, -(-len(order) // RUN) * RUN)
             binned = BinnedColumns(dataset.X, order)
-            boost_binned(binned.bins, dataset.y[order], rate, growth, state, nodes)
+            boost_binned(binned.bins, dataset.y[order], rate, params, state, nodes)
             trees = BoostedTrees(*nodes.filled(binned.thresholds))
         else:
-            columns = Columns(dataset.X, growth)
-            _boost(columns.values, dataset.y, rate, growth, state, nodes)
+            columns = Columns(dataset.X, params)
+            _boost(columns.values, dataset.y, rate, params, state, nodes)
             trees = BoostedTrees(*nodes.filled(columns.thresholds))
         return [trees.first(1 + estimator.n_trees) for estimator in path]
 
 
 @kernel
 def _boost(
-    columns: Floats, y: Ints, learning_rate: float, growth: Growth, state: Stream, nodes: Nodes
+    columns: Floats, y: Ints, learning_rate: float, params: TreeParams, state: Stream, nodes: Nodes
 ) -> None:
     """Grow each tree after the first on the residuals of those before it."""
     X, (roots, feature, threshold, target, values) = columns.T.copy(), nodes[:5]
@@ -110,8 +104,8 @@ def _boost(
             for i in range(len(y)):
                 error = abs(residuals[k, i])
                 curvatures[i] += error * (1 - error) / max(n_outputs - 1, 1)
-        first_leaf, rows = nodes.used[1], draw_rows(len(y), growth.n_rows, False, state)
-        roots[tree] = grow_tree(columns, residuals, curvatures, rows, growth, state, nodes)
+        first_leaf, rows = nodes.used[1], draw_rows(len(y), params.n_rows, False, state)
+        roots[tree] = grow_tree(columns, residuals, curvatures, rows, params, state, nodes)
         for leaf in range(first_leaf, nodes.used[1]):
             for k in range(n_outputs):
                 values[leaf, k] = np.float32(-learning_rate * values[leaf, k])

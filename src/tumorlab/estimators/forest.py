@@ -12,7 +12,7 @@ from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.trees import LEAF, Forest
-from tumorlab.solvers.growing import Columns, Growth, Nodes, TreeTable, grow_tree
+from tumorlab.solvers.growing import Columns, Nodes, TreeParams, TreeTable, grow_tree
 from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
 TREES_PER_TASK = 50
@@ -52,9 +52,9 @@ class RandomForest(Classifier):
         n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
         min_leaf = max(self.min_leaf, n_rows // MAX_LEAVES)
         n_columns = columns_per_split(dataset.X.shape[1], self.column_share)
-        growth = Growth(n_rows, int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts))
+        params = TreeParams(n_rows, int(self.max_depth), int(min_leaf), n_columns, int(self.n_cuts))
         bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
-        table, _ = grow_forest(dataset, self.n_trees, bootstrap, growth, self._seed())
+        table, _ = grow_forest(dataset, self.n_trees, bootstrap, params, self._seed())
         return Forest(*table, floor=1 / (len(dataset) + self.n_trees))
 
 
@@ -63,17 +63,17 @@ def columns_per_split(n_columns: int, share: float) -> int:
 
 
 def grow_forest(
-    dataset: Dataset, n_trees: int, bootstrap: bool, growth: Growth, seed: int
+    dataset: Dataset, n_trees: int, bootstrap: bool, params: TreeParams, seed: int
 ) -> tuple[TreeTable, Floats]:
     """The trees, and each column's total gain. Neither depends on the cores used."""
-    columns = Columns(dataset.X, growth)
+    columns = Columns(dataset.X, params)
     targets = np.ascontiguousarray(dataset.one_hot().T[1 if dataset.n_classes == 2 else 0 :])
 
     def grow_batch(first: int) -> tuple[TreeTable, Floats]:
         n_own = min(TREES_PER_TASK, n_trees - first)
-        n_leaves = n_own * (growth.n_rows // growth.min_leaf + 1)
+        n_leaves = n_own * (params.n_rows // params.min_leaf + 1)
         nodes = Nodes.with_room(n_own, n_leaves, len(targets), dataset.X.shape[1])
-        _grow_all(columns.values, targets, bootstrap, growth, random_stream(seed, first), nodes)
+        _grow_all(columns.values, targets, bootstrap, params, random_stream(seed, first), nodes)
         return nodes.filled(columns.thresholds), nodes.gains
 
     tables, gains = zip(*parallel_map(grow_batch, range(0, n_trees, TREES_PER_TASK)), strict=True)
@@ -82,12 +82,17 @@ def grow_forest(
 
 @kernel
 def _grow_all(
-    columns: Floats, targets: Floats, bootstrap: bool, growth: Growth, state: Stream, nodes: Nodes
+    columns: Floats,
+    targets: Floats,
+    bootstrap: bool,
+    params: TreeParams,
+    state: Stream,
+    nodes: Nodes,
 ) -> None:
     weights = np.ones(columns.shape[1])
     for tree in range(len(nodes.roots)):
-        rows = draw_rows(len(weights), growth.n_rows, bootstrap, state)
-        nodes.roots[tree] = grow_tree(columns, targets, weights, rows, growth, state, nodes)
+        rows = draw_rows(len(weights), params.n_rows, bootstrap, state)
+        nodes.roots[tree] = grow_tree(columns, targets, weights, rows, params, state, nodes)
 
 
 def _joined(tables: Sequence[TreeTable]) -> TreeTable:

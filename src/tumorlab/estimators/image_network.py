@@ -53,7 +53,7 @@ class ImageNetwork(Classifier):
         network = build_network(side, dataset.n_classes, generator)
         n_steps = int(np.clip(self.n_epochs * len(dataset) // BATCH_SIZE, MIN_STEPS, MAX_STEPS))
         _train(network, dataset.X.reshape(-1, side, side), dataset.y, n_steps, generator)
-        return as_scorer(network, side)
+        return as_fitted_step(network, side)
 
 
 def build_network(side: int, n_classes: int, generator: np.random.Generator) -> Any:
@@ -95,7 +95,7 @@ def _train(
         optimiser.step()
 
 
-def as_scorer(network: Any, side: int) -> Chain:
+def as_fitted_step(network: Any, side: int) -> Chain:
     """Each batch normalisation is folded into its convolution."""
     from torch.nn.utils import fuse_conv_bn_eval
 

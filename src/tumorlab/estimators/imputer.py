@@ -1,4 +1,4 @@
-"""Filling gaps from the other measurements, in a way that no later step can tell."""
+"""Filling missing values from the other measurements, in a way that no later step can tell."""
 
 from dataclasses import replace
 from typing import override
@@ -59,14 +59,14 @@ class CopulaImputer(Transformer):
         return Impute(columns, knots, (precision + precision.T) / 2)
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        if not isinstance(scorer, Impute):
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        if not isinstance(step, Impute):
             return dataset
-        X, values = dataset.X.copy(), dataset.X[:, scorer.columns]
+        X, values = dataset.X.copy(), dataset.X[:, step.columns]
         is_missing = np.isnan(values)
-        shares = ndtr(scorer.completed_scores(values, self._generator()))
+        shares = ndtr(step.completed_scores(values, self._generator()))
         for j in np.flatnonzero(is_missing.any(axis=0)):
             known = np.sort(values[~is_missing[:, j], j])
             places = shares[is_missing[:, j], j] * (len(known) - 1e-6)
-            X[is_missing[:, j], scorer.columns[j]] = known[places.astype(np.int64)]
+            X[is_missing[:, j], step.columns[j]] = known[places.astype(np.int64)]
         return replace(dataset, X=X)

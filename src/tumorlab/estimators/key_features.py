@@ -11,7 +11,7 @@ from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
-from tumorlab.solvers.growing import Growth
+from tumorlab.solvers.growing import TreeParams
 
 ROW_SHARE = 0.3
 MAX_ROWS_PER_TREE = 2000
@@ -51,8 +51,8 @@ class KeyFeatures(Selector, PathStep):
     def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         n_rows = int(np.clip(ROW_SHARE * len(dataset), min(len(dataset), 4), MAX_ROWS_PER_TREE))
         width = dataset.X.shape[1]
-        growth = Growth(n_rows, max_depth=n_rows, min_leaf=1, n_columns=width, n_cuts=0)
-        _, gains = grow_forest(dataset, self.n_voters, False, growth, self._seed())
+        params = TreeParams(n_rows, max_depth=n_rows, min_leaf=1, n_columns=width, n_cuts=0)
+        _, gains = grow_forest(dataset, self.n_voters, False, params, self._seed())
         ranking = np.argsort(-gains, kind="stable")
         for estimator in path:
             key, rest = np.split(ranking, [estimator.n_key])

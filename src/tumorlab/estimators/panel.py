@@ -49,21 +49,21 @@ class PanelSelector(Selector):
         preparer = Preparer(mark_gaps=self.mark_gaps)
         encode = preparer.fit_step(dataset)
         encoded = preparer.passed_on(dataset, encode)
-        straight = Unskewer().fit_step(encoded)(encoded.X)
+        unskewed = Unskewer().fit_step(encoded)(encoded.X)
         is_number = encode.reads == VALUE
-        terms = np.hstack([straight, np.abs(straight[:, is_number])])
+        terms = np.hstack([unskewed, np.abs(unskewed[:, is_number])])
         owners = np.concatenate([encode.sources, encode.sources[is_number]])
         n_wanted = min(self.max_features, dataset.X.shape[1])
-        chosen: list[int] = []
-        while len(chosen) < n_wanted:
-            statistics = _score_tests(dataset, terms, np.isin(owners, chosen))
+        selected: list[int] = []
+        while len(selected) < n_wanted:
+            statistics = _score_tests(dataset, terms, np.isin(owners, selected))
             # A term counts once it pays for itself, as in Akaike's criterion; the rest breaks ties.
             gains = np.maximum(statistics - 2, 1e-3 * statistics)
             merit = np.bincount(owners, gains, dataset.X.shape[1])
-            merit[chosen] = -1
-            n_added = min(-(-n_wanted // MAX_ROUNDS), n_wanted - len(chosen))
-            chosen += np.argsort(-merit, kind="stable")[:n_added].tolist()
-        self.selected_ = np.array(chosen, np.int64)
+            merit[selected] = -1
+            n_added = min(-(-n_wanted // MAX_ROUNDS), n_wanted - len(selected))
+            selected += np.argsort(-merit, kind="stable")[:n_added].tolist()
+        self.selected_ = np.array(selected, np.int64)
         return Select(self.selected_)
 
 

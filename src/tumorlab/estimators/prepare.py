@@ -14,7 +14,7 @@ from tumorlab.runtime.arrays import Floats, spread_evenly
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
 
-# Rarer categories and gaps get no column of their own: there is nothing to learn from them.
+# Rarer categories and missing values get no column of their own: they teach nothing.
 MIN_ROWS = 3
 MAX_LEVELS = 64
 # A yes/no column keeps the scale of an even split, so that a rare level is not an outlier.
@@ -68,13 +68,14 @@ class Preparer(Transformer):
     @override
     def fit_step(self, dataset: Dataset) -> Encode:
         X = dataset.X[spread_evenly(len(dataset), MAX_SUMMARY_ROWS)]
-        gaps = np.isnan(X)
-        is_used = gaps.mean(axis=0) <= max(self.most_missing, gaps.mean(axis=0).min())
+        is_missing = np.isnan(X)
+        missing_shares = is_missing.mean(axis=0)
+        is_used = missing_shares <= max(self.most_missing, missing_shares.min())
         numeric = np.flatnonzero(is_used & (dataset.n_levels == 0))
         summary = _summarise(X[:, numeric], self.fill)
         outputs: list[tuple[np.ndarray, ...]] = [(numeric, np.full(len(numeric), VALUE), *summary)]
         for j in np.flatnonzero(is_used & (dataset.n_levels > 0)):
-            counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
+            counts = np.bincount(X[~is_missing[:, j], j].astype(np.int64), minlength=1)
             common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
             levels = np.sort(common[counts[common] >= min(MIN_ROWS, int(counts.max()))])
             if len(levels) == np.count_nonzero(counts) == 2:
@@ -83,20 +84,20 @@ class Preparer(Transformer):
             ones = np.ones(len(levels), np.int64)
             outputs.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
         if self.mark_gaps:
-            gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= MIN_ROWS))
+            marked = np.flatnonzero(is_used & (is_missing.sum(axis=0) >= MIN_ROWS))
             # Tests ordered together are missing together; one column says so for all.
-            gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
-            gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
-            share = gaps[:, gapped].mean(axis=0)
-            outputs.append((gapped, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
+            marked = np.sort(list({is_missing[:, j].tobytes(): j for j in marked[::-1]}.values()))
+            marked, ones = marked.astype(np.int64), np.ones(len(marked), np.int64)
+            share = missing_shares[marked]
+            outputs.append((marked, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
         return Encode(*map(np.concatenate, zip(*outputs, strict=True)))
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        # One value in every gap is as plain to a tree or a spline as an indicator.
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        # One value for all that are missing is as plain to a tree or a spline as an indicator.
         if dataset.has_missing and not self.mark_gaps and self.fill == "median":
             dataset = replace(dataset, X=hot_deck(dataset.X, self._seed()))
-        return super().passed_on(dataset, scorer)
+        return super().passed_on(dataset, step)
 
 
 def _summarise(X: Floats, how: str) -> tuple[Floats, Floats, Floats]:

@@ -4,19 +4,13 @@ from typing import Literal, override
 
 import numpy as np
 
-from tumorlab.estimators.base import (
-    Seed,
-    Selector,
-    Transformer,
-    parameter,
-    with_parameters,
-)
+from tumorlab.estimators.base import Seed, Selector, Transformer, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split, grow_forest
 from tumorlab.estimators.parameters import COUNT, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
-from tumorlab.solvers.growing import Growth
+from tumorlab.solvers.growing import TreeParams
 
 MAX_ROWS_PER_TREE = 3000
 
@@ -54,26 +48,26 @@ class Relevance(Transformer):
 
     Parameters
     ----------
-    judge : {"marginal", "trees"}, default="marginal"
+    criterion : {"marginal", "trees"}, default="marginal"
         Each column's own chi-square, or its gain in 50 extra trees, which also see bends and
         interactions.
     random_state : int, default=0
     """
 
-    judge: Literal["marginal", "trees"] = parameter(
+    criterion: Literal["marginal", "trees"] = parameter(
         OneOf(("marginal", "trees")), default="marginal"
     )
     random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Rescale:
-        # The additions leave every column some say, since the judgement is noisy.
-        if self.judge == "marginal":
+        # The additions leave every column some say, since the estimate is noisy.
+        if self.criterion == "marginal":
             relevance = marginal_chi_squares(dataset) + 0.3
         else:
             n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
             n_columns = columns_per_split(dataset.X.shape[1], 0.5)
-            growth = Growth(n_rows, 40, max(3, n_rows // 200), n_columns, n_cuts=1)
-            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), growth, self._seed())
+            params = TreeParams(n_rows, 40, max(3, n_rows // 200), n_columns, n_cuts=1)
+            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), params, self._seed())
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

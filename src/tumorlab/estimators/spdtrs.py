@@ -15,7 +15,7 @@ from tumorlab.solvers.spread import best_spread
 
 # The paper's sweep, its own choice first, so that it wins a tie.
 XI_SWEEP = (0.25, 0.2, 0.3, 0.15, 0.35, 0.1, 0.4, 0.05)
-MAX_JUDGED_ROWS = 2000
+MAX_SCORED_ROWS = 2000
 TIE = 1e-12
 
 
@@ -49,8 +49,8 @@ class SPDTRS(Selector):
         distinct = list(dict.fromkeys(map(frozenset, reducts)))
         best = 0
         if len(distinct) > 1:
-            judged = dataset.at_most(MAX_JUDGED_ROWS, seed=0)
-            losses = {columns: _pnn_loss(judged, columns) for columns in distinct}
+            scored = dataset.at_most(MAX_SCORED_ROWS, seed=0)
+            losses = {columns: _pnn_loss(scored, columns) for columns in distinct}
             best = int(np.argmin([losses[frozenset(reduct)] for reduct in reducts]))
         self.xi_, self.selected_ = sweep[best], np.array(reducts[best], np.int64)
         return Select(self.selected_)
@@ -78,29 +78,29 @@ def find_reduct(bins: np.ndarray, y: Ints, xi: float) -> list[int]:
     class_sizes = np.bincount(y)
     everyone = np.arange(len(y)), np.zeros(len(y), np.int64)
     rows, blocks = everyone
-    chosen: list[int] = []
+    selected: list[int] = []
     risk = np.inf
     while len(rows):
         risks = _risks_after_split(bins, y, class_sizes, rows, blocks, xi)
         best = int(np.argmax(risks <= risks.min() + TIE))
-        if best in chosen or risks[best] >= risk - TIE:
+        if best in selected or risks[best] >= risk - TIE:
             break
-        chosen.append(best)
+        selected.append(best)
         risk = risks[best]
         rows, blocks = _split(bins[best], y, len(class_sizes), rows, blocks)
     kept_so_far = everyone
-    for attribute in list(chosen):
+    for attribute in list(selected):
         rows, blocks = kept_so_far
-        for later in chosen[chosen.index(attribute) + 1 :]:
+        for later in selected[selected.index(attribute) + 1 :]:
             rows, blocks = _split(bins[later], y, len(class_sizes), rows, blocks)
         unsplit = np.zeros((1, len(y)), np.uint8)
         without = _risks_after_split(unsplit, y, class_sizes, rows, blocks, xi)[0]
-        if without <= risk + TIE and len(chosen) > 1:
-            chosen.remove(attribute)
+        if without <= risk + TIE and len(selected) > 1:
+            selected.remove(attribute)
             risk = without
         else:
             kept_so_far = _split(bins[attribute], y, len(class_sizes), *kept_so_far)
-    return chosen
+    return selected
 
 
 @kernel

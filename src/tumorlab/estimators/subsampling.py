@@ -25,5 +25,5 @@ class RowSubsampler(Transformer):
         return Select(np.arange(dataset.X.shape[1]))
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
         return dataset.at_most(self.n_rows, self._seed())

@@ -16,7 +16,7 @@ from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.machine import Kernel, KernelMachine, KernelName, OneAgainstOne
 from tumorlab.solvers.kernel_sums import kernel_sums
-from tumorlab.solvers.smo import MAX_STEPS_PER_ROW, Problem
+from tumorlab.solvers.smo import MAX_STEPS_PER_ROW, DualProblem
 
 TOLERANCE = 1e-3
 
@@ -109,6 +109,6 @@ def _solve(
     multiple = min(np.abs(coef).sum() / size, C / largest) if size > 0 else 0.0
     low, high = np.minimum(sign * C, 0), np.maximum(sign * C, 0)
     start = np.where(np.abs(multiple * coef) > C * (1 - 1e-12), sign * C, multiple * coef)
-    problem = Problem(kernel, X, low, high, start, sign - multiple * fitted)
+    problem = DualProblem(kernel, X, low, high, start, sign - multiple * fitted)
     problem.solve(TOLERANCE, MAX_STEPS_PER_ROW * len(X))
     return problem.coef, sign - problem.slack, problem.offset()

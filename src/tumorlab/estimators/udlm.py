@@ -7,13 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClusterMixin
 
-from tumorlab.estimators.base import (
-    BaseStep,
-    Classifier,
-    Seed,
-    parameter,
-    with_parameters,
-)
+from tumorlab.estimators.base import BaseStep, Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
@@ -54,7 +48,7 @@ class UDLM(ClusterMixin, BaseStep):
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
-        """The scorer is highest for the nearest centre."""
+        """The score is highest for the nearest centre."""
         generator = self._generator()
         seen = dataset.X[generator.permutation(len(dataset))[:MAX_SEEN_ROWS]]
         # The best centres lie in the span of the rows, which a wide table's columns far exceed.

@@ -13,7 +13,7 @@ from tumorlab.scoring.columns import AsinhScale
 
 STRAIGHT = 1e-3
 GAINS = (0.5, 1.5, 5.0, 15.0, 50.0)
-MAX_JUDGED_CELLS = 100_000
+MAX_SEEN_CELLS = 100_000
 MAX_DEVIATIONS = 4.0
 
 
@@ -29,22 +29,22 @@ class Unskewer(Transformer):
 
     @override
     def fit_step(self, dataset: Dataset) -> AsinhScale:
-        n_judged = np.clip(MAX_JUDGED_CELLS // max(dataset.X.shape[1], 1), 300, 2000)
-        X = dataset.X[spread_evenly(len(dataset), n_judged)]
+        n_seen = np.clip(MAX_SEEN_CELLS // max(dataset.X.shape[1], 1), 300, 2000)
+        X = dataset.X[spread_evenly(len(dataset), n_seen)]
         ordered = np.sort(X, axis=0)
         can_bend = (np.diff(ordered, axis=0) > 0).sum(axis=0) > 2
         # An anchor goes into the model file, so it is no patient's value.
         [middle] = coarse_quantiles(ordered, (0.5,))
-        end = np.where(_shape(X)[0] > 0, ordered[0], ordered[-1])
+        end = np.where(_skewness_and_kurtosis(X)[0] > 0, ordered[0], ordered[-1])
         end = step_beyond(end, (end - ordered[len(X) // 2]) / 8)
         anchor, gain = middle.copy(), np.full(X.shape[1], STRAIGHT)
         # A sample of this size from a normal distribution strays about this far.
-        least = _oddness(X) - 12 / len(X)
+        best_score = _non_normality(X) - 12 / len(X)
         for tried_anchor, tried_gain in [*product([end], GAINS), *product([middle], GAINS[:3])]:
-            oddness = _oddness(np.arcsinh((X - tried_anchor) * tried_gain))
-            is_better = can_bend & (oddness < least)
+            score = _non_normality(np.arcsinh((X - tried_anchor) * tried_gain))
+            is_better = can_bend & (score < best_score)
             anchor[is_better], gain[is_better] = tried_anchor[is_better], tried_gain
-            least = np.where(is_better, oddness - 0.01, least)
+            best_score = np.where(is_better, score - 0.01, best_score)
         bent = np.arcsinh((X - anchor) * gain)
         centre, deviation = moments(bent)
         deviation = np.where(can_bend & (deviation > 0), deviation, gain)
@@ -52,8 +52,8 @@ class Unskewer(Transformer):
         return AsinhScale(anchor, gain, centre - reach, centre + reach, centre, deviation)
 
 
-def _shape(X: Floats) -> tuple[Floats, Floats]:
-    """Each column's skewness and excess kurtosis."""
+def _skewness_and_kurtosis(X: Floats) -> tuple[Floats, Floats]:
+    """Of each column. The kurtosis is the excess over a normal distribution's."""
     centred = X - X.mean(axis=0)
     squares = centred * centred
     variance = squares.mean(axis=0) + 1e-30
@@ -61,6 +61,6 @@ def _shape(X: Floats) -> tuple[Floats, Floats]:
     return third / variance**1.5, fourth / variance**2 - 3
 
 
-def _oddness(X: Floats) -> Floats:
-    skewness, kurtosis = _shape(X)
+def _non_normality(X: Floats) -> Floats:
+    skewness, kurtosis = _skewness_and_kurtosis(X)
     return skewness**2 + np.maximum(kurtosis, 0) ** 2 / 4

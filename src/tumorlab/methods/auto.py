@@ -69,7 +69,7 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
             "ridge": (*linear, RIDGE),
             "weighted kernel": (
                 *smooth,
-                step(Relevance, judge="trees"),
+                step(Relevance, criterion="trees"),
                 *_kernel(shape, width=3.0),
             ),
             "plain extra trees": (*plain, _extra_trees(shape, column_share=0.15)),

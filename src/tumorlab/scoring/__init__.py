@@ -1,6 +1,6 @@
 """Fitted numbers to scores, with NumPy and our kernels alone."""
 
-# Importing a module registers its kinds of scorer for the model file.
+# Importing a module registers its kinds of fitted step for the model file.
 from tumorlab.scoring import (  # noqa: F401
     columns,
     compose,

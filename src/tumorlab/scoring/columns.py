@@ -1,4 +1,4 @@
-"""Scorers that treat each column apart."""
+"""Fitted steps that treat each column apart."""
 
 from dataclasses import dataclass
 from typing import override
@@ -33,10 +33,10 @@ class Select(FittedStep, kind="select"):
 
 @dataclass(frozen=True, eq=False)
 class Encode(Select, kind="encode"):
-    """Numbers and category codes, with gaps, to complete and scaled numbers.
+    """Numbers and category codes, some missing, to complete and scaled numbers.
 
     `reads[j]` says what output j takes from its source: the VALUE, whether it IS_MISSING, or
-    whether it equals that category code. A gap becomes `fill[j]`.
+    whether it equals that category code. A missing value becomes `fill[j]`.
     """
 
     reads: Ints
@@ -47,9 +47,9 @@ class Encode(Select, kind="encode"):
     @override
     def __call__(self, X: Floats) -> Floats:
         out = super().__call__(X)
-        gaps = np.isnan(out)
+        is_missing = np.isnan(out)
         np.copyto(out, out == self.reads, where=self.reads != VALUE)
-        np.copyto(out, self.fill, where=gaps)
+        np.copyto(out, self.fill, where=is_missing)
         out -= self.centre
         out /= self.scale
         return out
@@ -77,8 +77,8 @@ class AsinhScale(FittedStep, kind="squash"):
 
     @override
     def __call__(self, X: Floats) -> Floats:
-        squashed = np.clip(np.arcsinh((X - self.anchor) * self.gain), self.low, self.high)
-        return (squashed - self.centre) / self.scale
+        bent = np.clip(np.arcsinh((X - self.anchor) * self.gain), self.low, self.high)
+        return (bent - self.centre) / self.scale
 
     @override
     def check(self, n_inputs: int) -> int:

@@ -1,4 +1,4 @@
-"""Scorers made of other scorers."""
+"""Fitted steps made of other fitted steps."""
 
 from dataclasses import dataclass
 from typing import override

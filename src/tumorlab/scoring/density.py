@@ -32,11 +32,11 @@ class KernelDensity(FittedStep, kind="kernel_density"):
 
         def score(block: slice) -> Floats:
             shape = len(self.starts) - 1, block.stop - block.start
-            least, total = np.full(shape, FAR), np.zeros(shape)
+            minimum, total = np.full(shape, FAR), np.zeros(shape)
             for k in range(shape[0]):
                 for _, tile in exponents.tiles(X[block], self.starts[k], self.starts[k + 1]):
-                    _add_kernels(tile, least[k], total[k])
-            return (np.log(total) - least * np.log(2)).T
+                    _add_kernels(tile, minimum[k], total[k])
+            return (np.log(total) - minimum * np.log(2)).T
 
         return by_blocks(score, len(X))
 
@@ -54,20 +54,20 @@ class KernelDensity(FittedStep, kind="kernel_density"):
 
 
 @vector_kernel
-def smallest(values: Floats, least: float) -> float:
+def smallest(values: Floats, minimum: float) -> float:
     for j in range(len(values)):
-        least = values[j] if values[j] < least else least
-    return least
+        minimum = values[j] if values[j] < minimum else minimum
+    return minimum
 
 
 @vector_kernel
-def _add_kernels(exponents: Floats, least: Floats, total: Floats) -> None:
-    """Keep each row's sum as `total * 2**-least`, so that far rows do not underflow."""
+def _add_kernels(exponents: Floats, minimum: Floats, total: Floats) -> None:
+    """Keep each row's sum as `total * 2**-minimum`, so that far rows do not underflow."""
     for i in range(len(exponents)):
         row = exponents[i]
-        low = smallest(row, least[i])
+        low = smallest(row, minimum[i])
         added = 0.0
         for j in range(len(row)):
             added += exp2(low - row[j])
-        total[i] = total[i] * exp2(low - least[i]) + added
-        least[i] = low
+        total[i] = total[i] * exp2(low - minimum[i]) + added
+        minimum[i] = low

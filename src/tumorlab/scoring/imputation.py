@@ -1,4 +1,4 @@
-"""Filling a row's gaps from its other measurements."""
+"""Filling a row's missing values from its other measurements."""
 
 from dataclasses import dataclass
 from typing import override
@@ -18,7 +18,7 @@ class Impute(FittedStep, kind="impute"):
     """A Gaussian copula of some `columns`. The others pass through.
 
     Row j of `knots` holds column j's values at SCORES, and `precision` is the inverse of the
-    scores' covariance. A gap gets the value of its expected score, given the rest of the row.
+    scores' covariance. A missing value comes from its expected score, given the row's others.
     """
 
     columns: Ints
@@ -40,19 +40,19 @@ class Impute(FittedStep, kind="impute"):
     def completed_scores(
         self, values: Floats, generator: np.random.Generator | None = None
     ) -> Floats:
-        """With a `generator`, a gap gets a random draw in place of its expected score."""
+        """With a `generator`, a missing value gets a random draw in place of its expected score."""
         scores, is_missing = normal_scores(values, self.knots), np.isnan(values)
         pulls, n_missing = -scores @ self.precision, is_missing.sum(axis=1)
-        # Rows with equally many gaps are solved together.
+        # Rows with equally many missing values are solved together.
         for n in np.unique(n_missing[n_missing > 0]):
             alike = np.flatnonzero(n_missing == n)
             for part in np.array_split(alike, 1 + len(alike) * n * n // BLOCK_CELLS):
-                gaps = np.nonzero(is_missing[part])[1].reshape(-1, n)
-                inner = self.precision[gaps[:, :, None], gaps[:, None]]
-                pull = pulls[part[:, None], gaps, None]
+                missing = np.nonzero(is_missing[part])[1].reshape(-1, n)
+                inner = self.precision[missing[:, :, None], missing[:, None]]
+                pull = pulls[part[:, None], missing, None]
                 if generator:
                     pull += np.linalg.cholesky(inner) @ generator.normal(size=pull.shape)
-                scores[part[:, None], gaps] = np.linalg.solve(inner, pull)[:, :, 0]
+                scores[part[:, None], missing] = np.linalg.solve(inner, pull)[:, :, 0]
         return scores
 
     @override
@@ -70,7 +70,7 @@ class Impute(FittedStep, kind="impute"):
 
 
 def normal_scores(values: Floats, knots: Floats) -> Floats:
-    """Zero at a gap. Tied knots share the middle of their scores."""
+    """Zero where a value is missing. Tied knots share the middle of their scores."""
     both_ways = [
         np.interp(column, own, SCORES) - np.interp(-column, -own[::-1], SCORES)
         for column, own in zip(values.T, knots, strict=True)

@@ -115,7 +115,7 @@ def _match_neighbours(wanted: Floats, axes: Floats) -> Floats:
     positions, weights = wanted.copy(), np.empty(axes.shape[1])
     tried, slope = np.empty(len(axes)), np.zeros(len(axes))
     for i in range(len(wanted)):
-        least, length = FAR, 1.0
+        best, length = FAR, 1.0
         slope[:] = 0.0
         for _ in range(N_STEPS):
             divergence = 0.0
@@ -128,8 +128,8 @@ def _match_neighbours(wanted: Floats, axes: Floats) -> Floats:
                 weights[j] = exp2((low - weights[j]) * LOG2_E)
                 total += weights[j]
             divergence += np.log(total) - low
-            if divergence < least + 1e-9:
-                least = divergence
+            if divergence < best + 1e-9:
+                best = divergence
                 for axis in range(len(axes)):
                     positions[i, axis] = tried[axis]
                     pull = _weighted_pull(tried, axis, axes, weights) / total

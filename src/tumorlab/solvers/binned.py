@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
-from tumorlab.solvers.growing import Growth, Nodes, midway, partition
+from tumorlab.solvers.growing import Nodes, TreeParams, midway, partition
 from tumorlab.solvers.logistic import residuals_in_place
 from tumorlab.solvers.sampling import Stream, draw_rows
 
@@ -59,16 +59,16 @@ def _binned(X: Floats, order: Ints, edges: Floats) -> Bins:
 
 @kernel
 def boost_binned(
-    bins: Bins, y: Ints, learning_rate: float, growth: Growth, state: Stream, nodes: Nodes
+    bins: Bins, y: Ints, learning_rate: float, params: TreeParams, state: Stream, nodes: Nodes
 ) -> None:
     """A run's scores are brought up to date only when it is drawn."""
-    n_outputs, n_runs, n_drawn = nodes.values.shape[1], len(y) // RUN, growth.n_rows // RUN
+    n_outputs, n_runs, n_drawn = nodes.values.shape[1], len(y) // RUN, params.n_rows // RUN
     scores, n_applied = np.zeros((n_runs, n_outputs, RUN)), np.zeros(n_runs, np.int64)
     packed = np.empty((n_outputs, n_drawn * RUN), np.int64)
-    drawn = np.empty((growth.n_columns, n_drawn * RUN), np.uint8)
+    drawn = np.empty((params.n_columns, n_drawn * RUN), np.uint8)
     places, roots = np.empty(RUN, np.int16), nodes.roots
     for tree in range(1, len(roots)):
-        columns = draw_rows(bins.shape[1], growth.n_columns, False, state)
+        columns = draw_rows(bins.shape[1], params.n_columns, False, state)
         for place, run in enumerate(draw_rows(n_runs, n_drawn, False, state)):
             start = place * RUN
             for waiting in range(n_applied[run], tree):
@@ -82,7 +82,7 @@ def boost_binned(
                 into, source = drawn[j, start : start + RUN], bins[run, columns[j]]
                 for i in range(RUN):
                     into[i] = source[i]
-        roots[tree] = _grow(drawn, columns, packed, learning_rate, growth, nodes)
+        roots[tree] = _grow(drawn, columns, packed, learning_rate, params, nodes)
 
 
 @kernel
@@ -129,7 +129,7 @@ def _grow(
     columns: np.ndarray,
     packed: Ints,
     learning_rate: float,
-    growth: Growth,
+    params: TreeParams,
     nodes: Nodes,
 ) -> int:
     n_outputs, n_rows = packed.shape
@@ -140,20 +140,20 @@ def _grow(
     while pending:
         node, start, stop, depth, sums = pending.pop()
         column, cut = LEAF, 0
-        if depth < growth.max_depth:
-            column, cut = _best_split(sums, growth.min_leaf / (stop - start), growth.ridge)
+        if depth < params.max_depth:
+            column, cut = _best_split(sums, params.min_leaf / (stop - start), params.ridge)
         if column == LEAF:
             nodes.feature[node], nodes.threshold[node], nodes.target[node] = LEAF, 0, nodes.used[1]
             for k in range(n_outputs):
                 residual, curvature = _unpacked(sums[k, 0].sum())
-                step = -learning_rate * residual / (curvature + growth.ridge)
+                step = -learning_rate * residual / (curvature + params.ridge)
                 nodes.values[nodes.used[1], k] = np.float32(step)
             nodes.used[1] += 1
             continue
         left = nodes.used[0]
         nodes.feature[node], nodes.threshold[node], nodes.target[node] = columns[column], cut, left
         nodes.used[0] += 2
-        if depth + 1 == growth.max_depth:
+        if depth + 1 == params.max_depth:
             # Leaves need only their totals, which this column's histogram holds.
             middle = start + 1
             on_left = np.zeros((n_outputs, 1, 1), np.int64)

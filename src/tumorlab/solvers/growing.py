@@ -18,7 +18,7 @@ from tumorlab.solvers.sampling import Stream, uniform
 type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
 
-class Growth(NamedTuple):
+class TreeParams(NamedTuple):
     """Each tree draws `n_rows` rows. Each node tries `n_columns` columns at `n_cuts` random cuts
     each, or at every cut if 0.
     """
@@ -34,10 +34,10 @@ class Growth(NamedTuple):
 class Columns:
     """A table as the grower takes it: by column and, where every cut is tried, as ranks."""
 
-    def __init__(self, X: Floats, growth: Growth) -> None:
+    def __init__(self, X: Floats, params: TreeParams) -> None:
         self.values = np.array(X.T, order="C")
         self._levels = []
-        for column in self.values if growth.n_cuts == 0 else []:
+        for column in self.values if params.n_cuts == 0 else []:
             levels, column[:] = np.unique(column, return_inverse=True)
             self._levels.append(levels)
 
@@ -89,7 +89,7 @@ def grow_tree(
     targets: Floats,
     weights: Floats,
     rows: np.ndarray,
-    growth: Growth,
+    params: TreeParams,
     state: Stream,
     nodes: Nodes,
 ) -> int:
@@ -112,32 +112,32 @@ def grow_tree(
             sums[k] = _sum_up_to(own[k, :n], own[k], high)
             is_mixed |= k < n_outputs and low < high
         best_gain, best_column, best_cut, n_tried = 0.0, LEAF, 0.0, 0
-        if is_mixed and depth < growth.max_depth and n >= 2 * growth.min_leaf:
-            unsplit = _quality(sums, sums, growth.ridge)
+        if is_mixed and depth < params.max_depth and n >= 2 * params.min_leaf:
+            unsplit = _quality(sums, sums, params.ridge)
             for position in range(n_columns):
                 pick = position + int(uniform(state) * (n_columns - position))
                 order[position], order[pick] = order[pick], order[position]
                 low, high = _gather(columns[order[position]], here, values)
                 if low == high:
                     continue
-                if growth.n_cuts:
+                if params.n_cuts:
                     quality, cut = _random_cuts(
-                        values[:n], low, high, own, sums, left_sums, growth, state
+                        values[:n], low, high, own, sums, left_sums, params, state
                     )
                 else:
                     _sort_ranks(values[:n], low, high, by_value, buckets)
-                    quality, cut = _every_cut(values[:n], by_value, own, sums, left_sums, growth)
+                    quality, cut = _every_cut(values[:n], by_value, own, sums, left_sums, params)
                 if quality - unsplit > best_gain + 1e-12:
                     best_gain, best_column, best_cut = quality - unsplit, order[position], cut
                 n_tried += 1
                 has_split = best_column != LEAF
-                if n_tried >= growth.n_columns and (has_split or n_tried > 2 * growth.n_columns):
+                if n_tried >= params.n_columns and (has_split or n_tried > 2 * params.n_columns):
                     break
         nodes.feature[node], nodes.threshold[node] = best_column, best_cut
         if best_column == LEAF:
             nodes.target[node] = nodes.used[1]
             for k in range(n_outputs):
-                nodes.values[nodes.used[1], k] = np.float32(sums[k] / (sums[-1] + growth.ridge))
+                nodes.values[nodes.used[1], k] = np.float32(sums[k] / (sums[-1] + params.ridge))
             nodes.used[1] += 1
             continue
         nodes.gains[best_column] += best_gain
@@ -185,12 +185,12 @@ def _random_cuts(
     own: Floats,
     sums: Floats,
     left: Floats,
-    growth: Growth,
+    params: TreeParams,
     state: Stream,
 ) -> tuple[float, float]:
     best, best_cut = -1.0, 0.0
-    for attempt in range(growth.n_cuts):
-        share = (attempt + uniform(state)) / growth.n_cuts
+    for attempt in range(params.n_cuts):
+        share = (attempt + uniform(state)) / params.n_cuts
         cut = np.float64(np.float32(low + share * (high - low)))
         n_left, first, weight = 0, 0.0, 0.0
         for i in range(len(values)):
@@ -198,11 +198,11 @@ def _random_cuts(
             n_left += is_left
             first += own[0, i] if is_left else 0.0
             weight += own[len(own) - 1, i] if is_left else 0.0
-        if min(n_left, len(values) - n_left) >= growth.min_leaf:
+        if min(n_left, len(values) - n_left) >= params.min_leaf:
             left[0], left[-1] = first, weight
             for k in range(1, len(own) - 1):
                 left[k] = _sum_up_to(values, own[k], cut)
-            quality = _quality(left, sums, growth.ridge)
+            quality = _quality(left, sums, params.ridge)
             if quality > best:
                 best, best_cut = quality, cut
     return best, best_cut
@@ -232,16 +232,16 @@ def _sort_ranks(ranks: Floats, low: float, high: float, order: Ints, starts: Int
 
 @kernel
 def _every_cut(
-    values: Floats, order: Ints, own: Floats, sums: Floats, left: Floats, growth: Growth
+    values: Floats, order: Ints, own: Floats, sums: Floats, left: Floats, params: TreeParams
 ) -> tuple[float, float]:
     best, best_cut = -1.0, 0.0
     left[:] = 0.0
-    for i in range(len(values) - growth.min_leaf):
+    for i in range(len(values) - params.min_leaf):
         for k in range(len(own)):
             left[k] += own[k, order[i]]
         below, above = values[order[i]], values[order[i + 1]]
-        if below < above and i + 1 >= growth.min_leaf:
-            quality = _quality(left, sums, growth.ridge)
+        if below < above and i + 1 >= params.min_leaf:
+            quality = _quality(left, sums, params.ridge)
             if quality > best:
                 best, best_cut = quality, (below + above) / 2
     return best, best_cut

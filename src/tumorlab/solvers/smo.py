@@ -29,7 +29,7 @@ BLOCKED = 1e100
 
 
 @dataclass(eq=False)
-class Problem:
+class DualProblem:
     kernel: Kernel
     X: Floats
     low: Floats
@@ -63,7 +63,7 @@ class Problem:
                 rows = _working_set(rising, falling, recent)
                 aim = max(tolerance / 2, (top - bottom) / 20)
             arrays = self.X, self.low, self.high, self.coef, self.slack
-            part = Problem(self.kernel, *(array[rows] for array in arrays))
+            part = DualProblem(self.kernel, *(array[rows] for array in arrays))
             n_steps += max(1, part.solve(aim, budget - n_steps))
             change = part.coef - self.coef[rows]
             moved = np.flatnonzero(change)

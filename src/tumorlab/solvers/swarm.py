@@ -52,11 +52,11 @@ def swarm_centres(
 def summed_distances(columns: NDArray[np.float32], particles: Floats) -> Floats:
     """A tile of rows stays in the cache while every particle visits it."""
     totals = np.zeros((len(particles), ROWS_PER_TILE))
-    squares, least = np.empty(ROWS_PER_TILE, np.float32), np.empty(ROWS_PER_TILE, np.float32)
+    squares, nearest = np.empty(ROWS_PER_TILE, np.float32), np.empty(ROWS_PER_TILE, np.float32)
     for start in range(0, columns.shape[1], ROWS_PER_TILE):
         n_rows = min(ROWS_PER_TILE, columns.shape[1] - start)
         for p in range(len(particles)):
-            least[:] = 1e38
+            nearest[:] = 1e38
             for centre in particles[p]:
                 squares[:] = 0
                 for j in range(len(centre)):
@@ -64,8 +64,8 @@ def summed_distances(columns: NDArray[np.float32], particles: Floats) -> Floats:
                     for i in range(n_rows):
                         squares[i] += (values[i] - place) * (values[i] - place)
                 for i in range(n_rows):
-                    least[i] = min(least[i], squares[i])
+                    nearest[i] = min(nearest[i], squares[i])
             own = totals[p]
             for i in range(n_rows):
-                own[i] += np.sqrt(least[i])
+                own[i] += np.sqrt(nearest[i])
     return np.array([own.sum() for own in totals])
