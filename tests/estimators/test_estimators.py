@@ -1,5 +1,10 @@
 """What every estimator and every named method must do."""
 
+import doctest
+import inspect
+import re
+from ast import literal_eval
+
 import numpy as np
 import pytest
 from cohorts import TABLE_METHODS, blobs, clinic, wdbc
@@ -21,6 +26,21 @@ NAMED = [MethodClassifier(name, effort="quick") for name in ("auto", "spdtrs-pnn
 @parametrize_with_checks(ESTIMATORS + NAMED)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", estimators.__all__)
+def test_a_docstring_has_the_signatures_parameters_and_examples_that_run(name):
+    estimator = getattr(estimators, name)
+    section = inspect.getdoc(estimator).partition("Parameters\n----------\n")[2].split("\n\n")[0]
+    entries = re.findall(r"^(\w+) : .+?(?:, default=(.+))?\n    \S", section, re.MULTILINE)
+    documented = [
+        (key, literal_eval(text) if text else inspect.Parameter.empty) for key, text in entries
+    ]
+    assert documented == [
+        (p.name, p.default) for p in inspect.signature(estimator).parameters.values()
+    ]
+    for example in doctest.DocTestFinder(recurse=False).find(estimator, globs={}):
+        assert doctest.DocTestRunner().run(example).failed == 0
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

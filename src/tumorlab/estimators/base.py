@@ -40,6 +40,18 @@ def seed_from(random_state: Seed) -> int:
 
 
 class BaseStep(BaseEstimator):
+    """The base of every estimator. A subclass writes `fit_step`.
+
+    Attributes
+    ----------
+    scorer_ : FittedStep
+        What `fit_step` returned: the fitted numbers, as the model file stores them.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels, if the estimator is supervised.
+    n_features_in_ : int
+        The number of columns that `fit` was given.
+    """
+
     supervised: ClassVar[bool] = True
     allow_nan: ClassVar[bool] = False
     # Parameters that the estimator finds itself, and then holds with a trailing underscore.
@@ -55,22 +67,75 @@ class BaseStep(BaseEstimator):
     random_state: Seed
 
     def fit_step(self, dataset: Dataset) -> FittedStep:
+        """Fit to rows that are already checked.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+
+        Returns
+        -------
+        FittedStep
+            The fitted numbers. A classifier's maps a row to a log score for each class.
+        """
         raise NotImplementedError
 
     @classmethod
     def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        """Fit several settings to one sample. A subclass may share work between them."""
+        """Fit several settings to one dataset. A subclass may share work between them.
+
+        Parameters
+        ----------
+        estimators : sequence of estimators
+            Instances of this class.
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+
+        Returns
+        -------
+        list of FittedStep
+            One for each estimator, in order.
+        """
         return [estimator.fit_step(dataset) for estimator in estimators]
 
     def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
-        """The sample that the next step of a pipeline learns from."""
+        """Give the dataset that the next step of a pipeline is fitted to.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+        step : FittedStep
+            What `fit_step` returned for that dataset.
+
+        Returns
+        -------
+        Dataset
+            By default, the same rows mapped by `step`.
+        """
         blocks = dataset.blocks_of(step.sources) if isinstance(step, Select) else None
         return dataset.with_numbers(step(dataset.X), blocks)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Fit to the rows X and their classes y. `groups` names each row's patient."""
+        """Check the parameters and the data, and fit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,), default=None
+            Each row's class. An unsupervised estimator ignores it.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient. By default each row is a patient of its own.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self.check_parameters()
         if self.supervised:
             rows, labels = validate_data(self, X, y, **self._input_rules())
@@ -90,14 +155,39 @@ class BaseStep(BaseEstimator):
     @classmethod
     @cache
     def parameter_names(cls) -> tuple[str, ...]:
+        """List the constructor's parameters.
+
+        Returns
+        -------
+        tuple of str
+            Their names, in the signature's order.
+        """
         return tuple(signature(cls).parameters)
 
     @classmethod
     def without_effect(cls, fixed: Sequence[str]) -> tuple[str, ...]:
-        """The parameters that there is no use in searching once these are fixed."""
+        """List the parameters that there is no use in searching once others are fixed.
+
+        Parameters
+        ----------
+        fixed : sequence of str
+            The names of the fixed parameters.
+
+        Returns
+        -------
+        tuple of str
+            The names of those that then have no effect.
+        """
         return ()
 
     def check_parameters(self) -> None:
+        """Check each parameter against the values that it may take.
+
+        Raises
+        ------
+        InputError
+            Naming the first parameter that is out of range.
+        """
         for name, allowed in self.allowed.items():
             value = getattr(self, name)
             if value not in allowed and not (value == "auto" and name in self.self_tuned):
@@ -163,24 +253,61 @@ class PathStep(BaseStep):
 
 
 class Classifier(ClassifierMixin, BaseStep):
+    """An estimator whose fitted step gives a log score for each class."""
+
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, in the order of `classes_`."""
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of ``classes_``.
+        """
         return softmax(self._apply(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class."""
+        """Give the most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class Transformer(TransformerMixin, BaseStep):
+    """An estimator whose fitted step gives new columns."""
+
     def transform(self, X: ArrayLike) -> Floats:
-        """Map each row, independently of the others."""
+        """Map each row, independently of the others.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_outputs)
+            The mapped rows.
+        """
         return self._apply(X)
 
 
 class Selector(SelectorMixin, BaseStep):
-    """Keeps some of the columns. `selected_` lists them in the order they were chosen."""
+    """Keeps some of the columns. ``selected_`` lists them in the order they were chosen."""
 
     selected_: np.ndarray
 

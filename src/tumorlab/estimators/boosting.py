@@ -25,23 +25,43 @@ MIN_BINNED_ROWS = 3000
 
 @with_parameters
 class GradientBoosting(Classifier, PathStep):
-    """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
+    """Newton boosting of shallow trees on the log loss.
 
-    From 3,000 rows, each tree draws twice `column_share` of the columns, and tries 63 cuts in each.
+    Each tree sees 70% of the rows, or 25,000. From 3,000 rows, each tree draws twice `column_share`
+    of the columns, and tries 63 cuts in each, whatever `n_cuts` is.
 
     Parameters
     ----------
     n_trees : int, default=300
+        The number of trees.
     max_depth : int, default=3
+        The most splits from the root to a leaf.
     learning_rate : float, default=0.05
+        The factor on each tree's values.
     min_leaf : int, default=3
+        The fewest rows in a leaf.
     column_share : float, default=0.5
         The share of the columns that each split tries.
     n_cuts : int, default=4
         Random cuts tried in a column; 0 tries every cut.
     ridge : float, default=3.0
         The penalty on a leaf's value.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : BoostedTrees
+        The trees, after a first leaf that holds the prior.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import GradientBoosting
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> GradientBoosting(n_trees=100).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     path_parameters = ("n_trees",)

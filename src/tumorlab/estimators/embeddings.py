@@ -29,20 +29,27 @@ LANDMARKS = Between(2, 5000, whole=True)
 
 @with_parameters
 class SNE(Transformer):
-    """Hinton and Roweis's SNE: Gaussian neighbours in both spaces. It is not t-SNE.
+    """Hinton and Roweis's stochastic neighbour embedding.
+
+    Neighbours are Gaussian in both spaces, so it is not t-SNE.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     perplexity : float, default=30
         The effective number of neighbours; at most a third of the landmarks.
     n_landmarks : int, default=1000
-    random_state : int, default=0
+        The most rows to embed. The others are placed against their map.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
     divergence_ : float
         The mean KL divergence over the landmarks.
+    scorer_ : NeighbourPlacement
+        The landmarks, as ``points``, and their ``positions`` on the map.
     """
 
     supervised = False
@@ -73,15 +80,25 @@ class SNE(Transformer):
 
 @with_parameters
 class SPE(Transformer):
-    """Agrafiotis's SPE: random pairs are moved until near rows keep their distances.
+    """Agrafiotis's stochastic proximity embedding.
+
+    Random pairs are moved until near rows keep their distances.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     near_share : float, default=0.5
         The share of pairs within the cut-off. The others are only kept from coming too close.
     n_landmarks : int, default=1000
-    random_state : int, default=0
+        The most rows to embed. The others are placed against their map.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : ProximityPlacement
+        The landmarks, as ``points``, and their ``positions`` on the map.
     """
 
     supervised = False

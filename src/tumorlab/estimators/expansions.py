@@ -29,6 +29,11 @@ class Splines(Transformer):
     ----------
     n_bent : int, default=20
         How many columns get spline terms.
+
+    Attributes
+    ----------
+    scorer_ : Concatenate
+        The columns, and the spline terms with their knots.
     """
 
     supervised = False
@@ -58,8 +63,14 @@ class KernelFeatures(Transformer):
     n_centres : int, default=100
         The most prototypes.
     width : float, default=1.0
-        The kernel is `exp(-d**2 / (width * total variance))`.
-    random_state : int, default=0
+        The kernel is ``exp(-d**2 / (width * total variance))``.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Concatenate
+        The kernel on the prototypes, and the scaling of the columns.
     """
 
     supervised = False

@@ -23,12 +23,14 @@ MAX_LEAVES = 3000
 
 @with_parameters
 class RandomForest(Classifier):
-    """The mean of many trees' class shares.
+    """A random forest or extra trees: the mean of many trees' class shares.
 
     Parameters
     ----------
     n_trees : int, default=200
+        The number of trees.
     max_depth : int, default=40
+        The most splits from the root to a leaf.
     min_leaf : int, default=2
         The fewest rows in a leaf. On large tables it is raised, to bound the model's size.
     column_share : float, default=0.3
@@ -37,7 +39,22 @@ class RandomForest(Classifier):
     n_cuts : int, default=0
         With 0, each tree has a bootstrap sample and tries every cut (Breiman's forest). Otherwise
         it has all rows and tries this many random cuts in a column (extra trees).
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Forest
+        The trees.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import RandomForest
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> RandomForest(n_trees=50).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     n_trees: int = parameter(COUNT, default=200)

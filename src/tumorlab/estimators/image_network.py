@@ -25,16 +25,25 @@ PEAK_RATE = 0.001
 
 @with_parameters
 class ImageNetwork(Classifier):
-    """Twenty layers: the input; four blocks of 3x3 convolution, batch normalisation, ReLU and
-    max pooling; a dense layer, a softmax and the output.
+    """ML-DSTnet's convolutional network. Fitting it needs the ``deep`` extra.
 
-    Each row of X is a square grey picture, row by row, whose side is a multiple of 16.
+    It has twenty layers: the input; four blocks of 3x3 convolution, batch normalisation, ReLU and
+    max pooling; a dense layer, a softmax and the output. Each row of X is a square grey picture,
+    row by row, whose side is a multiple of 16.
 
     Parameters
     ----------
     n_epochs : int, default=10
         Passes over the pictures, each mirrored at random; 4,000 batches of 16 at most.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``. They score without PyTorch.
     """
 
     n_epochs: int = parameter(COUNT, default=10)

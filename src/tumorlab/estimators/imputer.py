@@ -23,12 +23,18 @@ MIN_KNOWN = 5 * len(SCORES)
 class CopulaImputer(Transformer):
     """Fill a missing number with what the row's other numbers lead one to expect.
 
-    The later steps of a method learn from random draws around that, which look like measurements.
-    A category, or a column with few values or over 70% missing, keeps its gaps.
+    The later steps of a method learn from random draws around that, which look like measurements. A
+    category, or a column with under 50 values or over 70% missing, is not filled.
 
     Parameters
     ----------
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Impute or Select
+        The Gaussian copula, or a step that changes nothing if under two columns are usable.
     """
 
     supervised = False

@@ -21,23 +21,27 @@ MAX_OTHER_COLUMNS = 200
 
 @with_parameters
 class KeyFeatures(Selector, PathStep):
-    """Keep the columns with the most Gini importance, summed over trees that each see 30% of the
-    rows (at most 2,000).
+    """Keep the columns with the most Gini importance in a vote of trees.
+
+    Each tree sees 30% of the rows, and at most 2,000.
 
     Parameters
     ----------
     n_key : int, default=5
+        How many columns are key.
     n_voters : int, default=1000
         The number of trees.
     others : bool, default=False
         Keep the other columns instead: the 200 next in importance, or all if none is left.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
     importances_ : ndarray
         Each column's share of the total importance.
     selected_ : ndarray of int
+        The key columns from the most important down, or the others in the table's order.
     """
 
     path_parameters = ("n_key", "others")

@@ -21,6 +21,20 @@ class Logistic(Classifier, PathStep):
     ----------
     C : float, default=1.0
         The prior variance of each weight: smaller is stronger shrinkage.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Affine
+        The coefficients, as ``weights`` and ``bias``, with a column for each class.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import Logistic
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> Logistic(C=0.1).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     path_parameters = ("C",)
@@ -38,13 +52,29 @@ class ElasticNetClassifier(Classifier, PathStep):
     """Logistic regression with a lasso and a ridge penalty, by coordinate descent.
 
     It minimises the log loss summed over the n rows, plus
-    `penalty * sqrt(n) * (l1_ratio * |w| + (1 - l1_ratio) * w**2 / 2)`. The scores of noise columns
-    grow with sqrt(n), so one `penalty` means much the same on tables of any length.
+    ``penalty * sqrt(n) * (l1_ratio * |w| + (1 - l1_ratio) * w**2 / 2)``. The scores of noise
+    columns grow with sqrt(n), so one `penalty` means much the same on tables of any length.
 
     Parameters
     ----------
     penalty : float, default=0.3
+        Larger leaves fewer columns with a weight.
     l1_ratio : float, default=0.7
+        The lasso's share of the penalty.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Affine
+        The coefficients, as ``weights`` and ``bias``, with a column for each class.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import ElasticNetClassifier
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> ElasticNetClassifier(penalty=0.1).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     path_parameters = ("penalty", "l1_ratio")

@@ -18,19 +18,29 @@ MAX_STEPS = 300_000
 
 @with_parameters
 class LVQ(Classifier):
-    """Prototypes that move towards rows of their class and away from others.
+    """Learning vector quantisation.
 
-    They start at each class's k-means centres, and the rate falls to zero over 30 epochs.
+    Prototypes move towards rows of their class and away from others. They start at each class's
+    k-means centres, and the rate falls to zero over 30 epochs, or 300,000 rows.
 
     Parameters
     ----------
     n_prototypes : int, default=3
-        For each class.
+        The most prototypes for each class.
     rule : {"lvq1", "glvq"}, default="lvq1"
         Kohonen's rule moves the nearest prototype. Sato and Yamada's moves the nearest right and
         the nearest wrong one, down the slope of a sigmoid of their relative distance.
     learning_rate : float, default=0.02
-    random_state : int, default=0
+        The rate of the first move.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Prototypes
+        The prototypes, as ``points``, in order of class.
     """
 
     n_prototypes: int = parameter(COUNT, default=3)

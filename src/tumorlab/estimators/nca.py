@@ -24,13 +24,15 @@ BLOCK_ROWS = 32
 
 @with_parameters
 class NCA(Transformer):
-    """The linear map under which a soft nearest neighbour is most often right.
+    """Neighbourhood components analysis.
 
-    A patient's own rows are not among their neighbours.
+    The linear map under which a soft nearest neighbour is most often right, fitted on about 5,000
+    rows at most. A patient's own rows are not among their neighbours.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     max_iter : int, default=50
         L-BFGS steps from the principal components. Fewer steps overfit less.
 
@@ -39,6 +41,9 @@ class NCA(Transformer):
     objective_ : float
         The expected share of rows that are classified rightly.
     n_iter_ : int
+        The L-BFGS steps taken.
+    scorer_ : Affine
+        The map, as ``weights`` and ``bias``.
     """
 
     n_components: int = parameter(COUNT, default=10)

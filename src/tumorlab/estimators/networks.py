@@ -28,9 +28,18 @@ class BackPropagation(Classifier):
     n_hidden : int, default=10
         Units in each hidden layer.
     n_layers : int, default=1
+        The number of hidden layers.
     weight_decay : float, default=0.3
         The ridge penalty, against the log loss summed over the rows.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``.
     """
 
     n_hidden: int = parameter(Between(1, 4096, whole=True), default=10)
@@ -50,17 +59,26 @@ class BackPropagation(Classifier):
 
 @with_parameters
 class ConvolutionalNetwork(Classifier):
-    """The fusion paper's network: 16 kernels of width 3 along the columns, flattened, two dense
-    layers of 128 units, and a softmax.
+    """The fusion paper's network, which convolves along the columns of a table.
+
+    It has 16 kernels of width 3, flattened, two dense layers of 128 units, and a softmax.
 
     Parameters
     ----------
     alpha : float, default=0.8
-        The loss is `alpha * cross_entropy + (1 - alpha) * ((p1 - p2)**2 - 1)**2`, where p1 and p2
+        The loss is ``alpha * cross_entropy + (1 - alpha) * ((p1 - p2)**2 - 1)**2``, where p1 and p2
         are the two largest probabilities. Below 1, outputs are overconfident until calibrated.
     n_steps : int, default=100
         Batches of 64 rows; on large tables, at least a pass over 50,000 rows.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``.
     """
 
     alpha: float = parameter(Between(0, 1), default=0.8)

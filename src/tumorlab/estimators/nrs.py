@@ -19,18 +19,20 @@ CHUNK = 512
 
 @with_parameters
 class NRS(Selector, PathStep):
-    """Keep the columns whose removal most changes the count of rows in pure neighbourhoods.
+    """Rank the columns by a neighbourhood rough set.
+
+    It keeps those whose removal most changes the count of rows in pure neighbourhoods.
 
     Parameters
     ----------
     n_components : int, default=10
         How many columns to keep.
     tightness : float, default=0.6
-        Two rows are neighbours when on every column they differ by at most its standard
-        deviation over `tightness`.
+        Two rows are neighbours when on every column they differ by at most its standard deviation
+        over `tightness`.
     region : {"union", "positive"}, default="union"
-        Count the rows in the union of the pure neighbourhoods, as the paper does, or the rows
-        whose own neighbourhood is pure, which is the textbook positive region.
+        Count the rows in the union of the pure neighbourhoods, as the paper does, or the rows whose
+        own neighbourhood is pure, which is the textbook positive region.
 
     Attributes
     ----------
@@ -39,6 +41,7 @@ class NRS(Selector, PathStep):
     changes_ : ndarray of int
         How far it falls without each column.
     selected_ : ndarray of int
+        The columns kept, from the largest change down.
     """
 
     path_parameters = ("n_components",)

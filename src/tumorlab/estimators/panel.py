@@ -29,8 +29,9 @@ class PanelSelector(Selector):
     Parameters
     ----------
     max_features : int, default=5
+        How many columns to keep.
     mark_gaps : bool, default=False
-        Let a column compete with its gaps too.
+        Let a column compete with an indicator of its missing values too.
 
     Attributes
     ----------

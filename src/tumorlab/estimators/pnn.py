@@ -16,22 +16,35 @@ from tumorlab.solvers.spread import best_spread
 class PNN(Classifier):
     """A probabilistic neural network: Bayes' rule on a kernel density for each class.
 
-    A class's score is its prior times the mean of `exp(-ln2 * d**2 / spread**2)` over its rows.
+    A class's score is its prior times the mean of ``exp(-ln2 * d**2 / spread**2)`` over its rows.
     Scale the columns first.
 
     Parameters
     ----------
     spread : float or "auto", default="auto"
-        The distance at which a row counts half. "auto" maximises the likelihood with each
-        patient (the `groups` of `fit`) left out in turn.
+        The distance at which a row counts half. "auto" maximises the likelihood with each patient
+        (the `groups` of `fit`) left out in turn.
     pattern_share : float, default=1.0
         Below 1, the compact form: about this share of the rows, as k-means centres that are
         weighted by the rows they stand for.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
     spread_ : float
+        The spread in use.
+    scorer_ : KernelDensity
+        The patterns, as ``points``, with their ``weights``.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import PNN
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> PNN().fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     self_tuned = ("spread",)

@@ -43,18 +43,24 @@ FILLS: dict[str, Callable[[Floats], Floats]] = {
 
 @with_parameters
 class Preparer(Transformer):
-    """Fill gaps, one-hot code categories, and standardise.
+    """Fill missing values, one-hot code categories, and standardise.
 
     Parameters
     ----------
     mark_gaps : bool, default=True
         Add a column that says where a value was missing. Without it, the later steps of a method
-        learn from rows whose gaps hold random draws of the column, and so cannot tell them.
+        learn from random draws of the column in those places, and so cannot tell them.
     fill : {"median", "mean", "minimum", "maximum", "mode"}, default="median"
         What a missing number becomes.
     most_missing : float, default=1.0
-        Leave out the columns that have a larger share of gaps, unless all do.
-    random_state : int, default=0
+        Leave out the columns that have a larger share of missing values, unless all do.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Encode
+        Each output's source column, fill, centre and scale.
     """
 
     supervised = False

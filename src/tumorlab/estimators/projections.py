@@ -50,6 +50,12 @@ class PrincipalComponents(Transformer):
     Parameters
     ----------
     n_components : int, default=10
+        The number of components; fewer where X has fewer rows or columns.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
     """
 
     supervised = False
@@ -62,7 +68,13 @@ class PrincipalComponents(Transformer):
 
 
 class LinearDiscriminants(Transformer):
-    """Scores on Fisher's linear discriminants: one fewer than there are classes."""
+    """Scores on Fisher's linear discriminants: one fewer than there are classes.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
+    """
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
@@ -76,6 +88,11 @@ class PCLDA(PrincipalComponents):
     ----------
     n_components : int, default=10
         The number of principal components.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
     """
 
     supervised = True

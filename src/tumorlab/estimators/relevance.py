@@ -31,6 +31,12 @@ class Screen(Selector):
     Parameters
     ----------
     n_screened : int, default=200
+        How many columns to keep.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        The columns kept, from the strongest down.
     """
 
     n_screened: int = parameter(COUNT, default=200)
@@ -51,7 +57,13 @@ class Relevance(Transformer):
     criterion : {"marginal", "trees"}, default="marginal"
         Each column's own chi-square, or its gain in 50 extra trees, which also see bends and
         interactions.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Rescale
+        Each column's scale, as ``factors``.
     """
 
     criterion: Literal["marginal", "trees"] = parameter(

@@ -26,6 +26,14 @@ class RidgeClassifier(Classifier, PathStep):
     Parameters
     ----------
     penalty : float, default=1.0
+        The weight of the squared coefficients, against the summed squared errors.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Affine
+        The coefficients, as ``weights`` and ``bias``, with a column for each class.
     """
 
     path_parameters = ("penalty",)

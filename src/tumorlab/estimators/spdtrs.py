@@ -21,7 +21,9 @@ TIE = 1e-12
 
 @with_parameters
 class SPDTRS(Selector):
-    """Keep the columns whose bins leave the least Bayes risk of a three-way decision.
+    """Attribute reduction by the single-parameter decision-theoretic rough set.
+
+    It keeps the columns whose bins leave the least Bayes risk of a three-way decision.
 
     Parameters
     ----------
@@ -33,6 +35,7 @@ class SPDTRS(Selector):
     Attributes
     ----------
     xi_ : float
+        The coefficient in use.
     selected_ : ndarray of int
         The reduct, in the order its columns were added.
     """

@@ -30,17 +30,29 @@ class SVM(Classifier, PathStep):
     Parameters
     ----------
     C : float, default=1.0
+        The cost of a row on the wrong side of its margin: smaller is smoother.
     gamma : float or "auto", default="auto"
         "auto" is `relative_gamma` over the summed variance of the columns.
     relative_gamma : float, default=1.0
+        Without effect unless `gamma` is "auto".
     kernel : {"rbf", "poly", "sigmoid", "linear"}, default="rbf"
-        The polynomial is `(gamma * x.z + 1) ** 3`.
+        The polynomial is ``(gamma * x.z + 1) ** 3``.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
     gamma_ : float
+        The gamma in use.
     machine_ : KernelMachine
         The support vectors, with a column of dual coefficients for each pair of classes.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import SVM
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> SVM(C=10).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
     path_parameters = ("C",)
@@ -59,7 +71,18 @@ class SVM(Classifier, PathStep):
         return ("relative_gamma",) if "gamma" in fixed else ()
 
     def margins(self, X: ArrayLike) -> Floats:
-        """A column for each pair of classes, positive towards the later class."""
+        """Give each row's decision values.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_pairs)
+            A column for each pair of classes, positive towards the later class.
+        """
         check_is_fitted(self, "machine_")
         return self.machine_(check_array(X, dtype=np.float64))
 

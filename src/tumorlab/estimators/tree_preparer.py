@@ -14,8 +14,15 @@ from tumorlab.scoring.compose import Chain
 
 
 class TreePreparer(Transformer):
-    """`Preparer` and `Unskewer`, with two copies of each number that has gaps: one with the gaps
-    below all its values, and one with them above.
+    """Prepare columns so that a tree can send a missing value to either side of a cut.
+
+    It is `Preparer` and `Unskewer`, with two copies of each number that has missing values: one
+    with those below all its values, and one with them above.
+
+    Attributes
+    ----------
+    scorer_ : Chain
+        The encoding, and then the bends.
     """
 
     supervised = False

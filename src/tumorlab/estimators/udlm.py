@@ -27,16 +27,20 @@ class UDLM(ClusterMixin, BaseStep):
     Parameters
     ----------
     n_clusters : int, default=2
+        The number of centres.
     n_pairs : int, default=20
         The swarm has twice as many particles, each a set of centres.
     n_generations : int, default=300
-    random_state : int, default=0
+        How many times each particle moves.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
-    cluster_centers_ : array of shape (n_clusters, n_features)
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
         From the largest cluster to the smallest.
-    labels_ : array of shape (n_samples,)
+    labels_ : ndarray of shape (n_samples,)
+        Each training row's cluster.
     """
 
     supervised = False
@@ -65,7 +69,18 @@ class UDLM(ClusterMixin, BaseStep):
         return Affine(nearness.weights[:, order], nearness.bias[order])
 
     def predict(self, X: ArrayLike) -> Ints:
-        """Each row's nearest cluster."""
+        """Give each row's nearest cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Indices into ``cluster_centers_``.
+        """
         return self._apply(X).argmax(axis=1)
 
 
@@ -79,9 +94,20 @@ class UDLMClassifier(Classifier):
     Parameters
     ----------
     clusters_per_class : int, default=1
+        There are this many clusters times the number of classes.
     n_pairs : int, default=20
+        The swarm has twice as many particles, each a set of centres.
     n_generations : int, default=300
-    random_state : int, default=0
+        How many times each particle moves.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Prototypes
+        The centres, as ``points``, in order of class.
     """
 
     clusters_per_class: int = parameter(Between(1, 20, whole=True), default=1)

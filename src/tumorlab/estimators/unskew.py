@@ -23,6 +23,11 @@ class Unskewer(Transformer):
     The bend is an inverse hyperbolic sine, anchored just past the end opposite the column's long
     tail, or at its median. A column is bent only where that clearly lowers its skewness and
     kurtosis.
+
+    Attributes
+    ----------
+    scorer_ : AsinhScale
+        Each column's bend, limits, centre and scale.
     """
 
     supervised = False
