@@ -146,7 +146,7 @@ def test_ridge_is_scikit_learns_with_a_patients_rows_weighted_down(n_columns):
     X, y = blobs(60, n_columns, 3)
     patients = np.minimum(np.arange(60), 40)
     weights = np.where(patients == 40, 2 / 21, 1)
-    theirs = linear_model.RidgeClassifier(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
+    theirs = linear_model.Ridge(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
     ours = RidgeClassifier(penalty=2).fit(X, y, patients).scorer_(X)
     assert [np.corrcoef(ours[:, k], theirs[:, k])[0, 1] for k in range(3)] == pytest.approx([1] * 3)
 
