@@ -23,7 +23,7 @@ from tumorlab.estimators import (
     RidgeClassifier,
     UDLMClassifier,
 )
-from tumorlab.estimators.image_network import as_scorer, build_network
+from tumorlab.estimators.image_network import as_fitted_step, build_network
 from tumorlab.scoring.columns import Select
 from tumorlab.scoring.decision import REFER, DecisionRule, judge
 from tumorlab.scoring.evidence import Evidence, dempster
@@ -112,7 +112,7 @@ def test_the_network_has_twenty_layers_and_numpy_scores_as_pytorch_does():
     torch.nn.init.normal_(network[-1].weight)
     network(pictures)
     expected = network.eval()(pictures).detach().numpy()
-    np.testing.assert_allclose(as_scorer(network, 32)(X), expected, atol=1e-3)
+    np.testing.assert_allclose(as_fitted_step(network, 32)(X), expected, atol=1e-3)
     # Flattening is no layer; the input, the softmax and the output are.
     assert len(network) - 1 + 3 == 20
 
@@ -146,7 +146,7 @@ def test_ridge_is_scikit_learns_with_a_patients_rows_weighted_down(n_columns):
     X, y = blobs(60, n_columns, 3)
     patients = np.minimum(np.arange(60), 40)
     weights = np.where(patients == 40, 2 / 21, 1)
-    theirs = linear_model.RidgeClassifier(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
+    theirs = linear_model.Ridge(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
     ours = RidgeClassifier(penalty=2).fit(X, y, patients).scorer_(X)
     assert [np.corrcoef(ours[:, k], theirs[:, k])[0, 1] for k in range(3)] == pytest.approx([1] * 3)
 

@@ -9,7 +9,7 @@ from typing import override
 import numpy as np
 from scipy.optimize import minimize
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
 from tumorlab.resampling.dataset import Dataset
@@ -22,49 +22,46 @@ from tumorlab.scoring.placement import (
     ProximityPlacement,
     neighbour_probabilities,
 )
-from tumorlab.solvers.growing import random_stream, uniform
+from tumorlab.solvers.sampling import Stream, random_stream, uniform
 
 LANDMARKS = Between(2, 5000, whole=True)
 
 
+@with_parameters
 class SNE(Transformer):
-    """Hinton and Roweis's SNE: Gaussian neighbours in both spaces. It is not t-SNE.
+    """Hinton and Roweis's stochastic neighbour embedding.
+
+    Neighbours are Gaussian in both spaces, so it is not t-SNE.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     perplexity : float, default=30
         The effective number of neighbours; at most a third of the landmarks.
     n_landmarks : int, default=1000
-    random_state : int, default=0
+        The most rows to embed. The others are placed against their map.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
     divergence_ : float
         The mean KL divergence over the landmarks.
+    scorer_ : NeighbourPlacement
+        The landmarks, as ``points``, and their ``positions`` on the map.
     """
 
     supervised = False
-    allowed = {"n_components": COUNT, "perplexity": Between(1), "n_landmarks": LANDMARKS}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        perplexity: float = 30,
-        n_landmarks: int = 1000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    n_components: int = parameter(COUNT, default=10)
+    perplexity: float = parameter(Between(1), default=30)
+    n_landmarks: int = parameter(LANDMARKS, default=1000)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> NeighbourPlacement:
-        points, squares, start = _landmarks(
-            dataset, self.n_landmarks, self.n_components, seed_from(self.random_state)
-        )
+        points, squares, start = _landmarks(self, dataset, self._seed())
         perplexity = float(min(self.perplexity, max(len(points) / 3, 1)))
         np.fill_diagonal(squares, FAR)
         wanted = neighbour_probabilities(squares, perplexity)
@@ -81,38 +78,40 @@ class SNE(Transformer):
         return NeighbourPlacement(points, result.x.reshape(start.shape), perplexity)
 
 
+@with_parameters
 class SPE(Transformer):
-    """Agrafiotis's SPE: random pairs are moved until near rows keep their distances.
+    """Agrafiotis's stochastic proximity embedding.
+
+    Random pairs are moved until near rows keep their distances.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     near_share : float, default=0.5
         The share of pairs within the cut-off. The others are only kept from coming too close.
     n_landmarks : int, default=1000
-    random_state : int, default=0
+        The most rows to embed. The others are placed against their map.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : ProximityPlacement
+        The landmarks, as ``points``, and their ``positions`` on the map.
     """
 
     supervised = False
-    allowed = {"n_components": COUNT, "near_share": SHARE, "n_landmarks": LANDMARKS}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        near_share: float = 0.5,
-        n_landmarks: int = 1000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.near_share = near_share
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    n_components: int = parameter(COUNT, default=10)
+    near_share: float = parameter(SHARE, default=0.5)
+    n_landmarks: int = parameter(LANDMARKS, default=1000)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> ProximityPlacement:
-        seed = seed_from(self.random_state)
-        points, squares, positions = _landmarks(dataset, self.n_landmarks, self.n_components, seed)
+        seed = self._seed()
+        points, squares, positions = _landmarks(self, dataset, seed)
         distances = np.sqrt(squares)
         # Just above a distance that occurs, so that rounding cannot put a pair on either side.
         cutoff = float(np.quantile(distances, self.near_share)) * (1 + 1e-6)
@@ -120,12 +119,11 @@ class SPE(Transformer):
         return ProximityPlacement(points, positions, cutoff)
 
 
-def _landmarks(
-    dataset: Dataset, n_landmarks: int, n_components: int, seed: int
-) -> tuple[Floats, Floats, Floats]:
+def _landmarks(embedding: SNE | SPE, dataset: Dataset, seed: int) -> tuple[Floats, Floats, Floats]:
     """Random rows, their squared distances, and their principal components to start from."""
-    points = dataset.X[np.sort(np.random.default_rng(seed).permutation(len(dataset))[:n_landmarks])]
-    start = (points - points.mean(axis=0)) @ principal_axes(points, n_components)
+    rows = np.random.default_rng(seed).permutation(len(dataset))[: embedding.n_landmarks]
+    points = dataset.X[np.sort(rows)]
+    start = (points - points.mean(axis=0)) @ principal_axes(points, embedding.n_components)
     return points, np.maximum(Distances(points)(points), 0), start
 
 
@@ -158,7 +156,7 @@ def _to_excess(squares: Floats, wanted: Floats) -> float:
 
 @vector_kernel
 def _move_pairs(
-    positions: Floats, distances: Floats, cutoff: float, n_steps: int, state: np.ndarray
+    positions: Floats, distances: Floats, cutoff: float, n_steps: int, state: Stream
 ) -> None:
     n, n_axes = positions.shape
     for step in range(n_steps):

@@ -7,7 +7,7 @@ from typing import Any, override
 import numpy as np
 
 from tumorlab.errors import InputError
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.device import torch_device
@@ -23,24 +23,31 @@ MIN_STEPS, MAX_STEPS = 30, 4000
 PEAK_RATE = 0.001
 
 
+@with_parameters
 class ImageNetwork(Classifier):
-    """Twenty layers: the input; four blocks of 3x3 convolution, batch normalisation, ReLU and
-    max pooling; a dense layer, a softmax and the output.
+    """ML-DSTnet's convolutional network. Fitting it needs the ``deep`` extra.
 
-    Each row of X is a square grey picture, row by row, whose side is a multiple of 16.
+    It has twenty layers: the input; four blocks of 3x3 convolution, batch normalisation, ReLU and
+    max pooling; a dense layer, a softmax and the output. Each row of X is a square grey picture,
+    row by row, whose side is a multiple of 16.
 
     Parameters
     ----------
     n_epochs : int, default=10
         Passes over the pictures, each mirrored at random; 4,000 batches of 16 at most.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``. They score without PyTorch.
     """
 
-    allowed = {"n_epochs": COUNT}
-
-    def __init__(self, *, n_epochs: int = 10, random_state: Seed = 0) -> None:
-        self.n_epochs = n_epochs
-        self.random_state = random_state
+    n_epochs: int = parameter(COUNT, default=10)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
@@ -51,11 +58,11 @@ class ImageNetwork(Classifier):
                 f"Each row must be a square picture whose side is a multiple of {SHRINKING}, and "
                 f"X has {dataset.X.shape[1]} feature(s)."
             )
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         network = build_network(side, dataset.n_classes, generator)
         n_steps = int(np.clip(self.n_epochs * len(dataset) // BATCH_SIZE, MIN_STEPS, MAX_STEPS))
         _train(network, dataset.X.reshape(-1, side, side), dataset.y, n_steps, generator)
-        return as_scorer(network, side)
+        return as_fitted_step(network, side)
 
 
 def build_network(side: int, n_classes: int, generator: np.random.Generator) -> Any:
@@ -97,7 +104,7 @@ def _train(
         optimiser.step()
 
 
-def as_scorer(network: Any, side: int) -> Chain:
+def as_fitted_step(network: Any, side: int) -> Chain:
     """Each batch normalisation is folded into its convolution."""
     from torch.nn.utils import fuse_conv_bn_eval
 

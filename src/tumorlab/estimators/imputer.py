@@ -1,4 +1,4 @@
-"""Filling gaps from the other measurements, in a way that no later step can tell."""
+"""Filling missing values from the other measurements, in a way that no later step can tell."""
 
 from dataclasses import replace
 from typing import override
@@ -6,7 +6,7 @@ from typing import override
 import numpy as np
 from scipy.special import ndtr
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Transformer, with_parameters
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.base import FittedStep
@@ -19,22 +19,28 @@ MAX_MISSING = 0.7
 MIN_KNOWN = 5 * len(SCORES)
 
 
+@with_parameters
 class CopulaImputer(Transformer):
     """Fill a missing number with what the row's other numbers lead one to expect.
 
-    The later steps of a method learn from random draws around that, which look like measurements.
-    A category, or a column with few values or over 70% missing, keeps its gaps.
+    The later steps of a method learn from random draws around that, which look like measurements. A
+    category, or a column with under 50 values or over 70% missing, is not filled.
 
     Parameters
     ----------
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Impute or Select
+        The Gaussian copula, or a step that changes nothing if under two columns are usable.
     """
 
     supervised = False
     allow_nan = True
 
-    def __init__(self, *, random_state: Seed = 0) -> None:
-        self.random_state = random_state
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:
@@ -59,17 +65,14 @@ class CopulaImputer(Transformer):
         return Impute(columns, knots, (precision + precision.T) / 2)
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        if not isinstance(scorer, Impute):
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        if not isinstance(step, Impute):
             return dataset
-        X, values = dataset.X.copy(), dataset.X[:, scorer.columns]
-        generator, is_missing = (
-            np.random.default_rng(seed_from(self.random_state)),
-            np.isnan(values),
-        )
-        shares = ndtr(scorer.completed_scores(values, generator))
+        X, values = dataset.X.copy(), dataset.X[:, step.columns]
+        is_missing = np.isnan(values)
+        shares = ndtr(step.completed_scores(values, self._generator()))
         for j in np.flatnonzero(is_missing.any(axis=0)):
             known = np.sort(values[~is_missing[:, j], j])
             places = shares[is_missing[:, j], j] * (len(known) - 1e-6)
-            X[is_missing[:, j], scorer.columns[j]] = known[places.astype(np.int64)]
+            X[is_missing[:, j], step.columns[j]] = known[places.astype(np.int64)]
         return replace(dataset, X=X)

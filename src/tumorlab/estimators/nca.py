@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 from scipy.optimize import minimize
 
-from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.base import Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.estimators.projections import centred_projection, principal_axes
 from tumorlab.resampling.dataset import Dataset
@@ -22,14 +22,17 @@ ROWS_PER_TASK = 256
 BLOCK_ROWS = 32
 
 
+@with_parameters
 class NCA(Transformer):
-    """The linear map under which a soft nearest neighbour is most often right.
+    """Neighbourhood components analysis.
 
-    A patient's own rows are not among their neighbours.
+    The linear map under which a soft nearest neighbour is most often right, fitted on about 5,000
+    rows at most. A patient's own rows are not among their neighbours.
 
     Parameters
     ----------
     n_components : int, default=10
+        The dimensions of the map.
     max_iter : int, default=50
         L-BFGS steps from the principal components. Fewer steps overfit less.
 
@@ -38,13 +41,13 @@ class NCA(Transformer):
     objective_ : float
         The expected share of rows that are classified rightly.
     n_iter_ : int
+        The L-BFGS steps taken.
+    scorer_ : Affine
+        The map, as ``weights`` and ``bias``.
     """
 
-    allowed = {"n_components": COUNT, "max_iter": COUNT}
-
-    def __init__(self, *, n_components: int = 10, max_iter: int = 50) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
+    n_components: int = parameter(COUNT, default=10)
+    max_iter: int = parameter(COUNT, default=50)
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
@@ -84,9 +87,8 @@ def expected_hits(axes: Floats, dataset: Dataset) -> tuple[float, Floats]:
         pulls[rows, :-1] += weights @ with_ones[:, :-1]
         return n_right, X.T @ (pulls[:, -1:] * Z - pulls[:, :-1])
 
-    n_right, gradients = zip(
-        *parallel_map(accumulate, range(0, len(Z), ROWS_PER_TASK)), strict=True
-    )
+    parts = parallel_map(accumulate, range(0, len(Z), ROWS_PER_TASK))
+    n_right, gradients = zip(*parts, strict=True)
     return sum(n_right), -2 * np.sum(gradients, axis=0)
 
 

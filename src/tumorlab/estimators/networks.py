@@ -1,11 +1,12 @@
 """The papers' small neural networks, trained by back-propagation."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from
+from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -18,6 +19,7 @@ from tumorlab.scoring.network import Activation, Convolution
 type Layer = Affine | Activation
 
 
+@with_parameters
 class BackPropagation(Classifier):
     """A perceptron with hidden layers of sigmoid units.
 
@@ -26,33 +28,28 @@ class BackPropagation(Classifier):
     n_hidden : int, default=10
         Units in each hidden layer.
     n_layers : int, default=1
+        The number of hidden layers.
     weight_decay : float, default=0.3
         The ridge penalty, against the log loss summed over the rows.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``.
     """
 
-    allowed = {
-        "n_hidden": Between(1, 4096, whole=True),
-        "n_layers": Between(1, 8, whole=True),
-        "weight_decay": POSITIVE,
-    }
-
-    def __init__(
-        self,
-        *,
-        n_hidden: int = 10,
-        n_layers: int = 1,
-        weight_decay: float = 0.3,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.n_layers = n_layers
-        self.weight_decay = weight_decay
-        self.random_state = random_state
+    n_hidden: int = parameter(Between(1, 4096, whole=True), default=10)
+    n_layers: int = parameter(Between(1, 8, whole=True), default=1)
+    weight_decay: float = parameter(POSITIVE, default=0.3)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         layers: list[Layer] = [Affine(*_initial(generator, dataset.X.shape[1], self.n_hidden))]
         for width in [self.n_hidden] * (self.n_layers - 1) + [dataset.n_classes]:
             layers += [Activation("sigmoid"), Affine(*_initial(generator, self.n_hidden, width))]
@@ -60,37 +57,41 @@ class BackPropagation(Classifier):
         return _train(layers, dataset, generator, n_steps, 256, 0.08, self.weight_decay, alpha=1.0)
 
 
+@with_parameters
 class ConvolutionalNetwork(Classifier):
-    """The fusion paper's network: 16 kernels of width 3 along the columns, flattened, two dense
-    layers of 128 units, and a softmax.
+    """The fusion paper's network, which convolves along the columns of a table.
+
+    It has 16 kernels of width 3, flattened, two dense layers of 128 units, and a softmax.
 
     Parameters
     ----------
     alpha : float, default=0.8
-        The loss is `alpha * cross_entropy + (1 - alpha) * ((p1 - p2)**2 - 1)**2`, where p1 and p2
+        The loss is ``alpha * cross_entropy + (1 - alpha) * ((p1 - p2)**2 - 1)**2``, where p1 and p2
         are the two largest probabilities. Below 1, outputs are overconfident until calibrated.
     n_steps : int, default=100
         Batches of 64 rows; on large tables, at least a pass over 50,000 rows.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Chain
+        The layers, as ``parts``.
     """
 
-    allowed = {"alpha": Between(0, 1), "n_steps": COUNT}
-
-    def __init__(self, *, alpha: float = 0.8, n_steps: int = 100, random_state: Seed = 0) -> None:
-        self.alpha = alpha
-        self.n_steps = n_steps
-        self.random_state = random_state
+    alpha: float = parameter(Between(0, 1), default=0.8)
+    n_steps: int = parameter(COUNT, default=100)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Chain:
-        generator = np.random.default_rng(seed_from(self.random_state))
+        generator = self._generator()
         convolution = Convolution(*_initial(generator, min(3, dataset.X.shape[1]), 16))
         layers: list[Layer] = [convolution]
-        for shape in (
-            (convolution.check(dataset.X.shape[1]), 128),
-            (128, 128),
-            (128, dataset.n_classes),
-        ):
+        widths = convolution.check(dataset.X.shape[1]), 128, 128, dataset.n_classes
+        for shape in pairwise(widths):
             layers += [Activation("relu"), Affine(*_initial(generator, *shape))]
         n_steps = max(self.n_steps, min(len(dataset), 50_000) // 64)
         return _train(layers, dataset, generator, n_steps, 64, 0.003, 1.0, self.alpha)
@@ -139,9 +140,8 @@ def _train(
     alpha: float,
 ) -> Chain:
     """Adam, with a rate that falls to zero."""
-    arrays = [
-        a for layer in layers if isinstance(layer, Affine) for a in (layer.weights, layer.bias)
-    ]
+    affine = [layer for layer in layers if isinstance(layer, Affine)]
+    arrays = [array for layer in affine for array in (layer.weights, layer.bias)]
     moments = [np.zeros((2, array.size)) for array in arrays]
     truth, batch_size = dataset.one_hot(), min(batch_size, len(dataset))
     n_epochs = n_steps * batch_size // len(dataset) + 1
@@ -149,9 +149,8 @@ def _train(
     for step in range(n_steps):
         rows = visits[step * batch_size : (step + 1) * batch_size]
         gradients = loss_gradients(layers, dataset.X[rows], truth[rows], alpha)
-        size = (
-            rate * (1 - step / n_steps) * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        )
+        rate_now = rate * (1 - step / n_steps)
+        size = rate_now * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
         for array, gradient, moment in zip(arrays, gradients, moments, strict=True):
             decay = weight_decay / len(dataset) if array.ndim == 2 else 0.0
             _adam_step(array.reshape(-1), gradient.ravel(), moment, size, decay)

@@ -5,7 +5,7 @@ from typing import Literal, Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector, shared_fits
+from tumorlab.estimators.base import PathStep, Selector, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
@@ -17,19 +17,22 @@ from tumorlab.scoring.columns import Select
 CHUNK = 512
 
 
-class NRS(Selector):
-    """Keep the columns whose removal most changes the count of rows in pure neighbourhoods.
+@with_parameters
+class NRS(Selector, PathStep):
+    """Rank the columns by a neighbourhood rough set.
+
+    It keeps those whose removal most changes the count of rows in pure neighbourhoods.
 
     Parameters
     ----------
     n_components : int, default=10
         How many columns to keep.
     tightness : float, default=0.6
-        Two rows are neighbours when on every column they differ by at most its standard
-        deviation over `tightness`.
+        Two rows are neighbours when on every column they differ by at most its standard deviation
+        over `tightness`.
     region : {"union", "positive"}, default="union"
-        Count the rows in the union of the pure neighbourhoods, as the paper does, or the rows
-        whose own neighbourhood is pure, which is the textbook positive region.
+        Count the rows in the union of the pure neighbourhoods, as the paper does, or the rows whose
+        own neighbourhood is pure, which is the textbook positive region.
 
     Attributes
     ----------
@@ -38,65 +41,42 @@ class NRS(Selector):
     changes_ : ndarray of int
         How far it falls without each column.
     selected_ : ndarray of int
+        The columns kept, from the largest change down.
     """
 
+    path_parameters = ("n_components",)
     max_rows = 200_000
-    allowed = {"n_components": COUNT, "tightness": POSITIVE, "region": OneOf(("union", "positive"))}
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        tightness: float = 0.6,
-        region: Literal["union", "positive"] = "union",
-    ) -> None:
-        self.n_components = n_components
-        self.tightness = tightness
-        self.region = region
+    n_components: int = parameter(COUNT, default=10)
+    tightness: float = parameter(POSITIVE, default=0.6)
+    region: Literal["union", "positive"] = parameter(OneOf(("union", "positive")), default="union")
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_sizes([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(
-            estimators, ["n_components"], lambda alike: alike[0]._learn_sizes(alike, dataset)
-        )
-
-    def _learn_sizes(self, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         radii = dataset.X.std(axis=0, ddof=1) / self.tightness
         counts = _region(dataset, radii, self.region == "union").sum(axis=0)
         changes = counts[-1] - counts[:-1]
         ranking = np.argsort(-np.abs(changes), kind="stable")
-        for estimator in estimators:
+        for estimator in path:
             estimator.count_, estimator.changes_ = int(counts[-1]), changes
             estimator.selected_ = ranking[: estimator.n_components]
-        return [Select(estimator.selected_) for estimator in estimators]
+        return [Select(estimator.selected_) for estimator in path]
 
 
 def _region(dataset: Dataset, radii: Floats, is_union: bool) -> Mask:
     """Rows by variants: whether the row counts without column j, and last with all columns."""
-    X = np.ascontiguousarray(dataset.X)
+    X, y = np.ascontiguousarray(dataset.X), dataset.y
 
-    def touched(y: Ints, sources: Ints, marks: Mask, is_same_class: bool) -> Mask:
-        columns, found = np.ascontiguousarray(X[sources].T), marks[sources]
+    def touched(sources: Ints, marks: Mask, is_same_class: bool) -> Mask:
+        others = np.ascontiguousarray(X[sources].T), y[sources], marks[sources]
         return by_blocks(
-            lambda rows: _marks_nearby(
-                X[rows], y[rows], columns, y[sources], found, radii, is_same_class
-            ),
-            len(X),
+            lambda rows: _marks_nearby(X[rows], y[rows], *others, radii, is_same_class), len(X)
         )
 
     shuffled = np.random.default_rng(0).permutation(len(X))
-    is_pure = ~touched(dataset.y, shuffled, np.ones((len(X), len(radii) + 1), bool), False)
+    is_pure = ~touched(shuffled, np.ones((len(X), len(radii) + 1), bool), False)
     # Being neighbours is mutual: a row is in a pure neighbourhood if a pure row is near it.
-    return (
-        touched(dataset.y, shuffled[is_pure[shuffled].any(axis=1)], is_pure, True)
-        if is_union
-        else is_pure
-    )
+    return touched(shuffled[is_pure[shuffled].any(axis=1)], is_pure, True) if is_union else is_pure
 
 
 @kernel
@@ -141,11 +121,7 @@ def _tally_differences(
     """Count the columns that differ too much in the high bits, and sum their numbers in the low."""
     tally[:] = 0
     for j in range(len(row)):
-        values, mark, own, radius = (
-            columns[j, first : first + len(tally)],
-            (1 << 32) + j,
-            row[j],
-            radii[j],
-        )
+        values = columns[j, first : first + len(tally)]
+        mark, own, radius = (1 << 32) + j, row[j], radii[j]
         for other in range(len(tally)):
             tally[other] += mark if abs(values[other] - own) > radius else 0

@@ -4,7 +4,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Selector
+from tumorlab.estimators.base import Selector, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
@@ -19,6 +19,7 @@ MAX_ROUNDS = 25
 RIDGE = 2.0
 
 
+@with_parameters
 class PanelSelector(Selector):
     """Forward selection by the score test of a ridge logistic model.
 
@@ -28,8 +29,9 @@ class PanelSelector(Selector):
     Parameters
     ----------
     max_features : int, default=5
+        How many columns to keep.
     mark_gaps : bool, default=False
-        Let a column compete with its gaps too.
+        Let a column compete with an indicator of its missing values too.
 
     Attributes
     ----------
@@ -38,11 +40,9 @@ class PanelSelector(Selector):
     """
 
     allow_nan = True
-    allowed = {"max_features": COUNT, "mark_gaps": FLAG}
 
-    def __init__(self, *, max_features: int = 5, mark_gaps: bool = False) -> None:
-        self.max_features = max_features
-        self.mark_gaps = mark_gaps
+    max_features: int = parameter(COUNT, default=5)
+    mark_gaps: bool = parameter(FLAG, default=False)
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:
@@ -50,21 +50,21 @@ class PanelSelector(Selector):
         preparer = Preparer(mark_gaps=self.mark_gaps)
         encode = preparer.fit_step(dataset)
         encoded = preparer.passed_on(dataset, encode)
-        straight = Unskewer().fit_step(encoded)(encoded.X)
+        unskewed = Unskewer().fit_step(encoded)(encoded.X)
         is_number = encode.reads == VALUE
-        terms = np.hstack([straight, np.abs(straight[:, is_number])])
+        terms = np.hstack([unskewed, np.abs(unskewed[:, is_number])])
         owners = np.concatenate([encode.sources, encode.sources[is_number]])
         n_wanted = min(self.max_features, dataset.X.shape[1])
-        chosen: list[int] = []
-        while len(chosen) < n_wanted:
-            statistics = _score_tests(dataset, terms, np.isin(owners, chosen))
+        selected: list[int] = []
+        while len(selected) < n_wanted:
+            statistics = _score_tests(dataset, terms, np.isin(owners, selected))
             # A term counts once it pays for itself, as in Akaike's criterion; the rest breaks ties.
             gains = np.maximum(statistics - 2, 1e-3 * statistics)
             merit = np.bincount(owners, gains, dataset.X.shape[1])
-            merit[chosen] = -1
-            n_added = min(-(-n_wanted // MAX_ROUNDS), n_wanted - len(chosen))
-            chosen += np.argsort(-merit, kind="stable")[:n_added].tolist()
-        self.selected_ = np.array(chosen, np.int64)
+            merit[selected] = -1
+            n_added = min(-(-n_wanted // MAX_ROUNDS), n_wanted - len(selected))
+            selected += np.argsort(-merit, kind="stable")[:n_added].tolist()
+        self.selected_ = np.array(selected, np.int64)
         return Select(self.selected_)
 
 

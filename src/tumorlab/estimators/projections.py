@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from sklearn.decomposition import PCA
 
-from tumorlab.estimators.base import Transformer
+from tumorlab.estimators.base import Transformer, parameter, with_parameters
 from tumorlab.estimators.parameters import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
@@ -28,10 +28,9 @@ def discriminant_axes(dataset: Dataset) -> Floats:
     With as many columns as rows they would separate any labels, so a wide table is first cut to
     one principal component for every five rows.
     """
-    most = int(np.clip(len(dataset) // ROWS_PER_DIRECTION, dataset.n_classes, MAX_DIRECTIONS))
-    basis = (
-        principal_axes(dataset.X, most) if dataset.X.shape[1] > most else np.eye(dataset.X.shape[1])
-    )
+    width, max_width = dataset.X.shape[1], len(dataset) // ROWS_PER_DIRECTION
+    max_width = int(np.clip(max_width, dataset.n_classes, MAX_DIRECTIONS))
+    basis = principal_axes(dataset.X, max_width) if width > max_width else np.eye(width)
     X = (dataset.X - dataset.X.mean(axis=0)) @ basis
     means = (dataset.one_hot().T @ X / dataset.class_counts()[:, None])[dataset.y]
     between, within = means.T @ means, (X - means).T @ (X - means)
@@ -44,19 +43,24 @@ def centred_projection(X: Floats, axes: Floats) -> Affine:
     return Affine(axes, -X.mean(axis=0) @ axes)
 
 
+@with_parameters
 class PrincipalComponents(Transformer):
     """Scores on the leading principal components.
 
     Parameters
     ----------
     n_components : int, default=10
+        The number of components; fewer where X has fewer rows or columns.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
     """
 
     supervised = False
-    allowed = {"n_components": COUNT}
 
-    def __init__(self, *, n_components: int = 10) -> None:
-        self.n_components = n_components
+    n_components: int = parameter(COUNT, default=10)
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
@@ -64,7 +68,13 @@ class PrincipalComponents(Transformer):
 
 
 class LinearDiscriminants(Transformer):
-    """Scores on Fisher's linear discriminants: one fewer than there are classes."""
+    """Scores on Fisher's linear discriminants: one fewer than there are classes.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
+    """
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
@@ -78,6 +88,11 @@ class PCLDA(PrincipalComponents):
     ----------
     n_components : int, default=10
         The number of principal components.
+
+    Attributes
+    ----------
+    scorer_ : Affine
+        The projection, as ``weights`` and ``bias``.
     """
 
     supervised = True
