@@ -25,7 +25,7 @@ from tumorlab.estimators import (
 )
 from tumorlab.estimators.image_network import as_fitted_step, build_network
 from tumorlab.scoring.columns import Select
-from tumorlab.scoring.decision import REFER, DecisionRule, judge
+from tumorlab.scoring.decision import REFER, DecisionRule
 from tumorlab.scoring.evidence import Evidence, dempster
 from tumorlab.solvers.swarm import swarm_centres
 
@@ -86,10 +86,10 @@ def test_total_conflict_gives_total_ignorance():
 def test_high_conflict_is_referred_however_clear_the_risk():
     sources = Select(np.array([0, 1])), Select(np.array([2, 3]))
     scorer, rule = Evidence(sources, np.array([0.999, 0.9])), DecisionRule(0.5, (0.5, 0.5), (0, 0))
-    verdicts = judge(scorer, rule, np.array([[0.0, 9, 0, 9], [0, 9, 9, 0]]), ["no", "yes"])
-    assert (verdicts.probabilities[:, 1] > 0.95).all()
-    assert list(verdicts.decided) == [1, REFER]
-    assert verdicts.details["conflict"] == pytest.approx([0, 0.9], abs=0.01)
+    predictions = rule.apply(scorer, np.array([[0.0, 9, 0, 9], [0, 9, 9, 0]]), ["no", "yes"])
+    assert (predictions.probabilities[:, 1] > 0.95).all()
+    assert list(predictions.decided) == [1, REFER]
+    assert predictions.details["conflict"] == pytest.approx([0, 0.9], abs=0.01)
 
 
 def test_the_rule_joins_any_estimators_and_discounts_a_useless_one():

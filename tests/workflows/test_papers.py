@@ -40,10 +40,8 @@ def test_every_named_method_separates_wdbc_in_one_run():
 
 
 def test_a_step_that_methods_share_is_fitted_once(monkeypatch):
-    fits, fit_step = [], KeyFeatures._learn_parts
-    monkeypatch.setattr(
-        KeyFeatures, "_learn_parts", lambda *given: fits.append(1) or fit_step(*given)
-    )
+    fits, fit_step = [], KeyFeatures._fit_path
+    monkeypatch.setattr(KeyFeatures, "_fit_path", lambda *given: fits.append(1) or fit_step(*given))
     tumorlab.train(
         clinic(), target="diagnosis", method=["dual-fusion", "triple-fusion"], effort="quick"
     )

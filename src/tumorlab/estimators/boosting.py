@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Classifier, PathStep, Seed, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split
-from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
+from tumorlab.options.allowed import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, SHARE, Between
 from tumorlab.estimators.projections import principal_axes
+from tumorlab.options.allowed import COUNT, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import LOG2_E, exp2, vector_kernel

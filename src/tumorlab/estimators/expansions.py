@@ -5,8 +5,8 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, POSITIVE
 from tumorlab.io.disclosure import coarse_quantiles
+from tumorlab.options.allowed import COUNT, POSITIVE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.columns import Bend, Rescale, Select

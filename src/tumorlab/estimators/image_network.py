@@ -8,7 +8,7 @@ import numpy as np
 
 from tumorlab.errors import InputError
 from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT
+from tumorlab.options.allowed import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.device import torch_device
 from tumorlab.runtime.extras import require_extra

@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.estimators.base import PathStep, Seed, Selector, parameter, with_parameters
 from tumorlab.estimators.forest import grow_forest
-from tumorlab.estimators.parameters import COUNT, FLAG
+from tumorlab.options.allowed import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select

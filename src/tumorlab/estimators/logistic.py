@@ -5,7 +5,7 @@ from math import sqrt
 from typing import Self, override
 
 from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
-from tumorlab.estimators.parameters import POSITIVE, SHARE, Between
+from tumorlab.options.allowed import POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.solvers.logistic import elastic_net_path, logistic_path

@@ -5,7 +5,7 @@ from typing import Literal, override
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, SHARE, OneOf
+from tumorlab.options.allowed import COUNT, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import vector_kernel

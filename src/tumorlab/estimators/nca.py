@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from tumorlab.estimators.base import Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT
 from tumorlab.estimators.projections import centred_projection, principal_axes
+from tumorlab.options.allowed import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import exp2, vector_kernel

@@ -7,7 +7,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, POSITIVE, Between
+from tumorlab.options.allowed import COUNT, POSITIVE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import vector_kernel

@@ -6,7 +6,7 @@ from typing import Literal, Self, override
 import numpy as np
 
 from tumorlab.estimators.base import PathStep, Selector, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, POSITIVE, OneOf
+from tumorlab.options.allowed import COUNT, POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.compiled import kernel, vector_kernel

@@ -5,9 +5,9 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Selector, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, FLAG
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
+from tumorlab.options.allowed import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import softmax

@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
-from tumorlab.estimators.parameters import POSITIVE, SHARE
+from tumorlab.options.allowed import POSITIVE, SHARE
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.density import KernelDensity
 from tumorlab.solvers.centres import class_means

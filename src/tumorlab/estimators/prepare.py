@@ -7,8 +7,8 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
 from tumorlab.io.disclosure import coarse_quantiles, moments
+from tumorlab.options.allowed import FLAG, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset, hot_deck
 from tumorlab.runtime.arrays import Floats, spread_evenly
 from tumorlab.scoring.base import FittedStep

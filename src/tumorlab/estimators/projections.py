@@ -7,7 +7,7 @@ import scipy.linalg
 from sklearn.decomposition import PCA
 
 from tumorlab.estimators.base import Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT
+from tumorlab.options.allowed import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.linear import Affine

@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.estimators.base import Seed, Selector, Transformer, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split, grow_forest
-from tumorlab.estimators.parameters import COUNT, OneOf
+from tumorlab.options.allowed import COUNT, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select

@@ -6,7 +6,7 @@ from typing import Self, override
 import numpy as np
 
 from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
-from tumorlab.estimators.parameters import POSITIVE
+from tumorlab.options.allowed import POSITIVE
 from tumorlab.resampling.calibration import row_weights
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep

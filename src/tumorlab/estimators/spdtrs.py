@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Selector, parameter, with_parameters
-from tumorlab.estimators.parameters import Between
+from tumorlab.options.allowed import Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel

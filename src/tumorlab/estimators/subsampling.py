@@ -5,7 +5,7 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT
+from tumorlab.options.allowed import COUNT
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
-from tumorlab.estimators.parameters import POSITIVE, OneOf
+from tumorlab.options.allowed import POSITIVE, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import FittedStep

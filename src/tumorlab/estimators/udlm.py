@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClusterMixin
 
 from tumorlab.estimators.base import BaseStep, Classifier, Seed, parameter, with_parameters
-from tumorlab.estimators.parameters import COUNT, Between
+from tumorlab.options.allowed import COUNT, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 from tumorlab.scoring.linear import Affine

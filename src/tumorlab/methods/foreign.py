@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 
 from tumorlab.errors import InputError, Option
-from tumorlab.estimators.base import BaseStep
+from tumorlab.estimators.base import BaseStep, Seed, with_parameters
 from tumorlab.methods.classifiers import PREPARE
 from tumorlab.methods.declaration import Method, step
 from tumorlab.resampling.dataset import Dataset
@@ -28,9 +28,10 @@ def foreign_method(estimator: Any, name: str) -> Method:
     return Method(name, summary, lambda shape: {name: space}, is_storable=False)
 
 
+@with_parameters
 class Foreign(BaseStep):
-    def __init__(self, estimator: Any, random_state: int = 0) -> None:
-        self.estimator, self.random_state = estimator, random_state
+    estimator: Any = None
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:

@@ -38,3 +38,8 @@ class OneOf:
 
 
 type Allowed = Between | OneOf
+
+POSITIVE = Between(1e-9, 1e9)
+COUNT = Between(1, whole=True)
+SHARE = Between(1e-3, 1)
+FLAG = OneOf((True, False))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,10 @@ class Dataset:
 
     def with_numbers(self, X: Floats, blocks: np.ndarray | None = None) -> Dataset:
         return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64), blocks=blocks)
+
+    def transformed(self, step: Any) -> Dataset:
+        """These rows, mapped by a step that is fitted to them."""
+        return self.with_numbers(step.fit_step(self)(self.X))
 
     def class_counts(self) -> Ints:
         return np.bincount(self.y, minlength=self.n_classes)

@@ -1,5 +1,6 @@
 """Grouping unlabelled images or rows with the UDLM swarm."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,8 +64,8 @@ def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
         X, n_levels, names = (
             _by_texture(table, imaging, options) if imaging else _by_columns(table, options)
         )
-        rows = Dataset(X, np.zeros(len(X), np.int64), np.arange(len(X)), 1, n_levels)
-        scaled = rows.with_numbers(Preparer(mark_gaps=False).fit_step(rows)(X))
+        rows = replace(Dataset.of(X, np.zeros(len(X), np.int64)), n_levels=n_levels)
+        scaled = rows.transformed(Preparer(mark_gaps=False))
         swarm.fit_step(scaled)
     distances = np.linalg.norm(scaled.X - swarm.cluster_centers_[swarm.labels_], axis=1)
     columns = names | {"cluster": swarm.labels_ + 1, "distance": distances}

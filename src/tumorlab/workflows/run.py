@@ -1,5 +1,6 @@
 """What `train` and `evaluate` return, and the folder that they write."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -14,8 +15,6 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
-from tumorlab.options import ScoringOptions
-from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
 from tumorlab.results import Metrics, Results
 from tumorlab.runtime.parallel import using_cores
@@ -98,21 +97,10 @@ class Run:
             else {}
         )
 
-    @takes(ScoringOptions)
-    def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
-        """Score new patients with the model.
-
-        Parameters
-        ----------
-        data : path or pandas.DataFrame
-            A table, or a folder of images.
-
-        Returns
-        -------
-        pandas.DataFrame
-            A row for each row of `data`, with a frame's index.
-        """
-        return self.model.predict(data, **vars(options))
+    @property
+    def predict(self) -> "Callable[..., pd.DataFrame]":
+        """Score new patients: the same as ``model.predict``."""
+        return self.model.predict
 
     def summary(self, spell: Spelling = as_keyword) -> str:
         """The text that printing gives. `spell` words the options that it names."""

@@ -64,7 +64,7 @@ def _one_magnification(
     study: Study, sheet: Sheet, power: str, rows: Mask, n_splits: int
 ) -> list[Line]:
     part = study.only(rows)
-    scaled = part.dataset.with_numbers(Preparer().fit_step(part.dataset)(part.dataset.X))
+    scaled = part.dataset.transformed(Preparer())
     splits = parallel_map(lambda number: _on_split(part, scaled, number), range(n_splits))
     measures = {
         method: measures_of(

@@ -92,7 +92,7 @@ def _out_of_fold_masses(study: Study, y: Ints, n_repeats: int) -> Floats:
     whole = Dataset.of(study.dataset.X, y)
     is_pixel = study.dataset.block_names() == "pixels"
     texture, pixels = (whole.columns(np.flatnonzero(part)) for part in (~is_pixel, is_pixel))
-    texture = texture.with_numbers(Preparer().fit_step(texture)(texture.X))
+    texture = texture.transformed(Preparer())
     folds = [assign_folds(y, whole.groups, N_FOLDS, (study.seed, r)) for r in range(n_repeats)]
     splits = [(r, folds[r] == fold) for r in range(n_repeats) for fold in range(N_FOLDS)]
     masses, done = np.zeros((2, n_repeats, len(y), 3)), count(1)

@@ -1,6 +1,5 @@
 """The PCLDA paper: principal components and discriminants, then an SVM or kNN, on PLCO."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -61,10 +60,7 @@ def within_whiskers(X: Floats) -> Mask:
 def run(study: Study, sheet: Sheet) -> Reproduction:
     cleaned, n_removed, is_rule_applied = _clean(study.dataset)
     describe_study(study, sheet)
-    reduced = {
-        name: cleaned.with_numbers(kind().fit_step(cleaned)(cleaned.X))
-        for name, kind in REDUCERS.items()
-    }
+    reduced = {name: cleaned.transformed(kind()) for name, kind in REDUCERS.items()}
     n_splits = study.by_effort(3, 10 if len(cleaned) > 10_000 else 20)
 
     def scores_on(job: tuple[str, int]) -> tuple[Dataset, Floats]:
@@ -137,15 +133,11 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
 def _clean(dataset: Dataset) -> tuple[Dataset, int, bool]:
     """The paper's preparation, on all rows. Min-max scaling would not survive standardising."""
     prepare = Preparer(mark_gaps=False, fill="minimum", most_missing=0.7)
-    filled = prepare.fit_step(dataset)(dataset.X)
-    is_kept = within_whiskers(filled)
+    filled = dataset.transformed(prepare)
+    is_kept = within_whiskers(filled.X)
     is_applied = np.bincount(dataset.y[is_kept], minlength=dataset.n_classes).min() >= 5
-    kept = dataset.with_numbers(filled).rows(is_kept | ~is_applied)
-    return (
-        replace(kept, X=Preparer().fit_step(kept)(kept.X)),
-        int((~is_kept).sum()),
-        bool(is_applied),
-    )
+    kept = filled.rows(is_kept | ~is_applied).transformed(Preparer())
+    return kept, int((~is_kept).sum()), bool(is_applied)
 
 
 def _reduction_section(study: Study, sheet: Sheet, cleaned: Dataset, reduced: Dataset) -> None:

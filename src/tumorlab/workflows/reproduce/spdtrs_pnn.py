@@ -204,14 +204,10 @@ def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset)
     for name, reducer in {"SNE": SNE, "SPE": SPE, "NCA": NCA, "NRS": None}.items():
         classifier, n_published, published = PUBLISHED_BEST[name]
         sizes = sorted({*range(1, 16, 5 if study.options.effort == "quick" else 1), n_published})
-        reduced = parallel_map(
-            lambda n, kind=reducer: (  # type: ignore[misc]
-                scaled.with_numbers(kind(n_components=n).fit_step(scaled)(scaled.X))
-                if kind
-                else scaled.columns(nrs.selected_[:n])
-            ),
-            sizes,
-        )
+        if reducer:
+            reduced = parallel_map(scaled.transformed, [reducer(n_components=n) for n in sizes])
+        else:
+            reduced = [scaled.columns(nrs.selected_[:n]) for n in sizes]
         accuracies = np.array([_test_accuracies(study, each) for each in reduced])
         ours = accuracies[sizes.index(n_published), CLASSIFIERS.index(classifier)]
         rows.append(

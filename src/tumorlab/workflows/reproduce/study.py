@@ -79,8 +79,9 @@ class Study:
         whole = cohort_of(table, options, options.progress, methods_of(options))
         cohort = whole.with_predictors([kind for kind in whole.predictors if kind.block])
         check_trainable(cohort)
-        dataset = replace(cohort.dataset, groups=np.arange(len(cohort.y)))
-        return cls(table.source, cohort, dataset, [p.name for p in cohort.predictors], [], options)
+        return cls(
+            table.source, cohort, _by_row(cohort), [p.name for p in cohort.predictors], [], options
+        )
 
     @classmethod
     def _of_table(cls, table: Table, source: Source, options: TrainOptions) -> Study:
@@ -98,12 +99,11 @@ class Study:
             for c in f.columns
         ]
         unaudited = cohort_of(table, replace(options, keep=leaking)) if leaking else cohort
-        position = {predictor.name: j for j, predictor in enumerate(unaudited.predictors)}
-        dataset = Dataset(
-            unaudited.X, cohort.y, np.arange(len(cohort.y)), len(cohort.classes), unaudited.n_levels
+        by_name = {kind.name: kind for kind in unaudited.predictors}
+        in_order = unaudited.with_predictors([by_name[name] for name in unaudited.features])
+        return cls(
+            table.source, cohort, _by_row(in_order), list(in_order.features), leaking, options
         )
-        in_file_order = dataset.columns(np.array([position[name] for name in unaudited.features]))
-        return cls(table.source, cohort, in_file_order, list(unaudited.features), leaking, options)
 
     @property
     def seed(self) -> int:
@@ -154,6 +154,10 @@ class Study:
     def validate(self, *methods: str, **options: Any) -> Run:
         """The same methods through `train`: audited, and nested."""
         return train_cohort(self.cohort, replace(self.options, **options, method=methods))[0]
+
+
+def _by_row(cohort: Cohort) -> Dataset:
+    return replace(cohort.dataset, groups=np.arange(len(cohort.y)))
 
 
 def _only_two_valued_column(table: Table, source: Source) -> str:
