@@ -73,6 +73,7 @@ class MethodResults:
     selection: dict[str, float] | None = None
     selection_overlap: float | None = None
     summary: str = ""
+    by_horizon: dict[str, Metrics] | None = None
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Concordance(Assessor):
     def method_results(self, saved=None):
         return MethodResults({"auroc": self.auroc()})
 
-    def assess_development(self, n_parameters, *, is_lower_bound):
+    def assess_development(self, predictors):
         return self.assess_frozen()
 
     def assess_frozen(self):

@@ -22,7 +22,7 @@ from tumorlab.options import TrainOptions
 from tumorlab.outcomes.classes.sentences import describe_1000
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.opening import describe_subgroups
-from tumorlab.validation.baseline import baseline, count_parameters
+from tumorlab.validation.baseline import baseline, predictors_of
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.shift import shift_results
 from tumorlab.workflows.fitting import train_cohort
@@ -269,7 +269,7 @@ def test_a_block_of_image_measurements_is_one_predictor():
     both = ["image: texture", "age"]
     assert list(importance_of(validation.losses)) == both
     assert baseline(cohort, None, []).n_predictors == 2
-    assert count_parameters(cohort) == 2
+    assert predictors_of(cohort, both).n_parameters == 2
     moved = cohort.X + [bool(p.block) for p in predictors]
     assert [c.name for c in shift_results(run.model, replace(cohort, X=moved)).columns] == both
     assert {p.low for p in run.model.predictors if p.block} == {None}

@@ -16,6 +16,7 @@ from tumorlab.exhibits.cells import percent, with_interval
 from tumorlab.report import wording
 from tumorlab.report.opening import describe_missing
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.validation.baseline import predictors_of
 
 
 def said(run):
@@ -142,7 +143,7 @@ def test_patients_who_are_copies_count_once(clinic_run):
     assert "independent" not in wording.describe_cohort(replace(results, n_groups=159))
     groups = np.unique(cohort.groups // 8 * 2 + cohort.y, return_inverse=True)[1]
     joined = replace(whole, predictions=replace(whole.predictions, groups=groups))
-    size = joined.assess_development(4, is_lower_bound=False).sample_size
+    size = joined.assess_development(predictors_of(cohort, [])).sample_size
     assert size.n_independent == groups.max() + 1 <= 40
 
 

@@ -75,8 +75,8 @@ class Cohort:
     @property
     def dataset(self) -> Dataset:
         blocks = np.array([kind.block for kind in self.predictors]) if self.imaging else None
-        by_column = self.n_levels, blocks
-        return Dataset(self.X, self.y, self.groups, len(self.classes), *by_column, self.y_extra)
+        rest = self.n_levels, blocks, self.y_extra, self.outcome.times
+        return Dataset(self.X, self.y, self.groups, len(self.classes), *rest)
 
     @property
     def n_patients(self) -> int:

@@ -47,13 +47,15 @@ class Outcome(Tagged, ABC):
     """What is predicted. It holds no row, and is saved in the model.
 
     Every kind sorts its rows into `classes`, such as censored and died. Folds are stratified by
-    them, and the audit looks for columns that give them away.
+    them, and the audit looks for columns that give them away. Where a risk depends on time,
+    a method gives it at each of `times`.
     """
 
     tag, default_kind = "outcome", "classes"
 
     target: str
     classes: tuple[Label, ...]
+    times: tuple[float, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -119,6 +121,19 @@ class Outcome(Tagged, ABC):
     def reporter(cls) -> type[Reporter]: ...
 
 
+@dataclass(frozen=True)
+class Predictors:
+    """A study's candidates. With images, `n_parameters` is a lower bound.
+
+    `leading` holds the most important of the table's columns, under their `names`.
+    """
+
+    n_parameters: int
+    has_images: bool
+    leading: Dataset
+    names: list[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Assessor(ABC):
     """The metrics of some predictions. Every kind has an `auroc` among them.
@@ -148,7 +163,7 @@ class Assessor(ABC):
         """The fields of a `Comparison` with an existing score, which these rows have."""
 
     @abstractmethod
-    def assess_development(self, n_parameters: int, *, is_lower_bound: bool) -> Assessment: ...
+    def assess_development(self, predictors: Predictors) -> Assessment: ...
 
     @abstractmethod
     def assess_frozen(self) -> Assessment: ...

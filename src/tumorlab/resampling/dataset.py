@@ -15,7 +15,8 @@ class Dataset:
 
     `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers. Where
     there are images, `blocks` names the block of each column; it is "" for the table's own.
-    `y_extra` is whatever else the outcome holds of each row, such as a follow-up time.
+    `y_extra` is whatever else the outcome holds of each row, such as a follow-up time, and
+    `times` are those at which a risk is then wanted.
     """
 
     X: Floats
@@ -25,6 +26,7 @@ class Dataset:
     n_levels: Ints
     blocks: np.ndarray | None = None
     y_extra: np.ndarray | None = None
+    times: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> Dataset:

@@ -10,6 +10,7 @@ from tumorlab.errors import format_value
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.summary import feature_groups
+from tumorlab.outcomes.base import Predictors
 from tumorlab.results import Baseline, Counts, Description, PredictorSummary
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
@@ -19,6 +20,7 @@ from tumorlab.validation.evaluation_columns import Strata
 MAX_DESCRIBED = 60
 MAX_LEVELS = 12
 MAX_SOURCES = 6
+MAX_LEADING = 12
 
 
 def baseline(
@@ -103,7 +105,13 @@ def _levels(
     return levels | ({"(rare values)": rest} if any(n for n, _ in rest) else {})
 
 
-def count_parameters(cohort: Cohort) -> int:
-    """A block of image measurements counts as one."""
-    firsts = [cohort.predictors[js[0]] for js in feature_groups(cohort.predictors).values()]
-    return sum(max(len(kind.levels) - 1, 1) for kind in firsts)
+def predictors_of(cohort: Cohort, foremost: Sequence[str]) -> Predictors:
+    """A block of image measurements counts as one parameter."""
+    firsts = {n: cohort.predictors[js[0]] for n, js in feature_groups(cohort.predictors).items()}
+    leading = [firsts[name] for name in foremost if not firsts[name].block][:MAX_LEADING]
+    return Predictors(
+        sum(max(len(kind.levels) - 1, 1) for kind in firsts.values()),
+        any(kind.block for kind in firsts.values()),
+        cohort.with_predictors(leading).dataset,
+        [kind.name for kind in leading],
+    )

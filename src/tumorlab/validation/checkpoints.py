@@ -40,7 +40,7 @@ class Checkpoints:
                 list(features),
             ),
             *(dataset.X, dataset.y, dataset.groups, dataset.n_levels, dataset.block_names()),
-            *(dataset.n_classes, dataset.y_extra, *features.values()),
+            *(dataset.n_classes, dataset.y_extra, dataset.times, *features.values()),
         )
         places = [self.folder / _digest(whole, *vars(split).values()) for split in splits]
         self.used += places

@@ -17,7 +17,7 @@ from tumorlab.options.declaration import takes
 from tumorlab.results import HoldoutResults
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.validation.baseline import baseline, count_parameters
+from tumorlab.validation.baseline import baseline, predictors_of
 from tumorlab.validation.checkpoints import resuming
 from tumorlab.validation.drivers import drivers_in, validated_drivers
 from tumorlab.validation.evaluation_columns import EvaluationColumns, read_evaluation_columns
@@ -87,10 +87,9 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     if columns.site:
         left_out = leave_sites_out(cohort, columns.site, config, options)
         found["sites"] = replace(found["sites"], left_out=left_out)
-    has_images = any(kind.block for kind in cohort.predictors)
     run = run.adding(
         **found,
-        assessment=whole.assess_development(count_parameters(cohort), is_lower_bound=has_images),
+        assessment=whole.assess_development(predictors_of(cohort, list(importance))),
         importance=importance,
         drivers=validated_drivers(importance, cohort, config, validation.folds[0], options),
         baseline=baseline(

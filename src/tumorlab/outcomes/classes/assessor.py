@@ -6,7 +6,7 @@ from typing import Any, Self, override
 
 import numpy as np
 
-from tumorlab.outcomes.base import Assessor
+from tumorlab.outcomes.base import Assessor, Predictors
 from tumorlab.outcomes.classes.curves import ClassCurves, mean_roc
 from tumorlab.outcomes.classes.recalibration import recalibration_results
 from tumorlab.outcomes.classes.results import ClassAssessment, SampleSize
@@ -86,7 +86,7 @@ class ClassAssessor(Assessor):
         }
 
     @override
-    def assess_development(self, n_parameters: int, *, is_lower_bound: bool) -> ClassAssessment:
+    def assess_development(self, predictors: Predictors) -> ClassAssessment:
         """Patients who are copies of one another count once."""
         a, labels = self.predictions, self.outcome.labels
         n_groups, events = n_distinct(a.groups), groups_by_class(a.y, a.groups)
@@ -96,7 +96,7 @@ class ClassAssessor(Assessor):
             share, auroc = min(int(events[k]), n_groups - 1) / n_groups, part.estimate("auroc")
             is_known, cautious = auroc.low > 0.5, CAUTIOUS_FIT * max_r_squared(share)
             fit = r_squared_for(auroc.value, share) if is_known else cautious
-            criteria = riley(n_parameters, fit, share)
+            criteria = riley(predictors.n_parameters, fit, share)
             return SampleSize(
                 n_groups >= criteria.required,
                 **asdict(criteria),
@@ -104,8 +104,8 @@ class ClassAssessor(Assessor):
                 prevalence=share,
                 r_squared=fit,
                 is_fit_observed=is_known,
-                n_parameters=n_parameters,
-                is_lower_bound=is_lower_bound,
+                n_parameters=predictors.n_parameters,
+                is_lower_bound=predictors.has_images,
                 n_independent=n_groups,
             )
 
