@@ -35,8 +35,8 @@ def group_lookalikes(
     rows = np.arange(len(cases))
     _, firsts, pictures = np.unique(fingerprints.digests, return_index=True, return_inverse=True)
     one, other, share = near_pairs(fingerprints.thumbnails[firsts]).T
-    for most_share in STRANGER_SHARES:
-        is_near = share < most_share
+    for max_share in STRANGER_SHARES:
+        is_near = share < max_share
         near = firsts[one[is_near].astype(int)], firsts[other[is_near].astype(int)]
         copies = join_linked(rows, np.append(rows, near[0]), np.append(firsts[pictures], near[1]))
         groups = join_shared(patients, copies)
@@ -74,9 +74,8 @@ def _findings(cases: Sequence[Case], pictures: Ints, copies: Ints, y: Ints) -> l
     found: dict[str, list[str]] = {kind: [] for kind in MESSAGES}
     for rows in sets.values():
         # One file with several lesions is no copy.
-        if len({cases[row].image for row in rows}) == 1 and len(
-            {cases[row] for row in rows}
-        ) == len(rows):
+        distinct = {cases[row] for row in rows}
+        if len({case.image for case in distinct}) == 1 and len(distinct) == len(rows):
             continue
         names = " = ".join(cases[row].name for row in rows)
         found["near_duplicates" if len(set(pictures[rows])) > 1 else "duplicates"].append(names)

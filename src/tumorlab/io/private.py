@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -23,11 +23,7 @@ def cache_folder(name: str, within: Path | None) -> Path:
 def cache_entry(path: Path) -> Iterator[IO[bytes]]:
     """A file that appears whole, or raises OSError."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        try:
-            yield file
-            file.close()
-            Path(file.name).replace(path)
-        finally:
-            with suppress(OSError):
-                Path(file.name).unlink()
+    with NamedTemporaryFile(dir=path.parent, delete_on_close=False) as file:
+        yield file
+        file.close()
+        Path(file.name).replace(path)
