@@ -1,8 +1,9 @@
 """From a table's cells to each row's image, and its mask or region."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -46,9 +47,10 @@ def imaging_of(table: Table, options: FileOptions, known: Imaging | None = None)
     image = options.image or (known and known.image)
     if not image:
         if options.mask or options.region:
+            column = Option("image", choices=tuple(table.cells))
             raise InputError(
-                t"{Option('mask')} and {Option('region')} need {Option('image')}, the column that "
-                t"names the images."
+                t"{Option('mask')} and {Option('region')} need {column}, the column that names the "
+                t"images."
             )
         return None
     mask, region = options.mask, options.region
@@ -70,27 +72,19 @@ def file_names(table: Table, column: str) -> list[str]:
 def cases_of(table: Table, imaging: Imaging, rows: Ints, options: FileOptions) -> list[Case]:
     names = file_names(table, imaging.image)
     if unnamed := [row for row in rows if not names[row]]:
-        raise InputError(
-            f"Column {imaging.image!r} of {table.source} names no image in "
-            f"{table.name_rows(np.array(unnamed))}. Fill it in, or delete such rows."
-        )
+        where = table.name_rows(np.array(unnamed))
+        fault = f"Column {imaging.image!r} of {table.source} names no image in {where}."
+        raise InputError(f"{fault} Fill it in, or delete such rows.", "bad_values", [imaging.image])
     masks = file_names(table, imaging.mask) if imaging.mask else [""] * len(table)
     regions = _regions(table, imaging, options)
     finder = _Finder(table.folder or options.within or Path(), options.within)
-    cases = [
-        Case(
-            names[row],
-            finder.find(names[row]),
-            finder.find_several(masks[row]),
-            regions[row],
-            options.within,
-        )
-        for row in rows
-    ]
+    cases = [finder.case(names[row], masks[row], regions[row]) for row in rows]
     if finder.absent:
         raise InputError(
             f"{table.source} names {counted(len(finder.absent), 'file')} that cannot be found: "
-            f"{listing(finder.absent)}. Relative paths start at {finder.folder.absolute()}."
+            f"{listing(finder.absent)}. Relative paths start at {finder.folder}.",
+            "missing_file",
+            values=finder.absent,
         )
     return cases
 
@@ -104,7 +98,9 @@ def _regions(table: Table, imaging: Imaging, options: FileOptions) -> list[Regio
         if len(values.unread):
             raise InputError(
                 t"Column {name!r} of {table.source} must hold pixels for {Option('region')}, but "
-                t"{table.name_rows(values.unread)} cannot be read as a number."
+                t"{table.name_rows(values.unread)} cannot be read as a number.",
+                "bad_values",
+                [name],
             )
     numbers = np.column_stack([values.numbers for values in columns])
     return [() if np.isnan(row).any() else tuple(row.tolist()) for row in numbers]
@@ -116,14 +112,16 @@ class _Finder:
     def __init__(self, folder: Path, within: Path | None) -> None:
         self.folder, self.within = folder.absolute(), within and within.resolve()
         self.absent: dict[str, None] = {}
-        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._listing = cache(lambda folder: _by_spelling(folder.glob("*")))
 
-    def find_several(self, names: str) -> tuple[Path, ...]:
-        is_one = MASK_SEPARATOR not in names or self._locate(names)
-        parts = [names] if is_one else names.split(MASK_SEPARATOR)
-        return tuple(self.find(part.strip()) for part in parts if part)
+    def case(self, name: str, masks: str, region: Region) -> Case:
+        image = self._find(name)
+        is_one = MASK_SEPARATOR not in masks or self._locate(masks)
+        parts = [masks] if is_one else masks.split(MASK_SEPARATOR)
+        found = tuple(self._find(part.strip()) for part in parts if part)
+        return Case(name, image, found, region, self.within)
 
-    def find(self, name: str) -> Path:
+    def _find(self, name: str) -> Path:
         path = self._locate(name)
         if path is None:
             self.absent[name] = None
@@ -136,42 +134,33 @@ class _Finder:
         for part in Path(name.replace("\\", "/")).parts:
             if not os.path.lexists(path / part):
                 alike = self._listing(path).get(part.casefold(), [])
-                part = alike[0] if len(alike) == 1 else part
+                part = alike[0].name if len(alike) == 1 else part
             path /= part
-        self._check_inside(name, path)
-        if os.path.isfile(path):  # noqa: PTH113
+        if os.path.isfile(self._check_inside(name, path)):  # noqa: PTH113
             return path
         elsewhere = self._deeper.get(name.casefold(), [])
         if len(elsewhere) > 1:
-            raise InputError(f"{name!r} could be {listing(elsewhere, 3)}. Write its folder too.")
+            message = f"{name!r} could be {listing(elsewhere, 3)}. Write its folder too."
+            raise InputError(message, "ambiguous", values=[name])
         return self._check_inside(name, elsewhere[0]) if elsewhere else None
 
     def _check_inside(self, name: str, path: Path) -> Path:
         if self.within and not path.resolve().is_relative_to(self.within):
-            raise InputError(f"{name!r} is outside the folder that images must come from.")
+            message = f"{name!r} is outside the folder that images must come from."
+            raise InputError(message, "bad_values", values=[name])
         return path
 
     @cached_property
     def _deeper(self) -> dict[str, list[Path]]:
         """A table often gives bare names, with the files in a folder such as images/."""
-        found: dict[str, list[Path]] = {}
-        for path in islice((self.within or self.folder).rglob("*"), 2 * MAX_IMAGES):
-            if not path.name.startswith(".") and path.is_file():
-                for spelling in _spellings(path):
-                    found.setdefault(spelling, []).append(path)
-        return found
-
-    def _listing(self, folder: Path) -> dict[str, list[str]]:
-        if folder not in self._listings:
-            entries = self._listings[folder] = {}
-            for entry in folder.glob("*"):
-                for spelling in _spellings(entry):
-                    entries.setdefault(spelling, []).append(entry.name)
-        return self._listings[folder]
+        paths = islice((self.within or self.folder).rglob("*"), 2 * MAX_IMAGES)
+        return _by_spelling(p for p in paths if not p.name.startswith(".") and p.is_file())
 
 
-def _spellings(path: Path) -> set[str]:
-    return {
-        path.name.casefold(),
-        (path.stem if path.suffix.lower() in SUFFIXES else path.name).casefold(),
-    }
+def _by_spelling(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in paths:
+        stem = path.stem if path.suffix.lower() in SUFFIXES else path.name
+        for spelling in {path.name.casefold(), stem.casefold()}:
+            found.setdefault(spelling, []).append(path)
+    return found
