@@ -11,13 +11,28 @@ from pictures import disc, picture
 from scipy import ndimage
 from skimage import exposure, feature, measure
 
-from tumorlab.imaging.glcm import FEATURES, cooccurrences, glcm_features, matrix_features
+from tumorlab.imaging import glcm
+from tumorlab.imaging.glcm import FEATURES, glcm_features
 from tumorlab.imaging.mammogram import clean_up, equalise, find_breast
 from tumorlab.imaging.patterns import binary_patterns, coarseness
 from tumorlab.imaging.roi import ImageROI
 from tumorlab.imaging.shape import shape
+from tumorlab.io.images.image import IntensityImage
 
 PLANAR = [(0, 1), (1, -1), (1, 0), (1, 1)]
+
+
+def cooccurrences(levels, n, distance=1):
+    """The kernel's counts, made symmetric."""
+    one_way = glcm._count_pairs(levels, n + 1, distance)[:, 1:, 1:].astype(int)
+    return one_way + one_way.swapaxes(1, 2)
+
+
+def matrix_features(counts):
+    """The kernel's features of any matrix, such as several merged ones."""
+    features = np.zeros(len(FEATURES))
+    glcm._add_features(np.pad(counts, (1, 0)).astype(np.uint32), glcm._COUNT_BITS, features)
+    return features
 
 
 def naive_counts(levels, offset, n):
@@ -69,7 +84,7 @@ def test_all_150_of_ibsis_reference_values(shared):
         return np.mean([matrix_features(matrix) for matrix in matrices], axis=0)
 
     ours = {
-        "2D, averaged": glcm_features(volume, 6).mean(axis=0),
+        "2D, averaged": np.mean([[*glcm_features(each, 6).values()] for each in volume], axis=0),
         "2D, slice-merged": averaged(planar.sum(axis=1)),
         "2.5D, direction-merged": averaged(planar.sum(axis=0)),
         "2.5D, merged": matrix_features(planar.sum(axis=(0, 1))),
@@ -92,12 +107,12 @@ def test_masked_features_are_those_of_the_definitions(seed):
     matrices = [naive_counts(levels, np.multiply(o, distance), n) for o in PLANAR]
     np.testing.assert_array_equal(cooccurrences(levels, n, distance), matrices)
     expected = np.mean([naive_features(matrix) for matrix in matrices], axis=0)
-    np.testing.assert_allclose(glcm_features(levels, n, distance), expected, atol=1e-9)
+    np.testing.assert_allclose([*glcm_features(levels, n, distance).values()], expected, atol=1e-9)
 
 
 def test_features_agree_with_scikit_image_and_mahotas():
     levels = picture(shape=(300, 200)) // 8
-    ours = dict(zip(FEATURES, glcm_features(levels + 1, 32), strict=True))
+    ours = glcm_features(levels + 1, 32)
     matrices = feature.graycomatrix(levels, [1], np.arange(4) * np.pi / 4, 32, symmetric=True)
     theirs = {"energy": "ASM", "contrast": "contrast", "inv_diff_mom": "homogeneity"}
     for name, other in (theirs | {"corr": "correlation"}).items():
@@ -107,14 +122,9 @@ def test_features_agree_with_scikit_image_and_mahotas():
     assert [ours[name] for name in names] == pytest.approx(haralick[[7, 8, 10, 11, 12]])
 
 
-def test_a_stack_gives_each_pictures_own_features():
-    stack = np.array([picture(seed) // 8 + 1 for seed in range(5)])
-    np.testing.assert_array_equal(glcm_features(stack, 32)[3], glcm_features(stack[3], 32))
-
-
 @pytest.mark.parametrize("levels", [np.ones((16, 16)), np.zeros((4, 4)), np.eye(1)])
 def test_a_flat_or_empty_region_has_the_documented_values(levels):
-    ours = dict(zip(FEATURES, glcm_features(levels.astype(np.uint8), 32), strict=True))
+    ours = glcm_features(levels.astype(np.uint8), 32)
     assert np.isfinite(list(ours.values())).all()
     assert [ours[n] for n in ("energy", "corr", "contrast", "info_corr2")] == [1, 1, 0, 0]
 
@@ -155,7 +165,7 @@ def test_binary_patterns_count_the_arcs_of_brighter_neighbours():
 
 def test_shape_agrees_with_scikit_image():
     mask = disc((300, 300), 70, spikes=0.3)[:, ::2]
-    ours = shape(ImageROI(np.zeros(mask.shape, np.uint16), mask))
+    ours = shape(ImageROI(IntensityImage(np.zeros(mask.shape, np.uint16)), mask), "mask")
     [theirs] = measure.regionprops(mask.astype(int))
     assert np.exp(ours["log_area"]) == pytest.approx(theirs.area)
     assert ours["solidity"] == pytest.approx(theirs.solidity, abs=0.02)
@@ -172,6 +182,6 @@ def test_the_clean_up_keeps_the_breast_and_loses_the_label():
     diamond = ndimage.iterate_structure(ndimage.generate_binary_structure(2, 1), 3)
     np.testing.assert_array_equal(find_breast(film), ndimage.binary_erosion(breast, diamond))
     np.testing.assert_allclose(equalise(film) / 255, exposure.equalize_hist(film), atol=0.003)
-    cleaned = clean_up(ImageROI(film))
-    assert max(cleaned.tissue.shape) < 120
-    assert not cleaned.equalised[~cleaned.tissue].any()
+    equalised, tissue = clean_up(ImageROI(IntensityImage(film)))
+    assert max(tissue.shape) < 120
+    assert not equalised[~tissue].any()

@@ -1,6 +1,7 @@
 """Traits of the files, not of the patients, that give the class away."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from scipy import special
 from tumorlab.auditing.association import measure_association
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.header import Header
+from tumorlab.io.images.image import format_size
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Ints, Mask
@@ -20,10 +22,10 @@ MAX_CHANCE = 0.002
 def find_shortcuts(
     headers: Sequence[Header], is_colour: Mask, y: Ints, patients: Ints
 ) -> Iterator[Finding]:
-    areas = np.array([header.width * header.height for header in headers])
+    areas = np.array([prod(header.shape) for header in headers])
     traits: dict[str, list[ArrayLike]] = {
         "size": [
-            [f"{header.width}x{header.height}" for header in headers],
+            [format_size(header.shape) for header in headers],
             np.searchsorted(np.quantile(areas, [0.25, 0.5, 0.75]), areas),
         ],
         "format": [[header.format for header in headers], is_colour],
@@ -49,11 +51,6 @@ def _auroc_past_chance(values: np.ndarray, y: Ints) -> float:
     freedom = max((counts.shape[0] - 1) * (counts.shape[1] - 1), 1)
     if special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > MAX_CHANCE:
         return 0.5
-    dataset = Dataset(
-        codes[:, None].astype(float),
-        y,
-        np.arange(len(y)),
-        counts.shape[1],
-        codes.max(keepdims=True) + 1,
-    )
+    X, n_levels = codes[:, None].astype(float), codes.max(keepdims=True) + 1
+    dataset = Dataset(X, y, np.arange(len(y)), counts.shape[1], n_levels)
     return float(measure_association(dataset).strength[0])

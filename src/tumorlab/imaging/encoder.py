@@ -1,4 +1,4 @@
-"""A frozen pretrained network's description of a scene.
+"""A frozen pretrained network's description of an image.
 
 Early layers see texture and late ones see form, so four depths are each averaged over the picture.
 A lesion is seen close up, as it is and mirrored, and is also averaged over its outline alone. A
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from inspect import signature
+from itertools import product
 from threading import Lock
 from typing import Any
 
@@ -18,7 +19,7 @@ import numpy as np
 from tumorlab.errors import InputError, Option
 from tumorlab.imaging.encoder_files import EncoderFiles, find_encoder
 from tumorlab.imaging.planes import Plane, resized, usual_range
-from tumorlab.imaging.roi import ImageROI
+from tumorlab.imaging.roi import ImageROI, Window
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.device import torch_device
 
@@ -32,48 +33,49 @@ IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.2
 _loading = Lock()
 
 
-def encode(files: EncoderFiles, scene: ImageROI, hidden: Sequence[Mask] = ()) -> Floats:
-    """One row for the scene, and one more for each `hidden` part left out of the averages."""
+def encode(roi: ImageROI, encoder: EncoderFiles) -> Floats:
+    return _describe(roi, (), encoder)[0]
+
+
+def occlude(roi: ImageROI, cells: Sequence[Window], encoder: EncoderFiles) -> Floats:
+    """One pass serves all the cells: each is left out of the averages in turn."""
+    return _describe(roi, cells, encoder)[1:]
+
+
+def _describe(roi: ImageROI, hidden: Sequence[Window], encoder: EncoderFiles) -> Floats:
     with _loading:
-        network = _load(files)
-    pools = [np.ones(scene.pixels.shape[:2], bool)]
-    pools += [] if scene.outline is None else [scene.outline]
-    weights = pools + [pool & ~part for part in hidden for pool in pools]
-    is_close_up = scene.outline is not None
-    picture = _for_network(_framed(scene, scene.pixels) if is_close_up else scene.pixels)
-    weights = [_framed(scene, each) if is_close_up else each for each in weights]
+        network = _load(encoder)
+    pools = [np.ones(roi.image.shape, bool)] + ([] if roi.mask is None else [roi.mask])
+    weights = [_framed(roi, pool) for pool in pools]
+    for cell, pool in product(hidden, pools):
+        shown = pool.copy()
+        shown[cell] = False
+        weights.append(_framed(roi, shown))
     described = [
         np.hstack([_average(grid[:, ::step], weights) for grid in network.grids(view[:, ::step])])
-        for view, step in _views(picture, is_close_up)
+        for view, step in _views(roi)
     ]
     return np.mean(described, axis=0, dtype=np.float64).reshape(1 + len(hidden), -1)
 
 
-def _framed(scene: ImageROI, values: np.ndarray) -> np.ndarray:
-    """The close-up, with the picture's edge drawn out where the square passes it."""
-    top, left, side = scene.square(CLOSE_UP)
-    rows, columns = np.arange(top, top + side), np.arange(left, left + side)
-    return values.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+def _framed(roi: ImageROI, values: np.ndarray) -> np.ndarray:
+    """A lesion's close-up, with the picture's edge drawn out where the square passes it."""
+    for axis, span in enumerate([] if roi.mask is None else roi.cube(CLOSE_UP)):
+        values = values.take(span, axis, mode="clip")
+    return values
 
 
-def _for_network(pixels: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """With its black and white. Grey is stretched at both ends; colour keeps its hues."""
-    low, high = usual_range(pixels)
-    return pixels, low if pixels.ndim == 2 else 0.0, high
-
-
-def _views(
-    picture: tuple[np.ndarray, float, float], is_close_up: bool
-) -> Iterator[tuple[Plane, int]]:
+def _views(roi: ImageROI) -> Iterator[tuple[Plane, int]]:
     """Each view as colours from 0 to 1, with -1 if it is to be mirrored."""
-    pixels, black, white = picture
+    pixels = _framed(roi, roi.image.array)
+    low, white = usual_range(pixels)
+    # Grey is stretched at both ends; colour keeps its hues.
+    black = 0.0 if roi.image.has_channels else low
     tall = np.clip(pixels.shape[0] / pixels.shape[1], 1 / MAX_STRETCH, MAX_STRETCH) ** 0.5
-    for side, step in zip((SIDE, SIDE) if is_close_up else WHOLE_SIDES, (-1, 1), strict=True):
+    for side, step in zip(WHOLE_SIDES if roi.mask is None else (SIDE, SIDE), (-1, 1), strict=True):
         height, width = (14 * round(side * factor / 14) for factor in (tall, 1 / tall))
-        view = (np.atleast_3d(resized(pixels, height, width)) - np.float32(black)) / max(
-            white - black, 1
-        )
-        yield np.broadcast_to(view.clip(0, 1), (height, width, 3)), step
+        view = np.atleast_3d(resized(pixels, height, width)) - np.float32(black)
+        yield np.broadcast_to((view / max(white - black, 1)).clip(0, 1), (height, width, 3)), step
 
 
 def _average(grid: Plane, weights: list[Mask]) -> Plane:
@@ -94,19 +96,14 @@ class _Network:
 
         colours = torch.from_numpy((view - self.mean) / self.deviation).permute(2, 0, 1)[None]
         any_size = {"interpolate_pos_encoding"} & set(signature(self.model.forward).parameters)
+        flags = dict.fromkeys(["output_hidden_states", *any_size], True)
         with torch.inference_mode():
-            layers = self.model(
-                colours.to(torch_device()),
-                output_hidden_states=True,
-                **dict.fromkeys(any_size, True),
-            ).hidden_states
+            layers = self.model(colours.to(torch_device()), **flags).hidden_states
             grids = []
             for depth in range(1, N_DEPTHS + 1):
                 layer = layers[round(depth * (len(layers) - 1) / N_DEPTHS)][0]
                 if layer.ndim == 2:
-                    rows, columns = (
-                        side // self.model.config.patch_size for side in view.shape[:2]
-                    )
+                    rows, columns = (n // self.model.config.patch_size for n in view.shape[:2])
                     # The tokens before these stand for no place.
                     layer = layer[-rows * columns :].reshape(rows, columns, -1)
                 else:
@@ -138,14 +135,14 @@ def _load(files: EncoderFiles) -> _Network:
         preparation = files.folder / "preprocessor_config.json"
         stated = json.loads(preparation.read_bytes()) if preparation.exists() else {}
         mean, deviation = (np.array(stated.get(k, IMAGENET[k]), np.float32) for k in IMAGENET)
-        network = _Network(
-            getattr(model, "vision_model", model).eval().to(torch_device()), mean, deviation
-        )
+        vision = getattr(model, "vision_model", model)
+        network = _Network(vision.eval().to(torch_device()), mean, deviation)
         network.grids(np.zeros((56, 70, 3), np.float32))
     except Exception as error:
         raise InputError(
             t"{files.name} cannot be used as an image encoder ({str(error)[:200]}). Name a vision "
             t"transformer or a convolutional network with {Option('encoder')}, or leave the "
-            t"option out."
+            t"option out.",
+            "unreadable_file",
         ) from error
     return network

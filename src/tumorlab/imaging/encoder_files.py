@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,9 +19,11 @@ FILES = ("config.json", "preprocessor_config.json", "*.safetensors", "*.safetens
 
 @dataclass(frozen=True)
 class EncoderFiles:
-    name: str
-    revision: str | None
-    folder: Path
+    """Its repr keys the cache of features, so it shows the files' content and not their place."""
+
+    name: str = field(repr=False)
+    revision: str | None = field(repr=False)
+    folder: Path = field(repr=False)
     digest: str
 
     def recorded_in(self, imaging: Imaging) -> Imaging:
@@ -44,14 +46,15 @@ def encoder_of(imaging: Imaging, asked: str | None) -> EncoderFiles:
     if asked is None and not (imaging.encoder_revision or Path(str(imaging.encoder)).is_dir()):
         raise InputError(
             t"This model's encoder was in the folder {imaging.encoder}, which is gone. Say where "
-            t"it is now with {Option('encoder', 'FOLDER')}."
+            t"it is now with {Option('encoder', 'FOLDER')}.",
+            "missing_file",
         )
     found = find_encoder(asked or str(imaging.encoder), imaging.encoder_revision)
     if found.digest != imaging.encoder_digest:
         raise InputError(
-            t"{found.name} is not the encoder that this model was trained with, "
-            t"{imaging.encoder}: their files differ. Name the right folder with "
-            t"{Option('encoder')}."
+            t"{found.name} is not the encoder that this model was trained with, {imaging.encoder}: "
+            t"their files differ. Name the right folder with {Option('encoder')}.",
+            "model",
         )
     return found
 
@@ -66,7 +69,8 @@ def find_encoder(name: str, revision: str | None = None) -> EncoderFiles:
         revision = folder.name
     files = sorted(file for pattern in FILES for file in folder.glob(pattern))
     if not {".json", ".safetensors"} <= {file.suffix for file in files}:
-        raise InputError(f"The encoder {name} must have a config.json and .safetensors weights.")
+        message = f"The encoder {name} must have a config.json and .safetensors weights."
+        raise InputError(message, "missing_file", values=[name])
     stamps = tuple((file, file.stat().st_mtime_ns) for file in files)
     return EncoderFiles(name, revision, folder, _digest(stamps))
 
@@ -75,10 +79,8 @@ def _from_hub(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:
-        cached = [
-            try_to_load_from_cache(name, f, revision=revision)
-            for f in (*FILES[:2], "model.safetensors")
-        ]
+        needed = (*FILES[:2], "model.safetensors")
+        cached = [try_to_load_from_cache(name, file, revision=revision) for file in needed]
         if all(isinstance(file, str) for file in cached):
             return Path(str(cached[0])).parent
         logging.getLogger("tumorlab").warning(
@@ -90,7 +92,8 @@ def _from_hub(name: str, revision: str | None) -> Path:
         raise InputError(
             t"The encoder {name!r} is not a folder, and could not be downloaded "
             t"({type(error).__name__}). Copy its files to a folder and give "
-            t"{Option('encoder', 'FOLDER')}, or train without one: {Option('encoder', 'none')}."
+            t"{Option('encoder', 'FOLDER')}, or train without one: {Option('encoder', NONE)}.",
+            "missing_file",
         ) from error
 
 

@@ -15,12 +15,12 @@ THUMBNAIL_SIDE = 24
 TRIMS = (0.0, 0.025, 0.05, 0.08)
 
 
-def fingerprint(scene: ImageROI) -> Floats:
-    grey = grey_of(scene.pixels)
-    region = grey if scene.outline is None else grey[scene.outline]
+def fingerprint(roi: ImageROI) -> Floats:
+    grey = grey_of(roi.image.array)
+    region = grey if roi.mask is None else grey[roi.mask]
     # Six bytes fit a float exactly.
-    digest = int.from_bytes(hashlib.sha256(np.ascontiguousarray(scene.pixels).data).digest()[:6])
-    facts = digest, scene.pixels.ndim == 3, region.min() == region.max(), scene.has_several_labels
+    digest = int.from_bytes(hashlib.sha256(np.ascontiguousarray(roi.image.array).data).digest()[:6])
+    facts = digest, roi.image.has_channels, region.min() == region.max(), roi.has_several_labels
     small = resized(grey, 200, 200).astype(np.float32)
     trimmed = (small[cut : 200 - cut, cut : 200 - cut] for cut in (round(200 * t) for t in TRIMS))
     return np.append(np.array(facts, np.float64), [_detail(part) for part in trimmed])

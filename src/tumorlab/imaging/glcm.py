@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import kernel
-from tumorlab.runtime.parallel import by_blocks
 
 type Levels = NDArray[np.uint8]
 MAX_LEVELS = 255
-PIXELS_PER_TASK = 2**20
 # IBSI's tags, without their "cm_".
 FEATURES = (
     *("joint_max", "joint_avg", "joint_var", "joint_entr", "diff_avg", "diff_var", "diff_entr"),
@@ -25,79 +23,45 @@ N_FEATURES = len(FEATURES)
 _COUNT_BITS: np.ndarray = np.arange(4096) * np.log2(np.arange(4096).clip(1))
 
 
-def glcm_features(levels: Levels, n_levels: int, distance: int = 1) -> Floats:
-    """The FEATURES of a picture, or of each in a stack, averaged over the four directions.
+def glcm_features(levels: Levels, n_levels: int, distance: int = 1) -> dict[str, float]:
+    """The FEATURES of a picture, averaged over the four directions.
 
     A direction with no pair of pixels inside the mask is left out. With none in any direction,
     the features are those of a flat region, whose correlation is 1.
     """
-    stack = _checked(levels, n_levels, distance)
-    features = by_blocks(
-        lambda rows: _stack_features(stack[rows], n_levels, distance, _COUNT_BITS),
-        len(stack),
-        max(1, PIXELS_PER_TASK // stack[0].size),
-    )
-    return features.reshape(*levels.shape[:-2], N_FEATURES)
-
-
-def cooccurrences(levels: Levels, n_levels: int, distance: int = 1) -> NDArray[np.int64]:
-    """One picture's symmetric counts: right, down and left, down, and down and right."""
-    [picture] = _checked(levels, n_levels, distance)
-    counts = np.zeros((4, (n_levels + 1) ** 2), np.uint32)
-    _count_pairs(picture, n_levels + 1, distance, counts)
-    one_way = counts.reshape(4, n_levels + 1, -1)[:, 1:, 1:].astype(np.int64)
-    return one_way + one_way.swapaxes(1, 2)
-
-
-def matrix_features(counts: np.ndarray) -> Floats:
-    """The FEATURES of one symmetric matrix of counts, such as several merged ones."""
-    features = np.zeros(N_FEATURES)
-    _add_features(np.pad(counts, (1, 0)).astype(np.uint32), _COUNT_BITS, features)
-    return features
-
-
-def _checked(levels: Levels, n_levels: int, distance: int) -> Levels:
-    if levels.dtype != np.uint8 or levels.ndim not in (2, 3) or not levels.size:
-        raise ValueError("levels must be a picture, or a stack of them, of type uint8.")
+    if levels.dtype != np.uint8 or levels.ndim != 2 or not levels.size:
+        raise ValueError("levels must be a picture of type uint8.")
     if not max(1, int(levels.max())) <= n_levels <= MAX_LEVELS or distance < 1:
         raise ValueError(
             f"levels must run from 1 to n_levels ({MAX_LEVELS} at most), with 0 outside the mask, "
             "and distance must be 1 or more."
         )
-    return np.ascontiguousarray(levels).reshape(-1, *levels.shape[-2:])
+    values = _mean_features(np.ascontiguousarray(levels), n_levels + 1, distance, _COUNT_BITS)
+    return dict(zip(FEATURES, values.tolist(), strict=True))
 
 
 @kernel
-def _stack_features(stack: Levels, n_levels: int, distance: int, count_bits: Floats) -> Floats:
-    size = n_levels + 1
-    features = np.zeros((len(stack), N_FEATURES))
-    counts = np.empty((4, size * size), np.uint32)
-    for picture in range(len(stack)):
-        counts[:] = 0
-        _count_pairs(stack[picture], size, distance, counts)
-        n_used = 0
-        for direction in range(4):
-            n_used += _add_features(
-                counts[direction].reshape(size, size), count_bits, features[picture]
-            )
-        if n_used == 0:
-            counts[0, size + 1] = 1
-            n_used = _add_features(counts[0].reshape(size, size), count_bits, features[picture])
-        features[picture] /= n_used
-    return features
+def _mean_features(levels: Levels, size: int, distance: int, count_bits: Floats) -> Floats:
+    features, n_used = np.zeros(N_FEATURES), 0
+    counts = _count_pairs(levels, size, distance)
+    for direction in range(4):
+        n_used += _add_features(counts[direction], count_bits, features)
+    if n_used == 0:
+        counts[0, 1, 1] = 1
+        n_used = _add_features(counts[0], count_bits, features)
+    return features / n_used
 
 
 @kernel
-def _count_pairs(levels: Levels, size: int, distance: int, counts: NDArray[np.uint32]) -> None:
+def _count_pairs(levels: Levels, size: int, distance: int) -> NDArray[np.uint32]:
     """The four directions share a loop, so no count waits for the one before it to be stored."""
     height, width = levels.shape
+    counts = np.zeros((4, size * size), np.uint32)
     right, down_left, down, down_right = counts[0], counts[1], counts[2], counts[3]
     step, stride = np.uint64(distance), np.uint64(size)
     # Rows with margins of pixels outside the mask, so that the loop has no edge cases.
-    upper, lower = (
-        np.zeros(width + 2 * distance, np.uint8),
-        np.zeros(width + 2 * distance, np.uint8),
-    )
+    upper = np.zeros(width + 2 * distance, np.uint8)
+    lower = np.zeros_like(upper)
     for y in range(height):
         for x in range(np.uint64(width)):
             upper[x + step] = levels[y, x]
@@ -112,6 +76,7 @@ def _count_pairs(levels: Levels, size: int, distance: int, counts: NDArray[np.ui
             down_left[row + lower[x]] += np.uint32(1)
             down[row + lower[x + step]] += np.uint32(1)
             down_right[row + lower[x + step + step]] += np.uint32(1)
+    return counts.reshape(4, size, size)
 
 
 @kernel

@@ -12,16 +12,16 @@ PERCENTILES = (5, 25, 50, 75, 95)
 TINY = 1e-6
 
 
-def intensity(scene: ImageROI) -> dict[str, float]:
+def intensity(roi: ImageROI) -> dict[str, float]:
     features: dict[str, float] = {}
     for axis in ("grey", *COLOUR_AXES):
-        plane = scene.planes.get(axis)
+        plane = roi.planes.get(axis)
         if plane is None:
             summary = NO_COLOUR
         else:
-            summary = _summary(plane if scene.outline is None else plane[scene.inside])
+            summary = _summary(plane if roi.mask is None else plane[roi.inside])
         features |= {f"{axis}_{name}": value for name, value in summary.items()}
-    return features if scene.outline is None else features | _contrasts(scene) | _edge(scene)
+    return features if roi.mask is None else features | _contrasts(roi) | _edge(roi)
 
 
 def _summary(values: np.ndarray) -> dict[str, float]:
@@ -40,22 +40,22 @@ def _summary(values: np.ndarray) -> dict[str, float]:
 NO_COLOUR = _summary(np.zeros(1))
 
 
-def _contrasts(scene: ImageROI) -> dict[str, float]:
+def _contrasts(roi: ImageROI) -> dict[str, float]:
     """Zones against the lesion's own mean, in units of the view's standard deviation."""
-    grey = scene.planes["grey"]
-    own, unit = grey[scene.inside].mean(), grey.std() + TINY
-    rows, columns = np.nonzero(scene.inside)
+    grey = roi.planes["grey"]
+    own, unit = grey[roi.inside].mean(), grey.std() + TINY
+    rows, columns = np.nonzero(roi.inside)
     down = np.arange(grey.shape[0])[:, None] - rows.mean()
     across = np.abs(np.arange(grey.shape[1]) - columns.mean())
     zones = {
-        "core": scene.inside & ~scene.margin,
-        "rim": scene.margin & ~scene.inside,
-        "around": scene.around,
-        "above": scene.around & (-down > across),
-        "below": scene.around & (down > across),
-        "beside": scene.around & (np.abs(down) <= across),
+        "core": roi.inside & ~roi.margin,
+        "rim": roi.margin & ~roi.inside,
+        "around": roi.around,
+        "above": roi.around & (-down > across),
+        "below": roi.around & (down > across),
+        "beside": roi.around & (np.abs(down) <= across),
     }
-    features = {"relative_deviation": grey[scene.inside].std() / unit}
+    features = {"relative_deviation": grey[roi.inside].std() / unit}
     for name, zone in zones.items():
         values = grey[zone] if zone.any() else own
         features[f"{name}_contrast"] = (values.mean() - own) / unit
@@ -63,16 +63,16 @@ def _contrasts(scene: ImageROI) -> dict[str, float]:
     return {name: float(value) for name, value in features.items()}
 
 
-def _edge(scene: ImageROI) -> dict[str, float]:
+def _edge(roi: ImageROI) -> dict[str, float]:
     """How sharp the margin is, and how far its slopes run across it. Spicules run along it."""
-    grey = scene.planes["grey"]
+    grey = roi.planes["grey"]
     features: dict[str, float] = {}
-    outward = _slopes(scene.distance, 2.0)
-    for scale, blur in (("fine", 1.0), ("broad", scene.band_width / 2)):
+    outward = _slopes(roi.distance, 2.0)
+    for scale, blur in (("fine", 1.0), ("broad", roi.band_width / 2)):
         slopes = _slopes(grey, blur) * blur / (grey.std() + TINY)
         steepness = np.hypot(*slopes)
         crossing = (slopes * outward).sum(axis=0)
-        for name, zone in (("margin", scene.margin), ("around", scene.around)):
+        for name, zone in (("margin", roi.margin), ("around", roi.around)):
             total, n_pixels = steepness[zone].sum() + TINY, max(np.count_nonzero(zone), 1)
             features |= {
                 f"{name}_steepness_{scale}": total / n_pixels,

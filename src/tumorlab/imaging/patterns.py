@@ -6,7 +6,7 @@ from tumorlab.imaging.glcm import Levels
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.compiled import kernel
 
-LARGEST_POWER = 5
+MAX_POWER = 5
 N_PATTERNS = 10
 
 
@@ -24,7 +24,7 @@ def coarseness(grey: Levels, mask: Mask) -> float:
 
     Tamura et al. 1978. The picture is mirrored at its edges, and the smaller side wins a tie.
     """
-    mirrored = np.pad(grey, 2**LARGEST_POWER, "symmetric")
+    mirrored = np.pad(grey, 2**MAX_POWER, "symmetric")
     return _sum_of_best_sides(mirrored, mask) / max(int(np.count_nonzero(mask)), 1) or 2.0
 
 
@@ -37,18 +37,18 @@ def _sum_of_best_sides(mirrored: Levels, mask: Mask) -> int:
         for x in range(mirrored.shape[1]):
             along += mirrored[y, x]
             area[y + 1, x + 1] = area[y, x + 1] + along
-    margin, width, total = 2**LARGEST_POWER, mask.shape[1], 0
+    margin, width, total = 2**MAX_POWER, mask.shape[1], 0
     strongest, best = np.empty(width, np.int32), np.empty(width, np.int32)
     for y in range(margin, margin + mask.shape[0]):
         strongest[:] = -1
-        for power in range(1, LARGEST_POWER + 1):
+        for power in range(1, MAX_POWER + 1):
             side, half = 2**power, 2 ** (power - 1)
             left, right, near, far = margin - side, margin + side, margin - half, margin + half
             a, b, c = area[y - half, left:], area[y - half, margin:], area[y - half, right:]
             d, e, f = area[y + half, left:], area[y + half, margin:], area[y + half, right:]
             g, h, i = area[y - side, near:], area[y, near:], area[y + side, near:]
             j, k, m = area[y - side, far:], area[y, far:], area[y + side, far:]
-            to_common_scale = np.int32(2 * (LARGEST_POWER - power))
+            to_common_scale = np.int32(2 * (MAX_POWER - power))
             for x in range(width):
                 across = np.int32(d[x] - a[x] + f[x] - c[x] - 2 * (e[x] - b[x]))
                 down = np.int32(j[x] - g[x] + m[x] - i[x] - 2 * (k[x] - h[x]))

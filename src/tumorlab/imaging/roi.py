@@ -1,4 +1,4 @@
-"""One case's picture and outline, decoded once for every kind of feature."""
+"""One case's image and region of interest, decoded once for every kind of feature."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,93 +8,93 @@ import numpy as np
 from tumorlab.errors import InputError
 from tumorlab.imaging.planes import Plane, grey_of, scaled, signed_distance
 from tumorlab.io.images.cases import Case
-from tumorlab.io.images.decode import read_mask, read_pixels
-from tumorlab.io.images.levels import WHITE, Pixels
+from tumorlab.io.images.decode import read_image, read_mask
+from tumorlab.io.images.image import IntensityImage, format_size
+from tumorlab.io.images.levels import WHITE
 from tumorlab.runtime.arrays import Mask
 
 # Hand-made features see at most this many pixels along a side.
-LONGEST_SIDE = 1024
+MAX_SIDE = 1024
 # They see a lesion in a square this many times its size.
 CONTEXT = 2.0
-SMALLEST_EXTENT = 24
+MIN_EXTENT = 24
 MIN_PIXELS, MIN_PAIRS = 4, 2
-type Window = tuple[slice, slice]
+type Window = tuple[slice, ...]
 
 
 @dataclass(frozen=True)
 class ImageROI:
-    """`outline` is None where the whole picture is the case."""
+    """An image and its region of interest. `mask` is None where the whole image is the case.
 
-    pixels: Pixels
-    outline: Mask | None = None
+    Its bounds and windows have any number of axes. Its `planes`, and the zones on them, are flat.
+    """
+
+    image: IntensityImage
+    mask: Mask | None = None
     has_several_labels: bool = False
 
     @classmethod
     def of(cls, case: Case) -> ImageROI:
-        pixels = read_pixels(case.image)
+        image = read_image(case.image)
         if case.masks:
-            outline, has_several_labels = _read_masks(case, pixels.shape[:2])
-            scene, what = cls(pixels, outline, has_several_labels), f"The mask {case.masks[0]}"
+            roi, what = cls(image, *_read_masks(case, image.shape)), f"The mask {case.masks[0]}"
         elif case.region:
-            scene, what = cls(pixels, _disc(case, *pixels.shape[:2])), f"The region in {case.image}"
+            roi, what = cls(image, _ball(case, image.shape)), f"The region in {case.image}"
         else:
-            scene, what = cls(pixels), f"The picture {case.image}"
-        mask = scene.whole_mask
-        n_pairs = np.count_nonzero(mask[1:] & mask[:-1]) + np.count_nonzero(
-            mask[:, 1:] & mask[:, :-1]
-        )
-        if np.count_nonzero(mask) < MIN_PIXELS or n_pairs < MIN_PAIRS:
-            raise InputError(
-                f"{what} is too small to measure: it has {np.count_nonzero(mask)} of the "
-                f"{MIN_PIXELS} pixels needed, and they must adjoin. Correct it, or remove it."
+            roi, what = cls(image), f"The picture {case.image}"
+        mask = roi.whole_mask
+        along_axes = (mask.swapaxes(0, axis) for axis in range(mask.ndim))
+        n_pairs = sum(np.count_nonzero(along[1:] & along[:-1]) for along in along_axes)
+        if (n_pixels := np.count_nonzero(mask)) < MIN_PIXELS or n_pairs < MIN_PAIRS:
+            message = (
+                f"{what} is too small to measure: it has {n_pixels} of the {MIN_PIXELS} pixels "
+                "needed, and they must adjoin. Correct it, or remove it."
             )
-        return scene
+            raise InputError(message, "too_few", values=[case.name])
+        return roi
 
     @property
     def whole_mask(self) -> Mask:
-        return np.ones(self.pixels.shape[:2], bool) if self.outline is None else self.outline
+        return np.ones(self.image.shape, bool) if self.mask is None else self.mask
 
     @cached_property
-    def bounds(self) -> tuple[int, int, int, int]:
-        """The outline's first row, the one past its last, and the same for its columns."""
-        rows, columns = (np.flatnonzero(self.whole_mask.any(axis=axis)) for axis in (1, 0))
-        return int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1
+    def bounds(self) -> list[range]:
+        """What the mask spans along each axis."""
+        mask, axes = self.whole_mask, set(range(len(self.image.shape)))
+        spans = (np.flatnonzero(mask.any(axis=tuple(axes - {axis}))) for axis in sorted(axes))
+        return [range(span[0], span[-1] + 1) for span in spans]
 
-    def square(self, context: float) -> tuple[int, int, int]:
-        """The top, left and side of a square around the outline. It may pass the picture's edge."""
-        top, bottom, left, right = self.bounds
-        side = round(context * max(bottom - top, right - left, SMALLEST_EXTENT))
-        return (top + bottom - side) // 2, (left + right - side) // 2, side
+    def cube(self, context: float) -> list[range]:
+        """A square or a cube of pixels around the mask. It may pass the image's edge."""
+        side = round(context * max(*map(len, self.bounds), MIN_EXTENT))
+        starts = ((span.start + span.stop - side) // 2 for span in self.bounds)
+        return [range(start, start + side) for start in starts]
 
     def window(self, context: float) -> Window:
-        if self.outline is None:
-            return slice(None), slice(None)
-        top, left, side = self.square(context)
-        return slice(max(top, 0), top + side), slice(max(left, 0), left + side)
+        spans = map(range, self.image.shape) if self.mask is None else self.cube(context)
+        return tuple(slice(max(span.start, 0), span.stop) for span in spans)
 
     @cached_property
     def zoom(self) -> float:
-        return min(1.0, LONGEST_SIDE / max(self.pixels[self.window(CONTEXT)].shape[:2]))
+        window = self.window(CONTEXT)
+        return min(1.0, MAX_SIDE / max(self.image.array[window].shape[: len(window)]))
 
     @cached_property
     def planes(self) -> dict[str, Plane]:
         """Brightness from 0 to 1 and, where there is colour, its two opponent axes."""
-        view = scaled(self.pixels[self.window(CONTEXT)], self.zoom) / np.float32(WHITE)
-        if view.ndim == 2:
+        view = scaled(self.image.array[self.window(CONTEXT)], self.zoom) / np.float32(WHITE)
+        if not self.image.has_channels:
             return {"grey": view}
         red, green, blue = np.moveaxis(view, 2, 0)
-        return {
-            "grey": grey_of(view),
-            "redgreen": red - green,
-            "blueyellow": blue - (red + green) / 2,
-        }
+        opponents = {"redgreen": red - green, "blueyellow": blue - (red + green) / 2}
+        return {"grey": grey_of(view)} | opponents
 
     @cached_property
     def inside(self) -> Mask:
-        """The outline, on the `planes`."""
-        if self.outline is None:
+        """The mask, on the `planes`."""
+        if self.mask is None:
             return np.ones(self.planes["grey"].shape, bool)
-        return scaled(np.ascontiguousarray(self.outline[self.window(CONTEXT)]), self.zoom)
+        return scaled(np.ascontiguousarray(self.mask[self.window(CONTEXT)]), self.zoom)
 
     @cached_property
     def distance(self) -> Plane:
@@ -106,7 +106,7 @@ class ImageROI:
 
     @cached_property
     def margin(self) -> Mask:
-        """A band on both sides of the outline's edge."""
+        """A band on both sides of the mask's edge."""
         return np.abs(self.distance) <= self.band_width
 
     @cached_property
@@ -115,28 +115,33 @@ class ImageROI:
 
 
 def _read_masks(case: Case, shape: tuple[int, ...]) -> tuple[Mask, bool]:
-    outline, has_several_labels = np.zeros(shape, bool), False
+    mask, has_several_labels = np.zeros(shape, bool), False
     for path in case.masks:
         if path == case.image:
-            raise InputError(f"{path} is given as its own mask. Write the mask's folder too.")
-        values = read_mask(path)
-        if values.shape[:2] != shape:
-            raise InputError(
-                f"The mask {path} is {values.shape[1]}x{values.shape[0]} pixels, but its image "
-                f"{case.image} is {shape[1]}x{shape[0]}. Export the mask at the image's size."
+            message = f"{path} is given as its own mask. Write the mask's folder too."
+            raise InputError(message, "bad_values", values=[case.name])
+        labels = read_mask(path).array
+        if labels.shape != shape:
+            message = (
+                f"The mask {path} is {format_size(labels.shape)} pixels, but its image "
+                f"{case.image} is {format_size(shape)}. Export the mask at the image's size."
             )
-        values = values if values.ndim == 2 else values.max(axis=2)
-        is_inside = values > 0
-        has_several_labels |= bool((values[is_inside] != values.max()).any())
-        outline |= is_inside
-    return outline, has_several_labels
+            raise InputError(message, "bad_values", values=[case.name])
+        is_inside = labels > 0
+        has_several_labels |= bool((labels[is_inside] != labels.max()).any())
+        mask |= is_inside
+    return mask, has_several_labels
 
 
-def _disc(case: Case, height: int, width: int) -> Mask:
-    x, y, radius = case.region
-    if not (0 <= x <= width and 0 <= y <= height and radius >= 0):
-        raise InputError(
-            f"The region at x={x:g}, y={y:g} with radius {radius:g} is outside {case.image}, which "
-            f"is {width}x{height} pixels. Give pixels from the top left corner."
+def _ball(case: Case, shape: tuple[int, ...]) -> Mask:
+    """A region gives x first, and an array has it last."""
+    *centre, radius = case.region
+    if radius < 0 or not all(0 <= at <= size for at, size in zip(centre[::-1], shape, strict=True)):
+        place = ", ".join(f"{axis}={at:g}" for axis, at in zip("xyz", centre, strict=False))
+        message = (
+            f"The region at {place} with radius {radius:g} is outside {case.image}, which is "
+            f"{format_size(shape)} pixels. Give pixels from the top left corner."
         )
-    return (np.arange(width) - x) ** 2 <= radius**2 - (np.arange(height)[:, None] - y) ** 2
+        raise InputError(message, "bad_values", values=[case.name])
+    *others, across = map(np.subtract, np.indices(shape, sparse=True), centre[::-1], strict=True)
+    return across**2 <= radius**2 - sum(offset**2 for offset in others)

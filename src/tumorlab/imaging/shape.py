@@ -4,20 +4,19 @@ import cv2
 import numpy as np
 
 from tumorlab.imaging.roi import ImageROI
+from tumorlab.io.imaging import Outline
 
 N_EDGE_POINTS = 128
 # Waves for each turn of the edge: lobes, then finer and finer spikes.
 WAVE_BANDS = ((2, 3), (3, 5), (5, 9), (9, 17), (17, 33))
 
 
-def size(scene: ImageROI) -> dict[str, float]:
-    """All that a circle drawn around a lesion says of its shape."""
-    return {"log_area": float(np.log(np.count_nonzero(scene.whole_mask)))}
-
-
-def shape(scene: ImageROI) -> dict[str, float]:
-    """Form is that of the outline's largest piece."""
-    mask = scene.inside.view(np.uint8)
+def shape(roi: ImageROI, outline: Outline) -> dict[str, float]:
+    """A circle drawn around a lesion has only a size. A mask's form is its largest piece's."""
+    size = {"log_area": float(np.log(np.count_nonzero(roi.whole_mask)))} if outline else {}
+    if outline != "mask":
+        return size
+    mask = roi.inside.view(np.uint8)
     pieces = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     edge = max(pieces, key=lambda piece: (cv2.contourArea(piece), len(piece)))
     hull = cv2.convexHull(edge)
@@ -28,7 +27,7 @@ def shape(scene: ImageROI) -> dict[str, float]:
     spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
     spread = spread / moments["m00"] + np.eye(2) / 12
     narrow, wide = np.linalg.eigvalsh(spread)
-    return size(scene) | {
+    return size | {
         "log_pieces": np.log(len(pieces)),
         "circularity": 4 * np.pi * area / length**2,
         "solidity": area / hull_area,

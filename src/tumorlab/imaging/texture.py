@@ -1,11 +1,11 @@
-"""A scene's texture, at several scales."""
+"""A region's texture, at several scales."""
 
 from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
-from tumorlab.imaging.glcm import FEATURES, glcm_features
+from tumorlab.imaging.glcm import glcm_features
 from tumorlab.imaging.patterns import binary_patterns, coarseness
 from tumorlab.imaging.planes import Plane, quantise, scaled, usual_range
 from tumorlab.imaging.roi import ImageROI
@@ -21,18 +21,18 @@ COLOUR_RANGE = (-0.4, 0.4)
 NO_COLOUR = np.zeros((2, 2), np.float32)
 
 
-def texture(scene: ImageROI) -> dict[str, float]:
-    zones = {"": scene.inside} | ({} if scene.outline is None else {"margin_": scene.margin})
+def texture(roi: ImageROI) -> dict[str, float]:
+    zones = {"": roi.inside} | ({} if roi.mask is None else {"margin_": roi.margin})
     features: dict[str, float] = {}
     for zone, mask in zones.items():
-        for scale, fine, inside, coarse in _scales(scene.planes["grey"], mask):
-            own = dict(zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True))
+        for scale, fine, inside, coarse in _scales(roi.planes["grey"], mask):
+            own = glcm_features(coarse, N_LEVELS)
             own |= {f"pattern{k}": share for k, share in enumerate(binary_patterns(fine, inside))}
             own["coarseness"] = coarseness(fine, inside)
             features |= {f"{zone}{name}_{scale}": value for name, value in own.items()}
     for axis in COLOUR_AXES:
-        plane = scene.planes.get(axis)
-        features |= _no_colour(axis) if plane is None else _colour(axis, plane, scene.inside)
+        plane = roi.planes.get(axis)
+        features |= _no_colour(axis) if plane is None else _colour(axis, plane, roi.inside)
     return features
 
 
@@ -40,7 +40,7 @@ def _colour(axis: str, plane: Plane, mask: Mask) -> dict[str, float]:
     return {
         f"{axis}_{name}_{scale}": value
         for scale, *_, coarse in _scales(plane, mask, COLOUR_RANGE)
-        for name, value in zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True)
+        for name, value in glcm_features(coarse, N_LEVELS).items()
     }
 
 
@@ -49,10 +49,10 @@ def _no_colour(axis: str) -> dict[str, float]:
     return _colour(axis, NO_COLOUR, NO_COLOUR == 0)
 
 
-def bcicm_texture(scene: ImageROI) -> dict[str, float]:
+def bcicm_texture(roi: ImageROI) -> dict[str, float]:
     features: dict[str, float] = {}
-    for scale, fine, inside, coarse in _scales(scene.planes["grey"], scene.inside):
-        own = dict(zip(FEATURES, glcm_features(coarse, N_LEVELS), strict=True))
+    for scale, fine, inside, coarse in _scales(roi.planes["grey"], roi.inside):
+        own = glcm_features(coarse, N_LEVELS)
         features |= {f"{name}_{scale}": own[name] for name in BCICM_FEATURES}
         features[f"coarseness_{scale}"] = coarseness(fine, inside)
     return features

@@ -19,9 +19,6 @@ from tumorlab.io.units import conversion, unit_in
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 type Kind = Literal["number", "category", "date"]
-type Block = Literal[
-    "", "texture", "intensity", "shape", "encoder", "basic texture", "cleaned texture", "pixels"
-]
 NO_ROWS = np.empty(0, np.int64)
 WHICH_MARK = (
     t"with a decimal mark or with a thousands mark. Say which mark is the decimal one with "
@@ -34,10 +31,10 @@ class ColumnType:
     """A predictor as the model file stores it.
 
     `aliases` maps a statistics package's codes to their levels, and `missing` lists the codes for
-    a gap. Bare numbers are in `unit`. `thousands` says that the training cells marked them, and
-    `numerals` that they spelt a scale as "four" or "IV". `low` and `high` are the training range.
-    A number measured from an image is no column of the table, and has the name of its `block`,
-    such as "texture".
+    a missing value. Bare numbers are in `unit`. `thousands` says that the training cells marked
+    them, and `numerals` that they spelt a scale as "four" or "IV". `low` and `high` are the
+    training range. A number measured from an image is no column of the table, and its `block` is
+    the name of its extractor, such as "texture".
     """
 
     name: str
@@ -52,7 +49,7 @@ class ColumnType:
     day_first: bool | None = None
     low: float | None = None
     high: float | None = None
-    block: Block = ""
+    block: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,9 +62,9 @@ class Decimal:
 
 @dataclass(frozen=True)
 class Values:
-    """Numbers, category codes or days; NaN at gaps, and at the `unread` rows.
+    """Numbers, category codes or days; NaN where missing, and at the `unread` rows.
 
-    In training, the `coded` rows held a code for a gap, and the `off_scale` ones no measurement.
+    In training, the `coded` rows held a missing code, and the `off_scale` ones no measurement.
     """
 
     numbers: Floats
@@ -106,13 +103,9 @@ def read_numbers(
     for i in np.flatnonzero(is_one_of(distinct.keys, words)):
         numbers[i] = words[distinct.keys[i].as_py()]
     counts = distinct.counts()
-    values = Values(
-        distinct.per_row(np.where(is_missing, np.nan, numbers), np.nan),
-        np.flatnonzero(distinct.per_row(np.isnan(numbers) & ~is_missing, False)),
-        int(counts[parsed.is_limit].sum()),
-        int(counts[is_converted].sum()),
-    )
-    return checked_numbers(values, kind.missing)
+    n_limits, n_converted = (int(counts[cells].sum()) for cells in (parsed.is_limit, is_converted))
+    values = checked_numbers(_by_row(distinct, numbers, is_missing), kind.missing)
+    return replace(values, n_limits=n_limits, n_converted=n_converted)
 
 
 def unit_factors(units: np.ndarray, unit: str) -> Floats:
@@ -145,9 +138,8 @@ def checked_numbers(values: Values, missing: tuple[str, ...]) -> Values:
     """Apply the missing codes, and count infinite or absurd values as unread."""
     numbers, unread = values.numbers, values.unread
     if missing:
-        numbers = np.where(
-            np.isin(numbers, parse_numbers(pa.array(missing)).values), np.nan, numbers
-        )
+        is_missing = np.isin(numbers, parse_numbers(pa.array(missing)).values)
+        numbers = np.where(is_missing, np.nan, numbers)
     is_absurd = np.abs(numbers) >= ABSURD
     if is_absurd.any():
         numbers = np.where(is_absurd, np.nan, numbers)
@@ -161,10 +153,7 @@ def _read_dates(table: Table, name: str, kind: ColumnType) -> Values:
     remedy = "as day first or month first. Write the dates as 2024-01-31"
     refuse_ambiguous(table, name, distinct, is_ambiguous, remedy)
     is_missing = is_one_of(distinct.keys, NO_NUMBER | set(kind.missing))
-    unread = distinct.per_row(np.isnan(days) & ~is_missing, False)
-    return Values(
-        distinct.per_row(np.where(is_missing, np.nan, days), np.nan), np.flatnonzero(unread)
-    )
+    return _by_row(distinct, days, is_missing)
 
 
 def _read_categories(table: Table, name: str, kind: ColumnType) -> Values:
@@ -180,15 +169,18 @@ def _read_categories(table: Table, name: str, kind: ColumnType) -> Values:
         ],
         np.float64,
     )
-    gaps = MISSING | (UNKNOWN - set(keys)) | set(kind.missing)
-    is_missing = is_one_of(labelled.keys, gaps) | is_one_of(raw.keys, gaps)
-    unread = labelled.per_row(np.isnan(found) & ~is_missing, False)
-    if POOLED in kind.levels:
-        # The model cannot tell a rare category from a new one. Both stay flagged.
-        found = np.nan_to_num(found, nan=kind.levels.index(POOLED))
-    return Values(
-        labelled.per_row(np.where(is_missing, np.nan, found), np.nan), np.flatnonzero(unread)
-    )
+    missing = MISSING | (UNKNOWN - set(keys)) | set(kind.missing)
+    is_missing = is_one_of(labelled.keys, missing) | is_one_of(raw.keys, missing)
+    # The model cannot tell a rare category from a new one. Both stay flagged.
+    pooled = kind.levels.index(POOLED) if POOLED in kind.levels else np.nan
+    return _by_row(labelled, found, is_missing, pooled)
+
+
+def _by_row(distinct: Distinct, numbers: Floats, is_missing: Mask, fill: float = np.nan) -> Values:
+    """From a number for each distinct cell. One that could not be read is NaN, and gets `fill`."""
+    is_unread = np.isnan(numbers) & ~is_missing
+    rows = distinct.per_row(np.select([is_missing, is_unread], [np.nan, fill], numbers), np.nan)
+    return Values(rows, np.flatnonzero(distinct.per_row(is_unread, False)))
 
 
 def refuse_ambiguous(

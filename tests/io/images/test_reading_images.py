@@ -14,13 +14,18 @@ from PIL import Image
 
 import tumorlab
 from tumorlab import InputError
-from tumorlab.io.images.decode import read_pixels
+from tumorlab.io.images.decode import read_header, read_image, read_mask
+from tumorlab.io.images.image import Spacing
 
 GREY = picture()
 WIDE = GREY.astype(np.uint16) * 257
 COLOUR = np.dstack([picture(seed) for seed in range(3)])
 ALPHA = picture(9)
 WINDOW = {"WindowCenter": 128, "WindowWidth": 256}
+
+
+def read_pixels(path):
+    return read_image(path).array
 
 
 def turned_with_a_tag(path):
@@ -153,6 +158,47 @@ def test_the_same_picture_gives_the_same_features_however_it_was_saved(tmp_path)
     assert len(table.drop(columns="file").drop_duplicates()) == 1
 
 
+@pytest.mark.parametrize("turn", range(1, 9))
+def test_a_tiff_is_turned_as_pillow_turns_it(tmp_path, turn):
+    tifffile.imwrite(tmp_path / "a.tif", GREY, extratags=[(274, 3, 1, turn)])
+    tags = Image.Exif()
+    tags[274] = turn
+    expected = read_pixels(save(tmp_path / "a.png", GREY, exif=tags))
+    np.testing.assert_array_equal(read_pixels(tmp_path / "a.tif"), expected)
+
+
+def from_imagej(path, unit, **options):
+    tifffile.imwrite(path, GREY, imagej=True, resolution=(4, 2), metadata={"unit": unit}, **options)
+
+
+@pytest.mark.parametrize(
+    ("write", "spacing"),
+    [
+        (lambda p: save_dicom(p, GREY, PixelSpacing=[0.5, 0.25]), Spacing((0.5, 0.25), "mm")),
+        (lambda p: save_dicom(p, GREY, ImagerPixelSpacing=[2, 1]), Spacing((2, 1), "mm")),
+        (
+            lambda p: save_dicom(p, COLOUR, "RGB", PixelSpacing=[1, 3], ImagerPixelSpacing=[2, 4]),
+            Spacing((1, 3), "mm"),
+        ),
+        (lambda p: save_dicom(p, GREY), None),
+        (lambda p: save_dicom(p, GREY, PixelSpacing=[0, 0]), None),
+        (lambda p: save_dicom(p, GREY, PixelSpacing=""), None),
+        (lambda p: save_dicom(p, GREY, PixelSpacing=0.5), None),
+        (lambda p: from_imagej(p, "micron"), Spacing((0.5, 0.25), "µm")),
+        (lambda p: from_imagej(p, r"\u00B5m"), Spacing((0.5, 0.25), "µm")),
+        (lambda p: from_imagej(p, "inch"), None),
+        (lambda p: from_imagej(p, "micron", extratags=[(274, 3, 1, 3)]), None),
+        (lambda p: tifffile.imwrite(p, GREY, resolution=(300, 300), resolutionunit="inch"), None),
+        (lambda p: save(p, GREY, format="PNG", dpi=(96, 96)), None),
+    ],
+)
+def test_spacing_is_known_only_where_the_file_measured_it(tmp_path, write, spacing):
+    write(tmp_path / "a")
+    for read in (read_header, read_image, read_mask):
+        assert read(tmp_path / "a").spacing == spacing
+    assert read_header(tmp_path / "a").shape == read_image(tmp_path / "a").shape == (64, 80)
+
+
 def test_colour_keeps_its_order_and_its_depth(tmp_path):
     deep = COLOUR.astype(np.uint16) * 16
     (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
@@ -272,8 +318,10 @@ def empty_among_its_like(path):
 def test_a_file_that_cannot_be_used_is_named(tmp_path, name, write, says):
     save(tmp_path / "good.png", GREY)
     write(tmp_path / name)
-    with pytest.raises(InputError, match=f"{name}.*{says}"):
+    with pytest.raises(InputError, match=f"{name}.*{says}") as refused:
         tumorlab.features(tmp_path)
+    assert refused.value.kind == ("limit" if "limit" in says else "unreadable_file")
+    assert says.startswith("limit") or refused.value.values == (str(tmp_path / name),)
 
 
 def test_masks_and_other_files_are_not_cases(tmp_path):
@@ -413,9 +461,19 @@ def test_a_path_is_found_from_the_tables_folder_as_people_write_it(tmp_path, cel
 def test_an_absent_or_ambiguous_file_is_named(tmp_path):
     for folder in "xy":
         save(tmp_path / folder / "a.png", GREY)
-    for cell, says in (("b.png", "cannot be found: 'b.png'"), ("a.png", "could be")):
-        with pytest.raises(InputError, match=says):
+    for cell, says, kind in (
+        ("b.png", "cannot be found: 'b.png'", "missing_file"),
+        ("a.png", "could be", "ambiguous"),
+    ):
+        with pytest.raises(InputError, match=says) as refused:
             tumorlab.features(pd.DataFrame({"scan": [cell]}), image="scan", within=tmp_path)
+        assert (refused.value.kind, refused.value.values) == (kind, (cell,))
+
+
+def test_a_mask_without_an_image_offers_the_columns():
+    with pytest.raises(InputError) as refused:
+        tumorlab.features(pd.DataFrame({"scan": ["a"], "roi": ["b"]}), mask="roi")
+    assert {each.name: each.choices for each in refused.value.options}["image"] == ("scan", "roi")
 
 
 def test_within_keeps_paths_inside_a_folder(tmp_path):
@@ -425,25 +483,3 @@ def test_within_keeps_paths_inside_a_folder(tmp_path):
     for cell in (str(outside), "../private.png", r"..\PRIVATE", "link.png"):
         with pytest.raises(InputError, match="outside"):
             tumorlab.features(pd.DataFrame({"s": [cell]}), image="s", within=tmp_path / "upload")
-
-
-def test_features_are_cached_by_content_and_privately(tmp_path, monkeypatch):
-    from tumorlab.imaging import scene
-
-    monkeypatch.setenv("TUMORLAB_CACHE", str(tmp_path / "cache"))
-    decoded = []
-    monkeypatch.setattr(
-        scene, "read_pixels", lambda path: decoded.append(path) or read_pixels(path)
-    )
-    path = save(tmp_path / "in" / "a.png", GREY)
-    first = tumorlab.features(path.parent)
-    path = path.rename(path.with_name("b.png"))
-    assert tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])
-    assert len(decoded) == 1
-    entries = list((tmp_path / "cache" / "features").iterdir())
-    assert not any(entry.stat().st_mode & 0o077 for entry in [*entries, entries[0].parent])
-    for entry in entries:
-        entry.write_bytes(entry.read_bytes()[:90])
-    assert tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])
-    save(path, picture(5))
-    assert not tumorlab.features(path.parent).iloc[:, 1:].equals(first.iloc[:, 1:])

@@ -3,50 +3,57 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from math import prod
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
 from tumorlab.errors import InputError
+from tumorlab.io.images import kinds
 from tumorlab.io.images.header import Header
-from tumorlab.io.images.kinds import kind_by_content, refuse_by_name
-from tumorlab.io.images.levels import Pixels
+from tumorlab.io.images.image import IntensityImage, LabelMap
+from tumorlab.io.limits import MAX_PIXELS, check_limit
 
 
 def read_header(path: Path) -> Header:
     """This is quick, and refuses what is too large or not flat."""
-    with _reader_of(path) as reader:
-        header: Header = reader.read_header(path)
-    header.check(path)
-    return header
+    with _opened(path) as (_, header):
+        return header
 
 
-def read_pixels(path: Path) -> Pixels:
-    """Levels from 0 to 65,535: rows by columns, with a third axis only where there is colour."""
-    read_header(path)
-    with _reader_of(path) as reader:
-        return reader.read_pixels(path)
+def read_image(path: Path) -> IntensityImage:
+    """Levels from 0 to 65,535, with channels only where there is colour."""
+    with _opened(path) as (reader, header):
+        pixels = reader.read_pixels(path)
+    return IntensityImage(pixels, header.spacing, has_channels=pixels.ndim > len(header.shape))
 
 
-def read_mask(path: Path) -> np.ndarray:
-    """The labels as stored, with no window or inversion: zero is outside."""
-    read_header(path)
-    with _reader_of(path) as reader:
-        return np.nan_to_num(reader.read_mask(path))
+def read_mask(path: Path) -> LabelMap:
+    """The labels as stored, with no window or inversion. A colour's is its highest channel."""
+    with _opened(path) as (reader, header):
+        labels = np.nan_to_num(reader.read_mask(path))
+    return LabelMap(labels.max(-1) if labels.ndim > len(header.shape) else labels, header.spacing)
 
 
 @contextmanager
-def _reader_of(path: Path) -> Iterator[ModuleType]:
-    refuse_by_name(path)
-    reader = import_module(f"tumorlab.io.images.{kind_by_content(path) or 'raster'}")
+def _opened(path: Path) -> Iterator[tuple[ModuleType, Header]]:
+    if path.name.lower().endswith(kinds.VOLUME_SUFFIXES):
+        raise kinds.unreadable(path, f"is a volume. {kinds.VOLUME_REMEDY}")
+    if path.name.lower().endswith(kinds.SLIDE_SUFFIXES):
+        raise kinds.unreadable(path, f"is a whole slide. {kinds.SLIDE_REMEDY}")
+    reader = import_module(f"tumorlab.io.images.{kinds.kind_by_content(path) or 'raster'}")
     try:
-        yield reader
+        header = reader.read_header(path)
+        check_limit(str(path), prod(header.shape), MAX_PIXELS, "pixels", kinds.SLIDE_REMEDY)
+        if header.n_frames > 1:
+            what = f"a volume or a film of {header.n_frames:,} frames"
+            raise kinds.unreadable(path, f"is {what}. {kinds.VOLUME_REMEDY}")
+        yield reader, header
     except InputError, MemoryError:
         raise
     except Exception as error:
         # Each decoder has its own errors for a damaged file.
-        raise InputError(
-            f"{path} could not be read as a picture ({error}). Save it again as PNG, JPEG, TIFF, "
-            "BMP, PGM or DICOM, or remove it."
-        ) from error
+        why = f"could not be read as a picture ({error})."
+        remedy = "Save it again as PNG, JPEG, TIFF, BMP, PGM or DICOM, or remove it."
+        raise kinds.unreadable(path, f"{why} {remedy}") from error

@@ -3,6 +3,7 @@
 import re
 import struct
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ import pydicom
 from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut
 
-from tumorlab.errors import InputError
 from tumorlab.io.images.header import Header
-from tumorlab.io.images.kinds import SLIDE_REMEDY
+from tumorlab.io.images.image import Spacing
+from tumorlab.io.images.kinds import SLIDE_REMEDY, unreadable
 from tumorlab.io.images.levels import WHITE, Pixels, between, by_type, without_alpha
 
 HOUNSFIELD_RANGE = (-1024, 3071)
+SCANNER = ("Modality", "Manufacturer", "ManufacturerModelName")
 JPEG_END, JPEG_LS_FRAME = b"\xff\xd9", b"\xff\xf7"
 # What anonymisers leave in every file. With a number, it is a pseudonym.
 NOBODY = re.compile(r"(anon[a-z]*|unknown|none|patient|no ?(id|name)|removed|[\W_0])*", re.I)
@@ -42,21 +44,27 @@ def is_companion(path: Path) -> bool:
 def read_header(path: Path) -> Header:
     tags = pydicom.dcmread(path, stop_before_pixels=True, force=True)
     if "TotalPixelMatrixRows" in tags:
-        raise InputError(f"{path} is a whole slide. {SLIDE_REMEDY}")
+        raise unreadable(path, f"is a whole slide. {SLIDE_REMEDY}")
     if "Rows" not in tags:
         raise ValueError("it holds no picture")
-    scanner = (
-        tags.get(name) or "" for name in ("Modality", "Manufacturer", "ManufacturerModelName")
-    )
     names = (str(tags.get(name) or "").strip() for name in ("PatientID", "PatientName"))
     return Header(
-        tags.Columns,
-        tags.Rows,
+        (tags.Rows, tags.Columns),
         f"DICOM {tags.get('BitsStored', 'float')}",
         int(tags.get("NumberOfFrames") or 1),
-        " ".join(map(str, scanner)).strip(),
+        _spacing(tags),
+        " ".join(str(tags.get(name) or "") for name in SCANNER).strip(),
         next((name for name in names if not NOBODY.fullmatch(name)), ""),
     )
+
+
+def _spacing(tags: pydicom.Dataset) -> Spacing | None:
+    """In the patient, or else at the detector. An untidy tag is no reason to refuse a file."""
+    for name in ("PixelSpacing", "ImagerPixelSpacing"):
+        with suppress(Exception):
+            down, across = map(float, tags[name].value)
+            return Spacing((down, across), "mm")
+    return None
 
 
 def read_pixels(path: Path) -> Pixels:

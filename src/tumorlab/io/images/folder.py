@@ -12,7 +12,7 @@ import pyarrow as pa
 from tumorlab.errors import InputError, Option, Text, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.images import mias
-from tumorlab.io.images.kinds import is_companion, is_picture
+from tumorlab.io.images.kinds import is_companion, is_picture, unreadable
 from tumorlab.io.images.masks import find_masks
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.limits import MAX_IMAGES, check_limit
@@ -49,7 +49,8 @@ def read_folder(folder: Path, *, by_lesion: bool = False) -> Table:
     masks = find_masks(folder, pictures)
     images = [file for file in pictures if file not in masks]
     if not images:
-        raise InputError(f"{folder} holds no images. Name a table in it, or another folder.")
+        message = f"{folder} holds no images. Name a table in it, or another folder."
+        raise InputError(message, "missing_file", values=[str(folder)])
     info = mias.find_info(others)
     if info:
         rows = mias.read_info(info, images, by_lesion=by_lesion)
@@ -90,7 +91,8 @@ def _pictures_among(files: list[Path]) -> list[Path]:
 def _name_of(image: Path, folder: Path) -> str:
     name = image.relative_to(folder).as_posix()
     if name != name.encode(errors="replace").decode() or name != name.strip():
-        raise InputError(f"The name {str(image)!r} cannot be written in a table. Rename the file.")
+        message = f"The name {str(image)!r} cannot be written in a table. Rename the file."
+        raise InputError(message, "unreadable_file", values=[str(image)])
     return name
 
 
@@ -98,15 +100,12 @@ def _files_under(folder: Path) -> list[Path]:
     """Every file but the hidden ones, and what macOS adds to a zip."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename} could not be opened: {error.strerror}.")
+        raise unreadable(error.filename, f"could not be opened: {error.strerror}.")
 
     files = []
     for here, folders, names in folder.walk(on_error=refuse, follow_symlinks=True):
-        if (
-            here != folder
-            and here.is_symlink()
-            and here.resolve() in map(Path.resolve, here.parents)
-        ):
+        is_link = here != folder and here.is_symlink()
+        if is_link and here.resolve() in map(Path.resolve, here.parents):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))

@@ -4,9 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from tumorlab.errors import InputError
-
-type Kind = Literal["dicom", "tiff", "raster"]
+from tumorlab.errors import InputError, Text
 
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm"),
@@ -33,12 +31,12 @@ RASTER_SIGNATURE = re.compile(
 BARE_DICOM_GROUPS = (b"\x02\0", b"\x08\0")
 
 
-def kind_by_content(path: Path) -> Kind | None:
+def kind_by_content(path: Path) -> Literal["dicom", "tiff", "raster"] | None:
     try:
         with path.open("rb") as file:
             start = file.read(132)
     except OSError as error:
-        raise InputError(f"{path} could not be opened: {error.strerror}.") from error
+        raise unreadable(path, f"could not be opened: {error.strerror}.") from error
     if start[128:] == b"DICM" or (start[:2] in BARE_DICOM_GROUPS and start[3:4] == b"\0"):
         return "dicom"
     if start.startswith(TIFF_SIGNATURES):
@@ -63,8 +61,5 @@ def is_companion(path: Path) -> bool:
     return dicom.is_companion(path)
 
 
-def refuse_by_name(path: Path) -> None:
-    if path.name.lower().endswith(VOLUME_SUFFIXES):
-        raise InputError(f"{path} is a volume. {VOLUME_REMEDY}")
-    if path.name.lower().endswith(SLIDE_SUFFIXES):
-        raise InputError(f"{path} is a whole slide. {SLIDE_REMEDY}")
+def unreadable(path: Path, why: Text) -> InputError:
+    return InputError(t"{path} {why}", "unreadable_file", values=[str(path)])

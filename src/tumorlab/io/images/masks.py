@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from tumorlab.io.images.decode import read_pixels
+from tumorlab.io.images.decode import read_image
 from tumorlab.io.images.levels import WHITE
 from tumorlab.io.outcome import NEGATIVE_WORD, POSITIVE_WORD
 from tumorlab.runtime.parallel import parallel_map
@@ -27,17 +28,12 @@ def find_masks(folder: Path, files: list[Path]) -> set[Path]:
     stems = {file.stem.casefold() for file in files}
     paths = {file: file.relative_to(folder).as_posix() for file in files}
     named = {file for file in files if MASK_WORD.search(paths[file])}
-    doubtful = [
-        file
-        for file in files
-        if file in named or DOUBTFUL_WORD.search(paths[file]) or _extends(file.stem, stems)
-    ]
+    doubtful = named | {f for f in files if DOUBTFUL_WORD.search(paths[f]) or _extends(f, stems)}
     # "GT" may be a patient's initials, so only the plainest word is enough on its own.
     plain = {file for file in named if "mask" in MIXED_FOLDER.sub("", paths[file]).lower()}
-    doubtful = [file for file in doubtful if file not in plain or len(plain) == len(files)]
-    looks = parallel_map(_looks_like_mask, doubtful)
-    found = {file for file, is_mask in zip(doubtful, looks, strict=True) if is_mask}
-    found |= plain if len(plain) < len(files) else set()
+    plain = plain if len(plain) < len(files) else set()
+    looked_at = sorted(doubtful - plain)
+    found = plain | set(compress(looked_at, parallel_map(_looks_like_mask, looked_at)))
     return found | _outline_series({file: paths[file] for file in files if file not in found})
 
 
@@ -60,20 +56,19 @@ def _outline_series(paths: dict[Path, str]) -> set[Path]:
 
 def _is_outline(file: Path) -> bool:
     """A few broad shapes on black."""
-    pixels = read_pixels(file)
-    is_black = np.atleast_3d(pixels).max(axis=2) < WHITE // 16
+    is_black = np.atleast_3d(read_image(file).array).max(axis=2) < WHITE // 16
     edges = (is_black[1:] != is_black[:-1]).sum() + (is_black[:, 1:] != is_black[:, :-1]).sum()
     return bool(is_black.mean() > 0.2 and edges < is_black.size / 10) and _looks_like_mask(file)
 
 
-def _extends(stem: str, stems: set[str]) -> bool:
-    stem = stem.casefold()
+def _extends(file: Path, stems: set[str]) -> bool:
+    stem = file.stem.casefold()
     cuts = (match.start() for match in SEPARATOR.finditer(stem))
     return any(stem[:cut] in stems or stem[cut + 1 :] in stems for cut in cuts)
 
 
 def _looks_like_mask(file: Path) -> bool:
-    pixels = read_pixels(file)[::2, ::2]
+    pixels = read_image(file).array[::2, ::2]
     if np.count_nonzero(np.bincount(pixels.ravel())) <= MAX_MASK_VALUES:
         return True
     # JPEG blurs an outline's edge, and leaves the rest black or white.

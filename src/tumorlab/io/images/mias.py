@@ -27,10 +27,9 @@ def read_info(info: Path, images: list[Path], *, by_lesion: bool) -> list[tuple[
     for name, *entry in INFO_ROW.findall(info.read_text("latin-1")):
         entries.setdefault(name, []).append(tuple(entry))
     if unlisted := [image.name for image in images if image.name[:6].lower() not in entries]:
-        raise InputError(
-            f"{info} does not list {counted(len(unlisted), 'image')}: {listing(unlisted)}. "
-            "Move such files out of the folder."
-        )
+        fault = f"{info} does not list {counted(len(unlisted), 'image')}: {listing(unlisted)}."
+        remedy = "Move such files out of the folder."
+        raise InputError(f"{fault} {remedy}", "bad_values", values=unlisted)
     rows: list[tuple[Path, Row]] = []
     for image in images:
         own = entries[image.name[:6].lower()]
@@ -39,8 +38,9 @@ def read_info(info: Path, images: list[Path], *, by_lesion: bool) -> list[tuple[
             continue
         for severity, x, y, radius in own:
             # Info.txt counts y from the bottom edge.
-            place = (int(x), read_header(image).height - int(y), int(radius)) if x else (None,) * 3
-            rows.append(
-                (image, {"class": CLASSES[severity], **dict(zip(REGION, place, strict=True))})
+            place = (
+                (int(x), read_header(image).shape[0] - int(y), int(radius)) if x else (None,) * 3
             )
+            region = dict(zip(REGION, place, strict=True))
+            rows.append((image, {"class": CLASSES[severity], **region}))
     return rows

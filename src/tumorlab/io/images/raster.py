@@ -1,4 +1,4 @@
-"""PNG, JPEG, BMP, PGM and their kin."""
+"""PNG, JPEG, BMP, PGM and their kin. Their resolution is a size for print, and no spacing."""
 
 import warnings
 from pathlib import Path
@@ -14,6 +14,7 @@ from tumorlab.io.limits import MAX_PIXELS
 
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")
 PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F")
+DEEP_MODES = ("RGB;16", "RGBA;16", "LA;16")
 # Our own limit is lower, and its message says more.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
 
@@ -22,16 +23,15 @@ def _open(path: Path) -> ImageFile.ImageFile:
     try:
         return Image.open(path, formats=FORMATS)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise InputError(
-            f"{path} is past the limit of {MAX_PIXELS:,} pixels. {SLIDE_REMEDY}"
-        ) from error
+        message = f"{path} is past the limit of {MAX_PIXELS:,} pixels. {SLIDE_REMEDY}"
+        raise InputError(message, "limit") from error
 
 
 def read_header(path: Path) -> Header:
     with _open(path) as image:
         # A camera's JPEG may carry a preview as a second frame.
         n_frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-        return Header(*image.size, f"{image.format} {image.mode}", n_frames)
+        return Header((image.height, image.width), f"{image.format} {image.mode}", n_frames)
 
 
 def read_pixels(path: Path) -> Pixels:
@@ -39,24 +39,20 @@ def read_pixels(path: Path) -> Pixels:
 
 
 def read_mask(path: Path) -> np.ndarray:
+    values = painted(_read(path))
     with _open(path) as image:
-        is_jpeg, has_palette = image.format in ("JPEG", "MPO"), image.mode == "P"
-        values = painted(_read(path))
-        if has_palette and np.atleast_3d(values).any(axis=2).all():
+        if image.format in ("JPEG", "MPO"):
+            # JPEG scatters faint values around an edge.
+            return values > values.max() // 2
+        if image.mode == "P" and np.atleast_3d(values).any(axis=2).all():
             # With no black on show, the palette only colours the labels.
             return np.asarray(ImageOps.exif_transpose(image))
-    if not is_jpeg:
-        return values
-    # JPEG scatters faint values around an edge.
-    brightest = np.atleast_3d(values).max(axis=2)
-    return brightest > brightest.max() // 2
+    return values
 
 
 def _read(path: Path) -> np.ndarray:
     with _open(path) as image:
-        if image.format == "PNG" and str(image.tile[0].args).startswith(
-            ("RGB;16", "RGBA;16", "LA;16")
-        ):
+        if image.format == "PNG" and str(image.tile[0].args).startswith(DEEP_MODES):
             # Pillow would keep only the upper 8 bits.
             from imagecodecs import png_decode
 
