@@ -25,8 +25,8 @@ from tumorlab.options import DataOptions
 from tumorlab.runtime.arrays import Ints
 
 if TYPE_CHECKING:
+    from tumorlab.imaging.features import Measured
     from tumorlab.imaging.fingerprints import ImageFingerprints
-    from tumorlab.imaging.measure import Measured
 
 
 def with_patients_in_files(

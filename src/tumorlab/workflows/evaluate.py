@@ -116,9 +116,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     if images := study.images:
         from tumorlab.imaging.measure import FeatureConfig, measure_cases
 
-        # Cached with the blocks just measured, so no image is decoded again.
-        blocks = tuple(sorted({kind.block for kind in model.predictors} - {"", "encoder"}))
-        seen = measure_cases(images.cases, FeatureConfig(blocks, images.imaging.outline), silent)
+        # They were cached in scoring, so no image is decoded again.
+        seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         message = (

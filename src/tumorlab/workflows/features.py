@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from tumorlab.auditing.image_patients import patients_of_images
 from tumorlab.errors import InputError, Option, listing
-from tumorlab.imaging.blocks import HAND_MADE
 from tumorlab.imaging.encoder_files import choose_encoder
 from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
@@ -22,6 +21,8 @@ from tumorlab.runtime.parallel import using_cores
 
 if TYPE_CHECKING:
     import pandas as pd
+
+HAND_MADE = ("texture", "intensity", "shape")
 
 
 @takes(FeatureOptions)

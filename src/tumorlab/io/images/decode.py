@@ -36,6 +36,12 @@ def read_mask(path: Path) -> LabelMap:
     return LabelMap(labels.max(-1) if labels.ndim > len(header.shape) else labels, header.spacing)
 
 
+def is_companion(path: Path) -> bool:
+    """A DICOM report, plan or the like, which an archive exports beside its pictures."""
+    is_dicom = kind_by_content(path) == "dicom"
+    return is_dicom and import_module("tumorlab.io.images.dicom").is_companion(path)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[ModuleType, Header]]:
     if path.name.lower().endswith(kinds.VOLUME_SUFFIXES):

@@ -12,7 +12,8 @@ import pyarrow as pa
 from tumorlab.errors import InputError, Option, Text, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.images import mias
-from tumorlab.io.images.kinds import is_companion, is_picture, unreadable
+from tumorlab.io.images.decode import is_companion
+from tumorlab.io.images.kinds import is_picture, unreadable
 from tumorlab.io.images.masks import find_masks
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.limits import MAX_IMAGES, check_limit

@@ -52,14 +52,5 @@ def is_picture(path: Path) -> bool:
     return name != "dicomdir" and path.is_file() and kind_by_content(path) is not None
 
 
-def is_companion(path: Path) -> bool:
-    """A DICOM report, plan or the like, which an archive exports beside its pictures."""
-    if kind_by_content(path) != "dicom":
-        return False
-    from tumorlab.io.images import dicom
-
-    return dicom.is_companion(path)
-
-
 def unreadable(path: Path, why: Text) -> InputError:
     return InputError(t"{path} {why}", "unreadable_file", values=[str(path)])

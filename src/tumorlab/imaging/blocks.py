@@ -1,3 +1,0 @@
-"""The blocks that `features` always writes."""
-
-HAND_MADE = ("texture", "intensity", "shape")
