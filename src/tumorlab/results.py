@@ -199,6 +199,17 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class OutcomeFacts(Tagged):
+    """What a cohort's outcome is, before any model. Its `kind` is the outcome's."""
+
+    tag, default_kind = "outcome", "classes"
+
+    def describe(self, results: CohortResults) -> str:
+        """The sentences that follow the cohort's size."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
 class Assessment(Tagged):
     """The results that only one kind of outcome has."""
 
@@ -246,7 +257,7 @@ class CohortResults(Counts):
     patient_column: str | None
     n_rows_read: int
     classes: list[Counts]
-    outcome: str = "classes"
+    outcome: OutcomeFacts = field(metadata=INLINE)
 
     def to_dict(self, spell: Spelling = in_plain_words) -> dict[str, Any]:
         """What `results.json` holds. `spell` words the options that the findings name."""

@@ -17,12 +17,12 @@ from tumorlab.methods.classifiers import PREPARE
 from tumorlab.methods.declaration import Method, step
 from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
 from tumorlab.resampling.combining import Combination
-from tumorlab.results import Assessment, MethodResults, Results
+from tumorlab.results import Assessment, MethodResults, OutcomeFacts, Results
 from tumorlab.scoring.decision import Rule
 from tumorlab.scoring.linear import Affine
 from tumorlab.statistics.intervals import Estimate
 
-TIME = "toy months"
+TIME = "toy clock"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Survival(Outcome, kind="toy"):
 
     def read_again(self, table, options):
         return self.read(table, options)
+
+    def facts(self, truth):
+        return Deaths(int(truth.y.sum()))
 
     def losses(self, scores, truth):
         return truth.y * (scores[:, 0] + np.log(truth.y_extra)) ** 2
@@ -77,6 +80,14 @@ class RiskGroups(Rule, kind="toy"):
 
     def log_odds(self, scores, predicted):
         return scores[:, 0]
+
+
+@dataclass(frozen=True)
+class Deaths(OutcomeFacts, kind="toy"):
+    n_deaths: int
+
+    def describe(self, results):
+        return f"{self.n_deaths} died."
 
 
 @dataclass(frozen=True)

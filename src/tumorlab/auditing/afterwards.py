@@ -33,7 +33,9 @@ def classify_timing(
         elif is_tied and not kind.levels and _names_duration(name):
             yield (
                 j,
-                "follow_up" if _is_bare_duration(name) and _ends_early(values, dataset.y) else None,
+                "follow_up"
+                if names.is_bare_duration(name) and _ends_early(values, dataset.y)
+                else None,
             )
 
 
@@ -49,13 +51,6 @@ def _names_duration(name: str) -> bool:
 
 def _says_only(name: str, pattern: re.Pattern[str]) -> bool:
     return all(pattern.search(word) or word in v.BESIDE_TREATMENT for word in names.words_of(name))
-
-
-def _is_bare_duration(name: str) -> bool:
-    """`months`, `dtime` or `time_to_x`. A duration of smoking or symptoms says what it is."""
-    words = names.words_of(name)
-    others = [word for word in words if len(word) > 3 and not v.DURATION.fullmatch(word)]
-    return not others or "to" in words
 
 
 def _is_given(values: Floats, kind: ColumnType) -> np.ndarray:

@@ -27,7 +27,8 @@ def with_batches(cohort: Cohort) -> Cohort:
     # A patient's rows share a site, so they count once.
     rows = np.unique(cohort.groups * len(cohort.classes) + cohort.y, return_index=True)[1]
     y = np.unique(cohort.y[rows], return_inverse=True)[1]
-    ties = {each: tie(each.codes[rows], y) for each in cohort.origins}
+    contrasts = cohort.outcome.contrasts(cohort.dataset.truth.rows(rows))
+    ties = {each: tie(each.codes[rows], contrasts) for each in cohort.origins}
     findings = [f for f in cohort.findings if f.kind not in ("batch", "confounded")]
     chosen = None
     for each in sorted((each for each in ties if ties[each]), key=lambda each: -ties[each]):
@@ -41,7 +42,7 @@ def with_batches(cohort: Cohort) -> Cohort:
             codes = np.unique(chosen.codes * len(cohort.y) + each.codes, return_inverse=True)[1]
             joint = Batches(f"{chosen.column} × {each.column}", codes)
             # A year beside its date adds nothing.
-            if tie(codes[rows], y) < tie(chosen.codes[rows], y) + MIN_TIE / 2:
+            if tie(codes[rows], contrasts) < tie(chosen.codes[rows], contrasts) + MIN_TIE / 2:
                 continue
         if _can_separate(joint.codes[rows], y):
             message = (
@@ -73,14 +74,15 @@ def _confounded(name: str, *, is_site: bool) -> Finding:
     return Finding("confounded", (name,), "reported", message, stops=is_site)
 
 
-def tie(codes: Ints, y: Ints) -> float:
-    """The most of any class's variance that the batches explain, or 0 if that may be chance."""
-    counts = class_counts_by_group(y, codes)
-    if min(counts.shape) < 2:
+def tie(codes: Ints, contrasts: Floats) -> float:
+    """The most of any contrast's variance that the batches explain, or 0 if that may be chance."""
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    varied = [each - each.mean() for each in contrasts.T if np.ptp(each)]
+    if len(sizes) < 2 or not varied:
         return 0
-    explained = 1 - _comparisons(counts) / _comparisons(counts.sum(axis=0, keepdims=True))
-    chance = special.chdtrc(len(counts) - 1, len(y) * explained.max()) * (counts.shape[1] - 1)
-    beyond_chance = explained.max() - (len(counts) - 1) / len(y)
+    explained = max((np.bincount(codes, c) ** 2 / sizes).sum() / (c @ c) for c in varied)
+    chance = special.chdtrc(len(sizes) - 1, len(codes) * explained) * max(len(varied) - 1, 1)
+    beyond_chance = explained - (len(sizes) - 1) / len(codes)
     return float(beyond_chance) if chance < MAX_CHANCE and beyond_chance > MIN_TIE else 0
 
 

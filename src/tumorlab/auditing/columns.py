@@ -35,7 +35,7 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     table, columns, images = study.table, study.columns, study.images
     dropped, kept = chosen_columns(table, options, study.targets.outcome.columns)
     dropped |= {images.imaging.image} if images else set()
-    profiles, roles = find_roles(table, columns)
+    profiles, roles = _roles(study)
     if not images:
         measured = [profile for name, profile in profiles.items() if name not in roles]
         study = replace(study, targets=without_made_up_rows(study.targets, measured))
@@ -88,7 +88,7 @@ def audit_new_study(
 ) -> Cohort:
     """The cohort of a frozen model, which has read its own `predictors` from every row as `X`."""
     table, rows, used = study.table, study.targets.rows, {kind.name for kind in predictors}
-    profiles, roles = find_roles(table, study.columns)
+    profiles, roles = _roles(study)
     # The training data's patient column need not look like one.
     roles |= {name: "identifier" for name in map(table.find, identifiers) if name}
     unused = {name: role for name, role in roles.items() if name not in used}
@@ -101,6 +101,12 @@ def audit_new_study(
     return _with_relatives(
         cohort, replace(cohort.dataset, y=y, n_classes=int(y.max()) + 1), may_stop=False
     )
+
+
+def _roles(study: StudyData) -> tuple[dict[str, Profile], dict[str, str]]:
+    profiles, roles = find_roles(study.table, study.columns)
+    later = study.targets.outcome.known_later(study.columns, study.targets)
+    return profiles, dict.fromkeys(later, "follow_up") | roles
 
 
 def _grouped(

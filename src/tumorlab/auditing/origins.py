@@ -52,7 +52,9 @@ def without_doubtful_sites(
             return False
         words = [profile.column.name, *distinct.text.to_pylist()]
         is_named = any(names.mentions(each, v.INSTITUTION) for each in words)
-        return not is_named and not tie(_codes(profile.column.values.numbers[rows]), y)
+        return not is_named and not tie(
+            _codes(profile.column.values.numbers[rows]), np.eye(y.max() + 1)[y]
+        )
 
     return {n: role for n, role in roles.items() if role != "site" or not is_harmless(profiles[n])}
 

@@ -19,7 +19,7 @@ def cohort_results(cohort: Cohort, *, with_files: bool = False) -> CohortResults
         positive=cohort.outcome.positive,
         features=list(cohort.features),
         findings=[each if with_files else replace(each, files=()) for each in cohort.findings],
-        outcome=cohort.outcome.kind,
+        outcome=cohort.outcome.facts(cohort.dataset),
         target=cohort.outcome.target,
         image_columns=cohort.imaging.columns if cohort.imaging else [],
         patient_column=cohort.patient_column,

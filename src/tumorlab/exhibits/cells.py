@@ -9,6 +9,8 @@ from tumorlab.statistics.intervals import Estimate
 
 METRIC_NAMES = {
     "auroc": "AUROC",
+    "c_index": "Uno's C",
+    "harrell_c": "Harrell's C",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "accuracy": "Accuracy",
@@ -21,6 +23,9 @@ METRIC_NAMES = {
     "kappa": "Cohen's kappa",
     "log_loss": "Log loss",
     "brier": "Brier score",
+    "ipa": "Scaled Brier (IPA)",
+    "oe_ratio": "Observed / expected",
+    "calibration_slope": "Calibration slope",
     "referred": "Referred as unclear",
     "missed": "Missed despite referral",
     "accuracy_of_decided": "Accuracy where not referred",
@@ -30,7 +35,15 @@ PERCENTAGES = (
     *("referred", "missed", "accuracy_of_decided"),
 )
 ERRORS = ("log_loss", "brier", "ici", "e50", "e90", "emax")
-TWO_PLACES = ("lr_positive", "lr_negative", "intercept", "slope", "observed_over_expected")
+TWO_PLACES = (
+    "lr_positive",
+    "lr_negative",
+    "intercept",
+    "slope",
+    "observed_over_expected",
+    "oe_ratio",
+    "calibration_slope",
+)
 MAX_EXTRA_PLACES = 3
 
 
@@ -102,4 +115,4 @@ def shortened(label: str, limit: int = 30) -> str:
 
 def in_a_sentence(metric: str) -> str:
     name = METRIC_NAMES[metric]
-    return name if name.isupper() else name.lower()
+    return name.lower() if name[1:].islower() else name

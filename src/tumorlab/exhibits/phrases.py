@@ -1,8 +1,14 @@
 """Phrases about a study's results, whatever its outcome."""
 
+from typing import Any
+
+import numpy as np
+
 from tumorlab.errors import counted
 from tumorlab.exhibits.cells import percent, with_interval
-from tumorlab.results import Counts, Part
+from tumorlab.results import Counts, Part, Results
+from tumorlab.runtime.arrays import Floats
+from tumorlab.statistics.intervals import Estimate
 
 
 def within(part: Part) -> str:
@@ -42,3 +48,62 @@ def describe_weights(part: Part) -> str:
     if prevalence := part.weighted_to_prevalence:
         text += f" The classes are weighted to a prevalence of {percent(prevalence)}."
     return text
+
+
+def describe_ranking(results: Results, pair: str, at: str = "") -> str:
+    auroc = results.metrics["auroc"]
+    if is_chance(results):
+        return (
+            "This model is no better than chance, as far as these patients can show: the "
+            f"interval of its AUROC{at}{within(results)}, {with_interval(auroc, 'auroc')}, does "
+            f"not lie above 0.5.{describe_pooled(results)}"
+        )
+    where = "In this cohort" if results.development else "On patients it had not seen"
+    where += f", and{within(results)}" * bool(within(results))
+    # As a share, like an accuracy.
+    share, _, interval = with_interval(auroc, "accuracy").partition(" (")
+    return (
+        f"{where}, the model ranks {pair} {share} "
+        f"of the time (95% interval {interval[:-1]}; chance is 50%).{describe_pooled(results)}"
+    )
+
+
+def describe_calibration_faults(ratio: Estimate, slope: Estimate) -> str:
+    faults = []
+    if ratio.is_defined and not ratio.low <= 1 <= ratio.high:
+        way = "low" if ratio.value > 1 else "high"
+        faults.append(f"too {way} on average ({ratio.value:.2f} cases seen for each expected)")
+    if slope.is_defined and not slope.low <= 1 <= slope.high:
+        way = "cautious" if slope.value > 1 else "extreme"
+        faults.append(f"too {way} (calibration slope {slope.value:.2f}, where 1 is ideal)")
+    return " and ".join(faults)
+
+
+def describe_net_benefit(curves: Floats, prevalence: float, where: str) -> str:
+    """`curves` are the thresholds, and the net benefit of the model and of treating everyone."""
+    cutoffs, own, of_all = curves
+    gain = own - np.maximum(of_all, 0)
+    is_better = gain > 0.01 * prevalence
+    if not is_better.any():
+        return "At no threshold does the model clearly beat treating everyone or no one."
+    edges = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2)
+    first, end = max(edges, key=lambda edge: gain[slice(*edge)].max())
+    return (
+        f"{where}, acting on the model clearly beats treating everyone and treating no one at "
+        f"thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
+        + ", and at some others" * (len(edges) > 1)
+        + "."
+    )
+
+
+def describe_adequacy(asked: str, model: str, size: Any, method: str) -> str:
+    """`asked` says what Riley's criteria need for a plain `model`."""
+    if not size.is_enough:
+        return (
+            f"The sample is too small: {asked} Another sample of this size could give a "
+            "different model and different risks."
+        )
+    if size.is_lower_bound:
+        return f"The sample may or may not be large enough: {asked} A model of images needs more."
+    flexible = " A more flexible model may need more." * (method != model.lower())
+    return f"The sample is large enough for a {model} model: {asked}{flexible}"

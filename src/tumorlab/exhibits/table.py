@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tumorlab.exhibits.cells import Cell
+from tumorlab.exhibits.cells import Cell, count
 from tumorlab.io.output import write_csv
 
 if TYPE_CHECKING:
@@ -46,3 +46,15 @@ class Table:
 
 
 type Tables = Iterator[tuple[str, Table]]
+
+
+def riley_table(size: Any) -> Table:
+    criteria = {
+        "Coefficients shrink by 10% at most": size.for_shrinkage,
+        "Nagelkerke's R² is optimistic by 0.05 at most": size.for_optimism,
+        "The overall risk is known within 0.05": size.for_overall_risk,
+        "Required": size.required,
+        "In this sample": size.n_independent,
+    }
+    rows = [[name, count(n)] for name, n in criteria.items()]
+    return Table("Riley's minimum sample size.", ["Criterion", "Patients"], rows)

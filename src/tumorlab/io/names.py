@@ -87,6 +87,13 @@ def names_bare_time(name: str) -> bool:
     return first in ("t", "time") and all(map(v.DURATION.fullmatch, others))
 
 
+def is_bare_duration(name: str) -> bool:
+    """`months`, `dtime` or `time_to_x`. A duration of smoking or symptoms says what it is."""
+    words = words_of(name)
+    others = [word for word in words if len(word) > 3 and not v.DURATION.fullmatch(word)]
+    return not others or "to" in words
+
+
 def names_verdict(name: str, target: str) -> bool:
     words = set(words_of(name))
     repeats_target = words <= set(words_of(target)) | v.BESIDE_VERDICT

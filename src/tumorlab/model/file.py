@@ -1,6 +1,7 @@
 """The model file, and every check that a model must pass before it scores."""
 
 import zipfile
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
@@ -61,6 +62,8 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     require(
         len(set(model.outcome.labels)) == len(model.prevalence) == len(model.classes), "classes"
     )
+    require(all(a < b for a, b in pairwise((0, *model.outcome.times))), "times")
+    require(model.outcome.kind == model.rule.kind, "outcome")
     require(model.outcome.n_scores == model.rule.n_scores, "number of classes")
     require(len({p.name for p in predictors}) == len(predictors), "names of columns")
     require(all(set(p.aliases.values()) <= set(p.levels) for p in predictors), "levels")

@@ -1,7 +1,7 @@
 """A model with everything it needs to score new patients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,7 @@ from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
 from tumorlab.model.scores import Scores
 from tumorlab.model.summary import Summary
-from tumorlab.options import FileOptions, Progress, ScoringOptions, silent
+from tumorlab.options import FileOptions, HorizonOptions, Progress, ScoringOptions, silent
 from tumorlab.options.declaration import takes
 from tumorlab.outcomes import Outcome
 from tumorlab.results import CountsAndMetrics
@@ -104,7 +104,14 @@ class Model:
             A row for each row of `data`, with a frame's index.
         """
         table = self.read(data, options)
-        return self.score_table(table, options, explain=options.explain).to_frame(data)
+        return (
+            self.at_horizons(options)
+            .score_table(table, options, explain=options.explain)
+            .to_frame(data)
+        )
+
+    def at_horizons(self, options: HorizonOptions) -> Model:
+        return replace(self, outcome=self.outcome.at_horizons(options))
 
     def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
         """The cases in a file, frame or folder of images. `also` are further columns to expect."""

@@ -111,12 +111,23 @@ class FileOptions(Options):
 
 @dataclass(kw_only=True)
 class DataOptions(FileOptions):
-    target: str | None = _column(OUTCOME, "The column that holds the diagnosis.")
+    target: str | None = _column(OUTCOME, "The column that holds the diagnosis or the status.")
     positive: str | float | None = option(
-        None, OUTCOME, "The class to find, set against the rest.", "LABEL"
+        None, OUTCOME, "The class to find, set against the rest; or the event.", "LABEL"
     )
     classes: Sequence[str | float] = option(
         (), OUTCOME, "Analyse only these classes.", "A,B", "commas"
+    )
+    time: Sequence[str] = option(
+        (),
+        OUTCOME,
+        "The column of follow-up time, or two dates as START,END; or 'none' to analyse classes.",
+        "COL",
+        "commas",
+        convert=str,
+    )
+    censored: Sequence[str | float] = option(
+        (), OUTCOME, "A status that means still event-free.", "LABEL", "repeated"
     )
     patient: str | None = _column(
         COLUMNS, "The column that names the patient, or 'none'. Default: found in the data."
@@ -142,7 +153,19 @@ class AuditOptions(RunOptions, DataOptions):
 
 
 @dataclass(kw_only=True)
-class ScoringOptions(FileOptions):
+class HorizonOptions(Options):
+    horizon: Sequence[str | float] = option(
+        (),
+        OUTCOME,
+        "Give the risk by this time, in the follow-up's unit or with one, such as 5y.",
+        "T",
+        "repeated",
+        convert=format_value,
+    )
+
+
+@dataclass(kw_only=True)
+class ScoringOptions(HorizonOptions, FileOptions):
     explain: bool = option(
         False, "The scores", "Add the columns that moved each risk most.", allowed=FLAG
     )
@@ -156,14 +179,17 @@ class PredictOptions(RunOptions, ScoringOptions):
 @dataclass(kw_only=True)
 class FeatureOptions(RunOptions, DataOptions):
     without = (
-        *("target", "positive", "classes", "patient", "site", "seed"),
+        *("target", "positive", "classes", "time", "censored", "patient", "site", "seed"),
         *("drop", "keep", "categorical", "numeric", "missing"),
     )
 
 
 @dataclass(kw_only=True)
 class ClusterOptions(RunOptions, DataOptions):
-    without = ("positive", "classes", "patient", "patient_pattern", "site", "encoder")
+    without = (
+        *("positive", "classes", "time", "censored"),
+        *("patient", "patient_pattern", "site", "encoder"),
+    )
 
     target: str | None = _column(OUTCOME, "A known outcome, to copy and not to use.")
     clusters: int = option(
@@ -172,7 +198,7 @@ class ClusterOptions(RunOptions, DataOptions):
 
 
 @dataclass(kw_only=True)
-class StudyOptions(RunOptions, DataOptions):
+class StudyOptions(RunOptions, HorizonOptions, DataOptions):
     prevalence: float | None = _share("The clinic's prevalence, if not the sample's.", "0.02")
     subgroup: Sequence[str] = _columns(
         VALIDATION, "Give results by this column. Default: sex, age and ethnicity."
@@ -249,14 +275,22 @@ class TrainOptions(StudyOptions):
 
 @dataclass(kw_only=True)
 class DemoOptions(TrainOptions):
-    without = (*FileOptions.declared(), "target", "patient", "patient_pattern")
+    without = (
+        *FileOptions.declared(),
+        "target",
+        "patient",
+        "patient_pattern",
+        "time",
+        "censored",
+        "horizon",
+    )
 
 
 @dataclass(kw_only=True)
 class ReproduceOptions(TrainOptions):
     without = (
         *("method", "set", "max_features", "sensitivity", "cutoff", "miss_rate", "prevalence"),
-        *("site", "subgroup", "compare", "holdout", "no_validation"),
+        *("site", "subgroup", "compare", "holdout", "no_validation", "time", "censored", "horizon"),
     )
 
     data: Any = option(None, FILE, "Your own table or images, in place of the paper's.", "PATH")

@@ -4,8 +4,9 @@ from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes.base import Outcome, Targets
 from tumorlab.outcomes.classes import Classes
+from tumorlab.outcomes.survival import TimeToEvent
 
-__all__ = ["Classes", "Outcome", "Targets", "read_targets"]
+__all__ = ["Classes", "Outcome", "Targets", "TimeToEvent", "read_targets"]
 
 
 def read_targets(table: Table, options: DataOptions) -> Targets:

@@ -1,19 +1,28 @@
 """What a kind of outcome must say for itself. Nothing else in tumorlab asks which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from tumorlab.errors import format_value
+from tumorlab.errors import InputError, Option, format_value
+from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label
 from tumorlab.io.table import Table
-from tumorlab.options import DataOptions, StudyOptions
+from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.results import Assessment, Example, MethodResults, Metrics, Part, Results
+from tumorlab.results import (
+    Assessment,
+    Example,
+    MethodResults,
+    Metrics,
+    OutcomeFacts,
+    Part,
+    Results,
+)
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.base import FittedStep
@@ -53,6 +62,9 @@ class Outcome(Tagged, ABC):
 
     tag, default_kind = "outcome", "classes"
 
+    # Whether stage and treatment come before it, whatever its column is called.
+    is_prognosis: ClassVar[bool] = False
+
     target: str
     classes: tuple[Label, ...]
     times: tuple[float, ...] = ()
@@ -81,8 +93,29 @@ class Outcome(Tagged, ABC):
         """None where the table and the options mean another kind."""
 
     @abstractmethod
-    def read_again(self, table: Table, options: DataOptions) -> Targets:
+    def read_again(self, table: Table, options: StudyOptions) -> Targets:
         """Another cohort's outcome, in the terms of a frozen model."""
+
+    @abstractmethod
+    def facts(self, truth: Dataset) -> OutcomeFacts: ...
+
+    def known_later(self, columns: Mapping[str, Column], targets: Targets) -> list[str]:
+        """The columns whose values show that they were recorded after the outcome began."""
+        return []
+
+    def contrasts(self, truth: Dataset) -> Floats:
+        """Numbers for each row, whose means differ between batches that are tied to the outcome."""
+        return truth.one_hot()
+
+    def settled(self, truths: Sequence[Dataset], options: HorizonOptions) -> Self:
+        """With its `times`, which the development cohort and any others after it must support."""
+        return self.at_horizons(options)
+
+    def at_horizons(self, options: HorizonOptions) -> Self:
+        """As a fitted model's, for the horizons that are now asked for."""
+        if options.horizon:
+            raise InputError(t"{Option('horizon')} is for a time to event: see {Option('time')}.")
+        return self
 
     def check_options(self, options: StudyOptions) -> None:
         """Refuse those that do not apply to this outcome."""
@@ -190,6 +223,11 @@ class Reporter[Kind: Assessment](ABC):
     loss: ClassVar[str]
 
     results: Results[Kind]
+
+    @property
+    def at(self) -> str:
+        """Words that say when the metrics are taken, where that must be said."""
+        return ""
 
     def for_the_page(self) -> Self:
         return self

@@ -36,7 +36,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
     blocks = [summarise_audit(results, spell, MAX_FINDINGS_SHOWN)]
     reporter, sentences = wording.reporter_of(results), wording.warnings_of(results, spell)
     if results.metrics:
-        blocks += [_headline(results, reporter.headline()), *_comparison(results)]
+        blocks += [_headline(results, reporter.headline(), reporter.at), *_comparison(results)]
         sentences.append(reporter.verdict())
     else:
         blocks.append(
@@ -50,13 +50,13 @@ def summarise_run(results: Results, spell: Spelling) -> str:
     return "\n\n".join([*blocks, *map(_wrap, sentences)])
 
 
-def _headline(results: Results, notes: dict[str, str]) -> str:
+def _headline(results: Results, notes: dict[str, str], at: str) -> str:
     where = "this cohort" if results.development else "unseen patients"
     rows = [
         f"  {METRIC_NAMES[m]:<21}{with_interval(results.metrics[m], m)}{notes[m]}" for m in notes
     ]
     return "\n".join(
-        [f"Method {results.saved_method!r} on {where}{within(results)} (95% intervals)", *rows]
+        [f"Method {results.saved_method!r} on {where}{at}{within(results)} (95% intervals)", *rows]
     )
 
 

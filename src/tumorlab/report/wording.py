@@ -17,18 +17,15 @@ FEW_GROUPS = 0.9
 
 
 def reporter_of(results: Results) -> Reporter:
-    return Outcome.kinds[results.outcome].reporter()(results)
+    return Outcome.kinds[results.outcome.kind].reporter()(results)
 
 
 def describe_cohort(results: CohortResults) -> str:
-    classes = listing((f"{c.n_rows:,} {c.label!r}" for c in results.classes[::-1]), quote=False)
-    is_binary = len(results.classes) == 2
-    positive = f" The positive class is {results.classes[1].label!r}." if is_binary else ""
     n_groups = results.n_groups or results.n_patients
     joined = (
         f" Some are copies or near copies, which leaves {counted(n_groups, 'independent group')}."
     ) * (n_groups < FEW_GROUPS * results.n_patients)
-    return f"{describe_size(results)}: {classes}.{joined}{positive} {_predictors(results)}."
+    return f"{describe_size(results)}: {results.outcome.describe(results)}{joined} {_predictors(results)}."
 
 
 def _predictors(results: CohortResults) -> str:
@@ -81,7 +78,8 @@ def describe_further_tests(results: Results) -> list[str]:
         ]
         sentences.append(
             f"In the holdout of {describe_size(holdout)} ({', '.join(holdout.entries)}), which "
-            f"was never fitted on: {listing(found, quote=False)}{within(holdout)}."
+            "was never fitted on: "
+            f"{listing(found, quote=False)}{reporter_of(results).at}{within(holdout)}."
             + " It holds one class, and so has no AUROC." * (not metrics["auroc"].is_defined)
             + " There the model is no better than chance." * is_chance(holdout)
         )

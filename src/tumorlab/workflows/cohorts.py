@@ -101,6 +101,10 @@ def training_cohorts(
         )
     if stop := next((finding for finding in cohort.findings if finding.stops), None):
         raise InputError(t"{table.source}: {stop.message}", "confounded", stop.columns)
+    truths = [cohort.dataset, *([holdout.cohort.dataset] if holdout else [])]
+    cohort = replace(cohort, outcome=cohort.outcome.settled(truths, options))
+    if holdout:
+        holdout = replace(holdout, cohort=replace(holdout.cohort, outcome=cohort.outcome))
     return everyone, cohort, holdout
 
 

@@ -75,7 +75,7 @@ def scored_parts(model: Location, data: Any, options: PredictOptions) -> Iterato
     """`out` appears only once the last part is written."""
     if out := options.out_path:
         check_output_file(out, [model_path(model), data], overwrite=options.overwrite)
-    loaded = load(model)
+    loaded = load(model).at_horizons(options)
     writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
     with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
         sampled = RowSample(len(loaded.predictors))

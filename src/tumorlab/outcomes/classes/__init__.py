@@ -13,7 +13,8 @@ from tumorlab.errors import InputError, Option
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions, StudyOptions
 from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
-from tumorlab.outcomes.classes import reading, relabelling, results
+from tumorlab.outcomes.classes import reading, relabelling
+from tumorlab.outcomes.classes.results import ClassFacts
 from tumorlab.resampling.calibration import log_losses
 from tumorlab.resampling.cutoffs import DecisionGoals, fit_rule
 from tumorlab.resampling.dataset import Dataset
@@ -26,7 +27,6 @@ from tumorlab.statistics.intervals import Estimate
 if TYPE_CHECKING:
     from tumorlab.resampling.combining import Combination
 
-__all__ = ["Classes", "results"]
 NEED_TWO = ("cutoff", "sensitivity", "prevalence", "compare")
 
 
@@ -41,7 +41,14 @@ class Classes(Outcome, kind="classes"):
         return Targets(cls(labels.name, tuple(labels.values)), labels.y, labels.findings)
 
     @override
-    def read_again(self, table: Table, options: DataOptions) -> Targets:
+    def facts(self, truth: Dataset) -> ClassFacts:
+        return ClassFacts()
+
+    @override
+    def read_again(self, table: Table, options: StudyOptions) -> Targets:
+        self.at_horizons(options)
+        if options.censored or [name.lower() for name in options.time] not in ([], ["none"]):
+            raise InputError(t"This model predicts classes, so it takes no {Option('time')}.")
         labels = relabelling.read_as(self, table, options)
         return Targets(Classes(labels.name, self.classes), labels.y, labels.findings)
 

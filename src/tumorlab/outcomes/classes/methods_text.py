@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from tumorlab.exhibits.cells import (
     percent,
 )
+from tumorlab.exhibits.references import EVENTS, ICI, NET_BENEFIT, RILEY, describe_widening
 from tumorlab.outcomes.classes.results import ClassResults
 from tumorlab.outcomes.classes.sentences import describe_rule
 from tumorlab.scoring.decision import DecisionRule
@@ -23,8 +24,6 @@ REFERENCES = {
     "Mann-Whitney statistic. Part 2: asymptotic methods and evaluation. Stat Med 2006;25:559-73.",
     "effective": "Korn EL, Graubard BI. Confidence intervals for proportions with small expected "
     "number of positive counts estimated from survey data. Survey Methodology 1998;24:193-201.",
-    "folds": "Nadeau C, Bengio Y. Inference for the generalization error. Machine Learning "
-    "2003;52:239-81.",
     "bootstrap": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. New York: Chapman & "
     "Hall; 1993.",
     "mover": "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
@@ -33,15 +32,6 @@ REFERENCES = {
     "or prognostic markers: an old concept in a new setting. Am J Epidemiol 2008;168:89-97.",
     "overlap": "Li F, Li F. Propensity score weighting for causal inference with multiple "
     "treatments. Ann Appl Stat 2019;13:2389-415.",
-    "ici": "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics "
-    "for quantifying the calibration of logistic regression models. Stat Med 2019;38:4051-65.",
-    "benefit": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
-    "prediction models. Med Decis Making 2006;26:565-74.",
-    "riley": "Riley RD, Snell KIE, Ensor J, et al. Minimum sample size for developing a "
-    "multivariable prediction model: Part II, binary and time-to-event outcomes. Stat Med "
-    "2019;38:1276-96.",
-    "events": "Collins GS, Ogundimu EO, Altman DG. Sample size considerations for the external "
-    "validation of a multivariable prognostic model: a resampling study. Stat Med 2016;35:214-26.",
 }
 
 type Cite = Callable[..., str]
@@ -49,7 +39,7 @@ type Cite = Callable[..., str]
 
 def describe_methods(results: ClassResults, cite_works: Cite) -> Iterator[str]:
     def cite(*keys: str) -> str:
-        return cite_works(*(REFERENCES[key] for key in keys))
+        return cite_works(*(REFERENCES.get(key, key) for key in keys))
 
     settings = results.settings
     if results.assessment.recalibration:
@@ -121,23 +111,19 @@ def _intervals(results: ClassResults, cite: Cite) -> Iterator[str]:
             "Measures that need two classes set each against the rest and were averaged, with "
             f"limits recovered from those of the classes {cite('mover')}."
         )
-    if design := results.validation:
-        yield (
-            f"The folds share training data, so standard errors were multiplied by "
-            f"{design.widening:.2f}, for a correlation of 1/{design.folds} between folds "
-            f"{cite('folds')}."
-        )
+    if results.validation:
+        yield describe_widening(results.validation, cite)
 
 
 def _analysis(results: ClassResults, cite: Cite) -> Iterator[str]:
     if results.assessment.by_class:
         yield (
             "Calibration was assessed by its intercept and slope and the integrated calibration "
-            f"index {cite('ici')}, and clinical utility by net benefit {cite('benefit')}."
+            f"index {cite(ICI)}, and clinical utility by net benefit {cite(NET_BENEFIT)}."
         )
     criterion = (
-        f"100 patients in each class {cite('events')}"
+        f"100 patients in each class {cite(EVENTS)}"
         if results.development
-        else f"Riley's criteria {cite('riley')}"
+        else f"Riley's criteria {cite(RILEY)}"
     )
     yield f"The sample size was judged against {criterion}."

@@ -2,9 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import override
 
-from tumorlab.results import Assessment, Metrics, Part, Results
+from tumorlab.errors import listing
+from tumorlab.results import Assessment, CohortResults, Metrics, OutcomeFacts, Part, Results
 from tumorlab.statistics.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class ClassFacts(OutcomeFacts, kind="classes"):
+    @override
+    def describe(self, results: CohortResults) -> str:
+        classes = results.classes
+        counts = listing((f"{c.n_rows:,} {c.label!r}" for c in classes[::-1]), quote=False)
+        return f"{counts}." + f" The positive class is {classes[1].label!r}." * (len(classes) == 2)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from tumorlab.exhibits.cells import (
     with_interval,
 )
 from tumorlab.exhibits.phrases import (
-    describe_pooled,
-    is_chance,
-    within,
+    describe_adequacy,
+    describe_calibration_faults,
+    describe_net_benefit,
+    describe_ranking,
 )
-from tumorlab.outcomes.classes.results import Calibration, ClassPart, ClassResults
+from tumorlab.outcomes.classes.results import ClassPart, ClassResults
 from tumorlab.scoring.decision import DecisionRule
 
 
@@ -28,25 +29,12 @@ def verdict(results: ClassResults) -> str:
             f"Everyone in this cohort is {label!r}, so it has no AUROC and shows only the model's "
             f"{name}: {with_interval(metrics[name], name)}."
         )
-    if is_chance(results):
-        return (
-            "This model is no better than chance, as far as these patients can show: the interval "
-            f"of its AUROC{within(results)}, {with_interval(auroc, 'auroc')}, does not lie above "
-            f"0.5.{describe_pooled(results)}"
-        )
     pair = (
         "a case of {1.label!r} above a case of {0.label!r}".format(*results.classes)
         if len(results.classes) == 2
         else "a true member of a class above a non-member"
     )
-    where = "In this cohort" if results.development else "On patients it had not seen"
-    where += f", and{within(results)}" * bool(within(results))
-    # As a share, like an accuracy.
-    share, _, interval = with_interval(auroc, "accuracy").partition(" (")
-    return (
-        f"{where}, the model ranks {pair} {share} "
-        f"of the time (95% interval {interval[:-1]}; chance is 50%).{describe_pooled(results)}"
-    )
+    return describe_ranking(results, pair)
 
 
 def describe_sample_size(results: ClassResults) -> str:
@@ -63,15 +51,7 @@ def describe_sample_size(results: ClassResults) -> str:
         f"patients for {counted(size.n_parameters, 'parameter')}, and there are {n_patients:,}"
         f"{' independent ones' * (n_patients < results.n_patients)}."
     )
-    if not size.is_enough:
-        return (
-            f"The sample is too small: {asked} Another sample of this size could give a "
-            "different model and different risks."
-        )
-    if size.is_lower_bound:
-        return f"The sample may or may not be large enough: {asked} A model of images needs more."
-    flexible = "" if results.saved_method == "logistic" else " A more flexible model may need more."
-    return f"The sample is large enough for a logistic model: {asked}{flexible}"
+    return describe_adequacy(asked, "logistic", size, results.saved_method)
 
 
 def describe_cutoff(results: ClassResults) -> list[str]:
@@ -212,9 +192,14 @@ def describe_1000(results: ClassResults) -> list[str]:
 def describe_miscalibration(part: ClassPart) -> str:
     """What is shown to be wrong with the level or the slope of the risks, if anything."""
     entries = part.assessment.by_class
-    faults = {entry.label: _calibration_faults(entry.calibration) for entry in entries}
+    faults = {
+        entry.label: describe_calibration_faults(
+            entry.calibration.observed_over_expected, entry.calibration.slope
+        )
+        for entry in entries
+    }
     sentences = [
-        f"The predicted risks{f' of {label!r}' * (len(entries) > 1)} are {' and '.join(found)}."
+        f"The predicted risks{f' of {label!r}' * (len(entries) > 1)} are {found}."
         for label, found in faults.items()
         if found
     ]
@@ -232,34 +217,8 @@ def describe_calibration(part: ClassPart) -> str:
     return "Neither the level nor the spread of the predicted risks is shown to be wrong."
 
 
-def _calibration_faults(measures: Calibration) -> list[str]:
-    ratio, slope, faults = measures.observed_over_expected, measures.slope, []
-    if ratio.is_defined and not ratio.low <= 1 <= ratio.high:
-        way = "low" if ratio.value > 1 else "high"
-        faults.append(f"too {way} on average ({ratio.value:.2f} cases seen for each expected)")
-    if slope.is_defined and not slope.low <= 1 <= slope.high:
-        way = "cautious" if slope.value > 1 else "extreme"
-        faults.append(f"too {way} (calibration slope {slope.value:.2f}, where 1 is ideal)")
-    return faults
-
-
 def describe_benefit(part: ClassPart) -> str:
-    entry = part.assessment.by_class[0]
-    cutoffs, own, of_all = (
-        np.array(getattr(entry.curves, name))
-        for name in ("cutoffs", "net_benefit", "net_benefit_of_all")
-    )
-    gain = own - np.maximum(of_all, 0)
-    is_better = gain > 0.01 * entry.prevalence
-    if not is_better.any():
-        return "At no threshold does the model clearly beat treating everyone or no one."
-    edges = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2)
-    first, end = max(edges, key=lambda edge: gain[slice(*edge)].max())
-    prevalence = part.weighted_to_prevalence
+    [entry], prevalence = part.assessment.by_class, part.weighted_to_prevalence
+    curves = entry.curves.cutoffs, entry.curves.net_benefit, entry.curves.net_benefit_of_all
     where = f"At a prevalence of {percent(prevalence)}" if prevalence else "In this sample"
-    return (
-        f"{where}, acting on the model clearly beats treating everyone and treating no one at "
-        f"thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
-        + ", and at some others" * (len(edges) > 1)
-        + "."
-    )
+    return describe_net_benefit(np.array(curves), entry.prevalence, where)

@@ -14,8 +14,8 @@ from tumorlab.exhibits.cells import (
 from tumorlab.exhibits.phrases import (
     describe_weights,
 )
-from tumorlab.exhibits.table import Table, Tables
-from tumorlab.outcomes.classes.results import ClassPart, SampleSize
+from tumorlab.exhibits.table import Table, Tables, riley_table
+from tumorlab.outcomes.classes.results import ClassPart
 from tumorlab.outcomes.classes.sentences import per_1000
 
 CALIBRATION_NAMES = {
@@ -33,7 +33,7 @@ def class_tables(part: ClassPart, n_repeats: int, labels: list[str]) -> Tables:
     is_binary = len(labels) == 2
     yield from _recalibration(part, labels)
     if part.assessment.sample_size.required:
-        yield from _riley(part.assessment.sample_size)
+        yield "sample_size", riley_table(part.assessment.sample_size)
     if not is_binary:
         names = ("auroc", "sensitivity", "specificity", "ppv", "npv", "missed")
         rows = [
@@ -144,15 +144,3 @@ def _recalibration(part: ClassPart, labels: list[str]) -> Tables:
     header = ["Update", "a", "b", "Brier score", "Log loss", "Observed / expected", "ICI"]
     caption = "Updated log odds = a + b × the model's log odds."
     yield "recalibration", Table(caption, header, rows, max_shown=150)
-
-
-def _riley(size: SampleSize) -> Tables:
-    criteria = {
-        "Coefficients shrink by 10% at most": size.for_shrinkage,
-        "Nagelkerke's R² is optimistic by 0.05 at most": size.for_optimism,
-        "The overall risk is known within 0.05": size.for_overall_risk,
-        "Required": size.required,
-        "In this sample": size.n_independent,
-    }
-    rows = [[name, count(n)] for name, n in criteria.items()]
-    yield "sample_size", Table("Riley's minimum sample size.", ["Criterion", "Patients"], rows)

@@ -1,1 +1,292 @@
-"""An outcome that is the time to an event, such as death or relapse."""
+"""An outcome that is the time to an event, such as death or relapse, which others may compete with.
+
+The metrics and the report are imported when they are asked for, since `predict` needs neither.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, override
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.errors import InputError, Option, listing
+from tumorlab.io.columns import Column
+from tumorlab.io.labels import Label, Labels
+from tumorlab.io.table import Table
+from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
+from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
+from tumorlab.outcomes.survival import later, results
+from tumorlab.outcomes.survival.clock import Clock, read_times, usable_rows
+from tumorlab.outcomes.survival.facts import FollowUpFacts
+from tumorlab.outcomes.survival.horizons import (
+    DAYS,
+    MIN_EVENTS,
+    RISK_GROUPS,
+    Horizon,
+    check_support,
+    default_horizon,
+    grid_for,
+    parse_horizon,
+    risks_at,
+)
+from tumorlab.outcomes.survival.proposal import refuse_unasked_follow_up
+from tumorlab.outcomes.survival.rule import RiskGroups
+from tumorlab.outcomes.survival.status import Statuses, read_status, understand
+from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.follow_up import CENSORED, COMPETING, EVENT, FollowUp
+from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.scoring.base import require
+from tumorlab.statistics.intervals import Estimate
+
+if TYPE_CHECKING:
+    from tumorlab.resampling.combining import Combination
+    from tumorlab.resampling.cutoffs import DecisionGoals
+
+__all__ = ["TimeToEvent", "results"]
+FOR_CLASSES = ("cutoff", "sensitivity", "miss_rate", "prevalence")
+# With fewer rows, a cause is no class of its own.
+MIN_IN_CLASS = 15
+# Events this many times earlier or later than in training show another unit.
+MAX_TIME_RATIO = 6
+INVERTED_AUROC = 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeToEvent(Outcome, kind="time to event"):
+    """The `classes` are the causes. Where nearly all have the event, they are the events up to the
+    time `early`, and the rest.
+    """
+
+    is_prognosis = True
+
+    statuses: Statuses
+    clock: Clock
+    early: float | None = None
+    horizons: tuple[Horizon, ...] = ()
+    is_horizon_default: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.clock.unit in (None, *DAYS) and 0 < len(self.clock.columns) < 3, "clock")
+        require(
+            all(0 < each.time <= self.times[-1] and each.name for each in self.horizons), "horizons"
+        )
+        require(self.statuses.events and bool(self.horizons) == bool(self.times), "outcome")
+
+    @property
+    @override
+    def columns(self) -> tuple[str, ...]:
+        """The start of follow-up is known at the start, and is audited like any column."""
+        return self.target, self.clock.columns[-1]
+
+    @property
+    @override
+    def positive(self) -> Label:
+        return ",".join(self.statuses.events)
+
+    @property
+    @override
+    def n_scores(self) -> int:
+        return len(self.times)
+
+    @classmethod
+    @override
+    def read(cls, table: Table, options: DataOptions) -> Targets | None:
+        if not options.time:
+            refuse_unasked_follow_up(table, options)
+        if not options.time or _is_none(table, options):
+            return None
+        labels = read_status(table, options)
+        clock, times = read_times(table, options.time, options)
+        outcome = cls(labels.name, (), statuses=understand(labels, options), clock=clock)
+        targets = outcome._targets(labels, times)
+        outcome = outcome._with_classes(FollowUp.of(targets.y_extra).only(targets.rows))
+        return outcome._targets(labels, times)
+
+    @override
+    def read_again(self, table: Table, options: StudyOptions) -> Targets:
+        if _is_none(table, options):
+            raise InputError(t"This model predicts a time to event, and needs {Option('time')}.")
+        labels, statuses = read_status(table, options), self.statuses
+        if options.positive is not None or options.censored or not statuses.cover(labels):
+            statuses = understand(labels, options)
+        clock, times = read_times(table, options.time or self.clock.columns, options)
+        is_converted = clock.unit and self.clock.unit
+        if clock.unit and self.clock.unit:
+            times = times * (DAYS[clock.unit] / DAYS[self.clock.unit])
+        outcome = replace(
+            self.at_horizons(options),
+            target=labels.name,
+            statuses=statuses,
+            clock=Clock(clock.columns, self.clock.unit),
+        )
+        targets = outcome._targets(labels, times)
+        follow_up = FollowUp.of(targets.y_extra).only(targets.rows)
+        if not is_converted:
+            self._refuse_other_unit(follow_up, clock, table.source)
+        for horizon in outcome.horizons:
+            check_support(horizon, follow_up, f"in {table.source}", 1)
+        return targets
+
+    def _targets(self, labels: Labels, times: Floats) -> Targets:
+        causes = self.statuses.causes(labels)
+        is_usable, findings = usable_rows(labels.table, self.clock, times, causes)
+        y = (
+            causes
+            if len(self.classes) > 2
+            else (causes == EVENT) & (times <= (self.early or np.inf))
+        )
+        found = (*labels.findings, *findings, *self.statuses.findings(labels))
+        return Targets(self, np.where(is_usable, y, -1), found, FollowUp(times, causes).y_extra)
+
+    def _with_classes(self, follow_up: FollowUp) -> Self:
+        counts = np.bincount(follow_up.cause, minlength=3)
+        if min(counts[CENSORED], counts[COMPETING]) >= MIN_IN_CLASS:
+            return replace(self, classes=("censored", "event", "competing event"))
+        if counts[CENSORED] + counts[COMPETING] >= min(MIN_IN_CLASS, counts[EVENT] / 2):
+            return replace(self, classes=("no event" if counts[COMPETING] else "censored", "event"))
+        early = float(f"{np.median(follow_up.time[follow_up.time > 0]):.2g}")
+        return replace(self, classes=("later or no event", "early event"), early=early)
+
+    def _refuse_other_unit(self, follow_up: FollowUp, clock: Clock, source: str) -> None:
+        events = follow_up.time[follow_up.cause == EVENT]
+        ratio = np.median(events) / np.median(self.times) if len(events) >= 5 else 1
+        if ratio > MAX_TIME_RATIO or 0 < ratio < 1 / MAX_TIME_RATIO:
+            raise InputError(
+                f"In {source}, {clock.name!r} seems to be in another unit than the model's "
+                f"{self.clock.name!r}: its events come about {max(ratio, 1 / ratio):.0f} times "
+                f"{'later' if ratio > 1 else 'sooner'}. Convert the column.",
+                "bad_values",
+                clock.columns,
+            )
+
+    @override
+    def facts(self, truth: Dataset) -> FollowUpFacts:
+        from tumorlab.resampling.censoring import median_follow_up
+
+        follow_up = FollowUp.of(truth.y_extra)
+        counts = np.bincount(follow_up.cause, minlength=3).tolist()
+        return FollowUpFacts(
+            *(counts[EVENT], counts[COMPETING], counts[CENSORED]),
+            *(list(self.statuses.events), self.clock.name, self.clock.unit),
+            float(f"{median_follow_up(follow_up):.3g}"),
+            list(self.horizons),
+            self.is_horizon_default,
+        )
+
+    @override
+    def known_later(self, columns: Mapping[str, Column], targets: Targets) -> list[str]:
+        return later.known_later(
+            columns, targets.rows, FollowUp.of(targets.y_extra).only(targets.rows)
+        )
+
+    @override
+    def contrasts(self, truth: Dataset) -> Floats:
+        """A late batch has fewer events only because it was followed for less long."""
+        return later.martingale_residuals(FollowUp.of(truth.y_extra))[:, None]
+
+    @override
+    def settled(self, truths: Sequence[Dataset], options: HorizonOptions) -> Self:
+        own, *others = follow_ups = [FollowUp.of(truth.y_extra) for truth in truths]
+        if (n_events := np.count_nonzero(own.cause == EVENT)) < MIN_EVENTS:
+            raise InputError(
+                f"Only {n_events} of the patients to fit on had the event "
+                f"({listing(self.statuses.events)} in {self.target!r}), and at least "
+                f"{MIN_EVENTS} must.",
+                "too_few",
+                [self.target],
+            )
+        asked = self._asked(options) or (default_horizon(follow_ups, self.clock.unit),)
+        for horizon in asked:
+            check_support(horizon, own, "among those to fit on" if others else "here", MIN_EVENTS)
+            for other in others:
+                check_support(horizon, other, "in the holdout", 0)
+        times = grid_for(own, asked)
+        return replace(self, times=times, horizons=asked, is_horizon_default=not options.horizon)
+
+    @override
+    def at_horizons(self, options: HorizonOptions) -> Self:
+        asked = self._asked(options)
+        if beyond := [each.name for each in asked if each.time > self.times[-1]]:
+            raise InputError(
+                t"The model's own follow-up supports a {Option('horizon')} of at most "
+                t"{self.times[-1]:g} {self.clock.unit or f'in the unit of {self.clock.name!r}'}, "
+                t"and not {listing(beyond)}.",
+                "limit",
+                values=beyond,
+            )
+        return replace(self, horizons=asked or self.horizons, is_horizon_default=False)
+
+    def _asked(self, options: HorizonOptions) -> tuple[Horizon, ...]:
+        names = dict.fromkeys(map(str, options.horizon))
+        return tuple(parse_horizon(name, self.clock.unit, self.clock.name) for name in names)
+
+    @override
+    def check_options(self, options: StudyOptions) -> None:
+        for name in FOR_CLASSES:
+            if getattr(options, name, None):
+                raise InputError(t"{Option(name)} is for classes, and this is a time to event.")
+
+    @override
+    def check_reading(self, auroc: Estimate, options: DataOptions, source: str) -> None:
+        if options.positive is None and auroc.high < INVERTED_AUROC:
+            raise InputError(
+                t"In {source}, the model gives its high risks to the patients without the event, "
+                t"so the statuses may be coded otherwise. Name the event with "
+                t"{Option('positive')}.",
+                "ambiguous",
+                [self.target],
+            )
+
+    @override
+    def losses(self, scores: Floats, truth: Dataset) -> Floats:
+        from tumorlab.resampling.incidence import incidence_losses
+
+        return incidence_losses(scores, truth)
+
+    @override
+    def calibrate(self, scores: list[Floats], truth: Dataset) -> Combination:
+        from tumorlab.resampling.incidence import calibrate_incidence
+
+        return calibrate_incidence(scores, truth)
+
+    @override
+    def fit_rule(
+        self, scores: Floats, truth: Dataset, training: Dataset, goals: DecisionGoals
+    ) -> tuple[None, RiskGroups]:
+        """The groups are thirds of the held-out risks at the first horizon."""
+        rule = RiskGroups(None, len(self.times), self.times.index(self.horizons[0].time), (0, 0))
+        cuts = np.quantile(rule.probabilities(scores)[:, rule.group_time], [1 / 3, 2 / 3])
+        return None, replace(rule, group_cuts=tuple(float(f"{cut:.3g}") for cut in cuts))
+
+    @override
+    def output_columns(
+        self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
+    ) -> dict[str, Any]:
+        groups = pa.array([*RISK_GROUPS, "refer"]).take(decided % (len(RISK_GROUPS) + 1))
+        return {
+            f"risk_{each.name}": risks_at(each.time, self.times, probabilities).round(12)
+            for each in self.horizons
+        } | {"risk_group": groups.to_numpy(zero_copy_only=False) if typed else groups}
+
+    @override
+    def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]:
+        follow_up = FollowUp.of(truth.y_extra)
+        return {"time": follow_up.time, "event": follow_up.cause}
+
+    @override
+    def assessor(self) -> type[Assessor]:
+        from tumorlab.outcomes.survival.assessor import SurvivalAssessor
+
+        return SurvivalAssessor
+
+    @classmethod
+    @override
+    def reporter(cls) -> type[Reporter]:
+        from tumorlab.outcomes.survival.reporter import SurvivalReporter
+
+        return SurvivalReporter
+
+
+def _is_none(table: Table, options: DataOptions) -> bool:
+    return [name.lower() for name in options.time] == ["none"] and not table.find("none")

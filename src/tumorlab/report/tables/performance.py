@@ -22,7 +22,7 @@ from tumorlab.results import (
 NAMES = METRIC_NAMES | {"observed_over_expected": "Observed / expected"}
 
 
-def _performance(part: Part, development: Metrics | None) -> Table:
+def _performance(part: Part, development: Metrics | None, at: str) -> Table:
     saved = part.saved
     given = {
         "Per row" if saved.per_patient else "Value": saved.metrics,
@@ -37,15 +37,15 @@ def _performance(part: Part, development: Metrics | None) -> Table:
         for m, name in METRIC_NAMES.items()
         if m in saved.metrics and (part.metrics["auroc"].is_defined or saved.metrics[m].is_defined)
     ]
-    caption = f"Performance, with 95% intervals.{describe_weights(part)}"
-    if "In development" in columns:
+    caption = f"Performance{at}, with 95% intervals.{describe_weights(part)}"
+    if "In development" in columns and not at:
         caption += " The last column is for the development's own prevalence."
     return Table(caption, ["Measure", *columns], rows)
 
 
 def performance_tables(part: Part, reporter: Reporter) -> Tables:
     then, loss = reporter.results.development, reporter.loss
-    yield "performance", _performance(part, then.metrics if then else None)
+    yield "performance", _performance(part, then.metrics if then else None, reporter.at)
     rows = [
         [
             name,
@@ -63,7 +63,10 @@ def performance_tables(part: Part, reporter: Reporter) -> Tables:
         NAMES[loss],
         f"Difference in {in_a_sentence(loss)}",
     ]
-    yield "methods", Table("Methods on the same folds.", header, rows if len(rows) > 1 else [])
+    yield (
+        "methods",
+        Table(f"Methods on the same folds{reporter.at}.", header, rows if len(rows) > 1 else []),
+    )
 
     rows = [
         [
@@ -81,10 +84,10 @@ def performance_tables(part: Part, reporter: Reporter) -> Tables:
     )
 
     strata = [(f"{s.column}: {level.label}", level) for s in part.subgroups for level in s.levels]
-    yield "subgroups", _strata("Results by subgroup.", "Subgroup", strata, reporter)
+    yield "subgroups", _strata(f"Results by subgroup{reporter.at}.", "Subgroup", strata, reporter)
     if sites := part.sites:
         strata = [(level.label, level) for level in sites.levels]
-        yield "sites", _strata("Results by site.", sites.column, strata, reporter)
+        yield "sites", _strata(f"Results by site{reporter.at}.", sites.column, strata, reporter)
         if left_out := sites.left_out:
             strata = [(level.label, level) for level in left_out.levels]
             strata += [("These sites pooled", left_out.pooled)] if left_out.pooled else []
@@ -102,20 +105,20 @@ def _strata(
     caption: str, title: str, strata: list[tuple[str, CountsAndMetrics]], reporter: Reporter
 ) -> Table:
     classes, names = reporter.results.classes, reporter.by_stratum()
-    is_binary = len(classes) == 2
+    has_cases = reporter.results.positive is not None
     rows = [
         [label, count(level.n_patients)]
         + (
-            [count(level.patients_by_class[1])] * is_binary + intervals(level.metrics, names)
+            [count(level.patients_by_class[1])] * has_cases + intervals(level.metrics, names)
             if level.metrics
-            else [""] * is_binary + ["too few patients"] + [""] * (len(names) - 1)
+            else [""] * has_cases + ["too few patients"] + [""] * (len(names) - 1)
         )
         for label, level in strata
     ]
     header = [
         title,
         "Patients",
-        *[f"With {classes[1].label}"] * is_binary,
+        *[f"With {classes[1].label}"] * has_cases,
         *(NAMES[n] for n in names),
     ]
     return Table(caption, header, rows, max_shown=120)

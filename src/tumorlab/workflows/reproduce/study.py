@@ -58,6 +58,7 @@ class Study:
     @classmethod
     def of(cls, source: Source, given: ReproduceOptions) -> Study:
         options = TrainOptions(**{k: v for k, v in vars(given).items() if k != "data"})
+        options.time = ("none",)
         with TemporaryDirectory() as scratch:
             data = (
                 source.stand_in(given.effort, Path(scratch)) if given.data is None else given.data

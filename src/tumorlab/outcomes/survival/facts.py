@@ -1,0 +1,48 @@
+"""What a cohort's follow-up amounts to, before any model."""
+
+from dataclasses import dataclass
+from typing import override
+
+from tumorlab.errors import counted, listing
+from tumorlab.io.records import Measure
+from tumorlab.outcomes.survival.horizons import DAYS, Horizon
+from tumorlab.results import CohortResults, OutcomeFacts
+
+
+@dataclass(frozen=True)
+class FollowUpFacts(OutcomeFacts, kind="time to event"):
+    """The counts are of rows. `median_follow_up` is the reverse Kaplan-Meier's."""
+
+    n_events: int
+    n_competing: int
+    n_censored: int
+    events: list[str]
+    time: str
+    time_unit: str | None
+    median_follow_up: Measure
+    horizons: list[Horizon]
+    is_horizon_default: bool
+
+    @override
+    def describe(self, results: CohortResults) -> str:
+        counts = [
+            f"{counted(self.n_events, 'event')} ({listing(self.events)} in {results.target!r})"
+        ]
+        counts += [counted(self.n_competing, "competing event")] * bool(self.n_competing)
+        text = f"{listing([*counts, f'{self.n_censored:,} censored'], quote=False)}."
+        if self.median_follow_up > 0:
+            return f"{text} Median follow-up is {self.duration(self.median_follow_up)}."
+        return f"{text} Most were followed until an event."
+
+    def duration(self, time: float) -> str:
+        if self.time_unit is None:
+            return f"{float(f'{time:.4g}'):,g} in the unit of {self.time!r}"
+        years = time * DAYS[self.time_unit] / DAYS["years"]
+        number, unit = (years, "years") if years >= 2 else (time, self.time_unit)
+        return f"{float(f'{number:.3g}'):,g} {unit}"
+
+    def by(self, name: str) -> str:
+        """A horizon in a sentence: "5y", "60 months" or "time 1826"."""
+        if name[-1].isalpha():
+            return name
+        return f"{name} {self.time_unit}" if self.time_unit else f"time {name}"
