@@ -38,7 +38,7 @@ def read_mask(path: Path) -> LabelMap:
 
 def is_companion(path: Path) -> bool:
     """A DICOM report, plan or the like, which an archive exports beside its pictures."""
-    is_dicom = kind_by_content(path) == "dicom"
+    is_dicom = kinds.kind_by_content(path) == "dicom"
     return is_dicom and import_module("tumorlab.io.images.dicom").is_companion(path)
 
 
