@@ -138,12 +138,12 @@ class InputError(ValueError):
         super().__init__(self.message)
 
 
-def listing(items: Iterable[object], most: int = 8, *, quote: bool = True) -> str:
+def listing(items: Iterable[object], limit: int = 8, *, quote: bool = True) -> str:
     """Join items for a sentence: `'a', 'b' and 3 more`."""
     items = list(items)
-    words = [repr(str(item)) if quote else str(item) for item in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most:,} more")
+    words = [repr(str(item)) if quote else str(item) for item in items[:limit]]
+    if len(items) > limit:
+        words.append(f"{len(items) - limit:,} more")
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 

@@ -1,6 +1,5 @@
 """Columns that their names suggest, and their values show, to follow from the outcome."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -27,14 +26,12 @@ def classify_timing(
         is_tied = _is_tied(association, j)
         if names.mentions(name, v.TREATMENT):
             is_leak = _is_one_sided(_is_given(values, kind), dataset.y) or (
-                is_diagnosis and association.strength[j] >= 0.7 and _says_only(name, v.TREATMENT)
+                is_diagnosis and association.strength[j] >= 0.7 and _is_bare_treatment(name)
             )
             yield j, "after_diagnosis" if is_tied and is_leak and not is_prognosis else None
         elif is_tied and not kind.levels and _names_duration(name):
-            yield (
-                j,
-                "follow_up" if _is_bare_duration(name) and _ends_early(values, dataset.y) else None,
-            )
+            is_leak = _is_bare_duration(name) and _ends_early(values, dataset.y)
+            yield j, "follow_up" if is_leak else None
 
 
 def _is_tied(association: Association, j: int) -> bool:
@@ -47,8 +44,8 @@ def _names_duration(name: str) -> bool:
     return names.mentions(name, v.DURATION) and not {"age", "pack"} & set(names.words_of(name))
 
 
-def _says_only(name: str, pattern: re.Pattern[str]) -> bool:
-    return all(pattern.search(word) or word in v.BESIDE_TREATMENT for word in names.words_of(name))
+def _is_bare_treatment(name: str) -> bool:
+    return all(v.TREATMENT.search(w) or w in v.BESIDE_TREATMENT for w in names.words_of(name))
 
 
 def _is_bare_duration(name: str) -> bool:

@@ -78,7 +78,6 @@ def group_by_values(
             if may_stop
             else t"may be far too good, unless {Option('patient')} is right."
         )
-        findings.append(
-            Finding("possible_relatives", (), "reported", t"{UNRESOLVED}{rest}", stops=may_stop)
-        )
+        message = t"{UNRESOLVED}{rest}"
+        findings.append(Finding("possible_relatives", (), "reported", message, stops=may_stop))
     return groups, findings

@@ -81,8 +81,8 @@ def _proposals(names: Sequence[str], y: Ints) -> dict[str, list[str]]:
     """A pattern that finds only the classes, or only the files, has not found patients."""
     paths = _with_slashes(names)
     found = {pattern: _search(paths, re.compile(pattern)) for pattern in PROPOSALS}
-    fewest, most = 2 * (y.max() + 1), len(set(paths))
-    return {p: who for p, who in found.items() if all(who) and fewest < len(set(who)) < most}
+    low, high = 2 * (y.max() + 1), len(set(paths))
+    return {p: who for p, who in found.items() if all(who) and low < len(set(who)) < high}
 
 
 def _class_agreement(who: list[str], y: Ints) -> tuple[float, float]:
@@ -117,13 +117,14 @@ def ask_for_patients(source: str, names: Sequence[str], y: Ints) -> InputError:
         )
     else:
         proposal = (
-            t"Give a regular expression for the part of each path that names the patient, such as "
-            t"{Option('patient_pattern', FIRST_NUMBER)} for P07 in P07_left.png."
+            t"Give {Option('patient_pattern')} a regular expression for the part of each path that "
+            t"names the patient, such as '{FIRST_NUMBER}' for P07 in P07_left.png."
         )
     return InputError(
         t"Nothing says which patient each image in {source} is from. A patient's images must stay "
         t"together, or the result will be far too good. {proposal} If every image is from a "
-        t"different patient, give {Option('patient', 'none')}."
+        t"different patient, give {Option('patient', 'none')}.",
+        "ambiguous",
     )
 
 
@@ -132,12 +133,13 @@ def _by_pattern(paths: list[str], pattern: str) -> list[str]:
         who = _search(paths, re.compile(pattern))
     except re.error as error:
         raise InputError(
-            t"{Option('patient_pattern')} is not a regular expression: {error}."
+            t"{Option('patient_pattern')} is not a regular expression: {error}.", values=[pattern]
         ) from error
     if unmatched := [path for path, name in zip(paths, who, strict=True) if not name]:
         raise InputError(
             t"{Option('patient_pattern')} finds no patient in {counted(len(unmatched), 'path')}: "
-            t"{listing(unmatched, 3)}."
+            t"{listing(unmatched, 3)}.",
+            values=unmatched,
         )
     return who
 

@@ -48,11 +48,9 @@ def find_keys(
     table: Table, profiles: dict[str, Profile], roles: dict[str, str], y: Ints, patients: Ints
 ) -> list[Key]:
     """From the finest to the coarsest, each key that joins rows which those before left apart."""
-    judged = rows_to_judge(len(patients))
-    rows, groups = (
-        np.flatnonzero(y >= 0)[judged],
-        np.unique(patients[judged], return_inverse=True)[1],
-    )
+    sampled = rows_to_judge(len(patients))
+    rows = np.flatnonzero(y >= 0)[sampled]
+    groups = np.unique(patients[sampled], return_inverse=True)[1]
     measured = {name: p for name, p in profiles.items() if name not in roles}
     witnesses, found = Witnesses(measured, rows, y[rows]), []
     candidates = sorted(_candidates(table, profiles, roles, rows), key=lambda c: -np.nanmax(c[1]))
@@ -85,8 +83,8 @@ def _is_patients(
     if is_label and is_small and not key.is_date and kappa > 0.8 and z > 4.5:
         return True
     likeness = witnesses.compare(same, near, key.column)
-    least = 0.15 if is_label and (is_pure or is_small) else 0.25 if is_pure else 0.4
-    return likeness.exceeds(least) or (likeness.has_constant and is_many and not key.is_date)
+    threshold = 0.15 if is_label and (is_pure or is_small) else 0.25 if is_pure else 0.4
+    return likeness.exceeds(threshold) or (likeness.has_constant and is_many and not key.is_date)
 
 
 def _candidates(

@@ -19,8 +19,8 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Mask
 from tumorlab.scoring.base import marked
 
-MAX_JUDGED_ROWS = 20_000
-MAX_JUDGED_CELLS = 10_000_000
+MAX_SAMPLED_ROWS = 20_000
+MAX_SAMPLED_CELLS = 10_000_000
 PLACEHOLDERS = UNKNOWN | {"not applicable", "not done", "not performed", "--"}
 REASONS = {
     "filled_for_one_class": "is filled in for only some classes, which gives the outcome away",
@@ -35,37 +35,35 @@ def find_leaks(
     dataset: Dataset, predictors: Sequence[ColumnType], target: str, kept: set[str]
 ) -> tuple[Mask, list[Finding]]:
     """Mark the predictors to use. Those in `kept` stay whatever is found."""
-    judged = _independent_rows(dataset)
-    association = measure_association(judged)
+    sample = _independent_rows(dataset)
+    association = measure_association(sample)
     column_names = [predictor.name for predictor in predictors]
     is_verdict = np.array([names.names_verdict(name, target) for name in column_names])
-    by_filling = filled_for_some_classes(_is_filled(judged, predictors), judged)
-    by_value = restate_by_value(judged, association, is_verdict) & ~by_filling
-    timing = dict(classify_timing(judged, association, predictors, target))
+    by_filling = filled_for_some_classes(_is_filled(sample, predictors), sample)
+    by_value = restate_by_value(sample, association, is_verdict) & ~by_filling
+    timing = dict(classify_timing(sample, association, predictors, target))
     late = {j: kind for j, kind in timing.items() if kind and not (by_filling | by_value)[j]}
     is_free = ~(by_filling | by_value | marked(np.array(list(late), np.int64), len(predictors)))
     leaks: dict[str, Iterable] = {
         "filled_for_one_class": np.argwhere(by_filling),
         "restates_outcome": np.argwhere(by_value),
-        "determines_outcome": find_joint_rules(judged, association, is_free),
+        "determines_outcome": find_joint_rules(sample, association, is_free),
     } | {kind: [[j] for j in late if late[j] == kind] for kind in dict.fromkeys(late.values())}
     findings = []
     for kind, sets in leaks.items():
         for columns in sets:
             reason = REASONS[kind].format(auroc=association.strength[columns[0]])
             findings += leave_out(kind, [column_names[j] for j in columns], reason, kept)
-    dropped = {
-        name for finding in findings if finding.action == "dropped" for name in finding.columns
-    }
+    dropped = {name for f in findings if f.action == "dropped" for name in f.columns}
     is_used = np.array([name not in dropped for name in column_names])
     used = np.flatnonzero(is_used)
     strength = np.where(by_value, 0, association.strength)[used]
     if len(used):
         is_constant = np.fmin.reduce(dataset.X)[used] == np.fmax.reduce(dataset.X)[used]
         is_suspect = np.isin(used, [j for j, kind in timing.items() if kind is None])
-        is_suspect |= only_in_one_class(judged)[used] & (strength > 0)
+        is_suspect |= only_in_one_class(sample)[used] & (strength > 0)
         findings += column_notes(
-            judged.columns(used), [column_names[j] for j in used], strength, is_constant, is_suspect
+            sample.columns(used), [column_names[j] for j in used], strength, is_constant, is_suspect
         )
     return is_used, findings
 
@@ -75,19 +73,10 @@ def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) ->
     dropped, stay = (tuple(n for n in columns if (n in kept) == flag) for flag in (False, True))
     findings = []
     if dropped:
-        subject = (
-            "It is"
-            if len(columns) == 1
-            else f"{listing(dropped)} {'are' if len(dropped) > 1 else 'is'}"
-        )
-        findings.append(
-            Finding(
-                kind,
-                dropped,
-                "dropped",
-                t"{seen} {subject} left out; {Option('keep')} overrules that.",
-            )
-        )
+        subject = "It" if len(columns) == 1 else listing(dropped)
+        verb = "are" if len(dropped) > 1 else "is"
+        message = t"{seen} {subject} {verb} left out; {Option('keep')} overrules that."
+        findings.append(Finding(kind, dropped, "dropped", message))
     if stay:
         message = t"{seen} {Option('keep')} retains {listing(stay)}, so the result may be too good."
         findings.append(Finding(kind, stay, "reported", message, is_overruled=True))
@@ -97,12 +86,12 @@ def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) ->
 def _independent_rows(dataset: Dataset) -> Dataset:
     """One row of each class from each patient, up to a number that settles every test."""
     firsts = np.unique(dataset.groups * dataset.n_classes + dataset.y, return_index=True)[1]
-    most = int(np.clip(MAX_JUDGED_CELLS // dataset.X.shape[1], 500, MAX_JUDGED_ROWS))
-    if len(firsts) > most:
+    max_rows = int(np.clip(MAX_SAMPLED_CELLS // dataset.X.shape[1], 500, MAX_SAMPLED_ROWS))
+    if len(firsts) > max_rows:
         # Equal shares, so that a rare class keeps all its rows.
         shuffled = np.random.default_rng(0).permutation(firsts)
         by_class = [shuffled[dataset.y[shuffled] == k] for k in range(dataset.n_classes)]
-        firsts = np.concatenate([rows[: most // dataset.n_classes] for rows in by_class])
+        firsts = np.concatenate([rows[: max_rows // dataset.n_classes] for rows in by_class])
     return dataset.rows(np.sort(firsts))
 
 

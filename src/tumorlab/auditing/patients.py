@@ -54,7 +54,10 @@ def find_patients(
     elif asked is not None:
         given = table.require(asked, "patient")
         if given not in profiles:
-            raise InputError(t"{given!r} is the outcome, so it cannot also be {Option('patient')}.")
+            option = Option("patient", choices=tuple(profiles))
+            raise InputError(
+                t"{given!r} is the outcome, so {option} cannot name it too.", columns=[given]
+            )
         patients = by_column(given)
     else:
         patients = by_column(plain[0]) if plain else _each_row_alone(rows)
@@ -135,7 +138,9 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
         raise InputError(
             t"The patient column {name!r} of {table.source} is empty in "
             t"{table.name_rows(unnamed)}, so their patients cannot be kept apart. Fill it in, or "
-            t"use {Option('patient', 'none')} if every row is a different patient."
+            t"use {Option('patient', 'none')} if every row is a different patient.",
+            "bad_values",
+            [name],
         )
     elif len(unnamed):
         message = (

@@ -21,8 +21,8 @@ class Profile:
     @cached_property
     def known(self) -> Floats:
         numbers = self.column.values.numbers
-        gaps = np.isnan(numbers)
-        return numbers[~gaps] if gaps.any() else numbers
+        is_missing = np.isnan(numbers)
+        return numbers[~is_missing] if is_missing.any() else numbers
 
     @cached_property
     def is_whole(self) -> bool:

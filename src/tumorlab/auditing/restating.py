@@ -25,9 +25,8 @@ def restate_by_value(dataset: Dataset, association: Association, is_verdict: Mas
         n_in, n_out = association.n_in[j, k], association.n_out[j, k]
         # A coin for each level is the luck that a discrete column has to beat.
         luck = np.log(2) * association.n_values[j] if association.is_discrete[j] else np.log(2)
-        if -special.betaln(n_in + 1, n_out + 1) - np.log(n_in + n_out + 1) < luck + np.log(
-            100 * len(bar)
-        ):
+        log_orders = -special.betaln(n_in + 1, n_out + 1) - np.log(n_in + n_out + 1)
+        if log_orders < luck + np.log(100 * len(bar)):
             continue
         restates[j] |= (
             association.is_discrete[j]
@@ -56,8 +55,8 @@ def _lie_far_apart(inside: Floats, outside: Floats) -> bool:
 
 def filled_for_some_classes(is_filled: Mask, dataset: Dataset) -> Mask:
     """Columns that are as good as never filled in for one class, or for all classes but one."""
-    gapped = np.flatnonzero(~is_filled.all(axis=0))
-    sizes, filled = dataset.class_counts(), is_filled[:, gapped].T @ dataset.one_hot()
+    incomplete = np.flatnonzero(~is_filled.all(axis=0))
+    sizes, filled = dataset.class_counts(), is_filled[:, incomplete].T @ dataset.one_hot()
     total = filled.sum(axis=1, keepdims=True)
     sides = np.hstack([filled, total - filled])
     side_sizes = np.concatenate([sizes, len(dataset) - sizes])
@@ -70,5 +69,5 @@ def filled_for_some_classes(is_filled: Mask, dataset: Dataset) -> Mask:
         from scipy.stats import hypergeom  # Slow to load, and seldom needed.
 
         chance = hypergeom.cdf(sides[j, side], len(dataset), total[j, 0], side_sizes[side])
-        found[gapped[j]] |= chance * len(gapped) < 0.005
+        found[incomplete[j]] |= chance * len(incomplete) < 0.005
     return found

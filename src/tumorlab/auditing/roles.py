@@ -37,7 +37,7 @@ def find_roles(
 ) -> tuple[dict[str, Profile], dict[str, str]]:
     """Every column's profile, and the role of each that has one of those in REASONS."""
     profiles = {name: Profile(table, column) for name, column in columns.items()}
-    roles = {name: role for name, profile in profiles.items() if (role := _role(table, profile))}
+    roles = {name: role for name, profile in profiles.items() if (role := _role(profile))}
     large = [name for name, profile in profiles.items() if _is_large_and_distinct(profile)]
     if len(large) <= MAX_SERIAL_COLUMNS:
         first = next(iter(table.cells))
@@ -47,8 +47,8 @@ def find_roles(
     return profiles, roles
 
 
-def _role(table: Table, profile: Profile) -> str | None:
-    name = profile.column.name
+def _role(profile: Profile) -> str | None:
+    table, name = profile.table, profile.column.name
     # Most of a wide table, and no name need be read.
     if names.is_symbol(name) and not profile.is_whole and name not in table.descriptions:
         return None
@@ -68,7 +68,7 @@ def _role(table: Table, profile: Profile) -> str | None:
         return "follow_up"
     if profile.is_text:
         return _text_role(profile)
-    return _counter_role(table, profile) if profile.is_whole else None
+    return _counter_role(profile) if profile.is_whole else None
 
 
 def _is_date(profile: Profile) -> bool:
@@ -111,11 +111,8 @@ def _is_site(profile: Profile) -> bool:
     )
     if not (profile.is_text or (is_named and profile.is_whole)):
         return False
-    if (
-        not (0 if is_only_site and profile.is_text else 1)
-        < profile.n_distinct
-        <= max(len(profile.known) / 4, 3)
-    ):
+    min_distinct = 1 if is_only_site and profile.is_text else 2
+    if not min_distinct <= profile.n_distinct <= max(len(profile.known) / 4, 3):
         return False
     if not profile.is_text:
         is_answer = profile.levels[0] == 0 and profile.n_distinct == 2
@@ -135,17 +132,14 @@ def _is_named_identifier(profile: Profile) -> bool:
     if not names.names_identifier(name):
         return False
     # "case" may be a yes or no, and "sex_id" a category under another name.
-    fewest = 3 if names.names_person(name) else min(11, len(profile.known))
+    min_distinct = 3 if names.names_person(name) else min(11, len(profile.known))
     is_certain = bool(set(names.words_of(name)) & v.IDENTIFIER)
     # Record 12.1 is a visit, but nobody numbers records from below zero.
-    is_coded = (
-        profile.is_whole or bool(profile.column.problem) or (is_certain and _is_unsigned(profile))
+    is_numbered = is_certain and not (profile.known < 0).any()
+    is_coded = profile.is_whole or bool(profile.column.problem) or is_numbered
+    return is_coded and (
+        profile.n_distinct >= min_distinct or len(profile.column.values.unread) > 10
     )
-    return is_coded and (profile.n_distinct >= fewest or len(profile.column.values.unread) > 10)
-
-
-def _is_unsigned(profile: Profile) -> bool:
-    return not (profile.known < 0).any()
 
 
 def _text_role(profile: Profile) -> str | None:
@@ -158,11 +152,11 @@ def _text_role(profile: Profile) -> str | None:
     return "identifier" if n_distinct > min(0.4 * n_known, MAX_CATEGORIES) else None
 
 
-def _counter_role(table: Table, profile: Profile) -> str | None:
+def _counter_role(profile: Profile) -> str | None:
     n, n_distinct = len(profile.known), profile.n_distinct
     if n < 10 or n_distinct < 10:
         return None
-    cells = table.cells[profile.column.name]
+    cells = profile.table.cells[profile.column.name]
     if pa.types.is_string(cells.type) and matches(cells[:500], r"^0\d{2,}$").any():
         return "identifier"
     if n_distinct < n:

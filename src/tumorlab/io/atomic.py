@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tumorlab.errors import InputError, Option
-from tumorlab.io.ownership import INVENTORY, files_in, replaceable, run_files, write_inventory
+from tumorlab.io import ownership
+from tumorlab.io.ownership import INVENTORY, files_in
 from tumorlab.io.scratch import scratch_for, sole_turn
 
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
@@ -33,9 +33,7 @@ def atomic_write(out: Path, *, overwrite: bool = True) -> Iterator[Path]:
 
 def refuse_existing(out: Path, *, overwrite: bool) -> None:
     if out.exists() and not overwrite:
-        raise InputError(
-            t"{out} already exists. Choose another {Option('out')}, or add {Option('overwrite')}."
-        )
+        raise ownership.output_error(f"{out} already exists.", may_overwrite=True)
 
 
 @contextmanager
@@ -45,14 +43,14 @@ def atomic_folder(out: Path, names: Iterable[str], *, overwrite: bool = True) ->
     `names` are the entries that this kind of run may have.
     """
     out, names = out.resolve(), list(names)
-    is_alone = not out.exists() or _holds_only(out, run_files(out))
+    is_alone = not out.exists() or _holds_only(out, ownership.run_files(out))
     with scratch_for(out, out.parent if is_alone else out) as new:
         yield new
         coming = files_in(new)
-        write_inventory(new, coming)
+        ownership.write_inventory(new, coming)
         _flush(new)
         with sole_turn(out):
-            earlier = replaceable(out, names, coming, overwrite=overwrite)
+            earlier = ownership.replaceable(out, names, coming, overwrite=overwrite)
             if not out.exists():
                 new.rename(out)
             elif not (is_alone and _holds_only(out, earlier) and _exchange(new, out)):

@@ -32,7 +32,7 @@ class Column:
     type: ColumnType
     values: Values
     distinct: Distinct | None = None
-    problem: str | None = None
+    problem: InputError | None = None
 
     @property
     def name(self) -> str:
@@ -59,11 +59,9 @@ def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> di
     forced = dict.fromkeys(table.categorical, "category")
     categorical = {table.require(name, "categorical") for name in options.categorical}
     numeric = {table.require(name, "numeric") for name in options.numeric}
-    if categorical & numeric:
-        raise InputError(
-            t"{listing(categorical & numeric)}: choose {Option('categorical')} or "
-            t"{Option('numeric')}."
-        )
+    if both := sorted(categorical & numeric):
+        remedy = t"choose {Option('categorical')} or {Option('numeric')}"
+        raise InputError(t"{listing(both)}: {remedy}.", columns=both)
     forced |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
     decimal, codes = decimal_of(table, options), missing_codes(table, options)
 
@@ -103,7 +101,7 @@ def _infer(
             try:
                 return _number_column(table, *read_written(table, number, decimal), forced)
             except InputError as ambiguity:
-                return replace(_coded(number, distinct.merged(NO_NUMBER)), problem=str(ambiguity))
+                return replace(_coded(number, distinct.merged(NO_NUMBER)), problem=ambiguity)
     merged = distinct.merged(MISSING | UNKNOWN | set(missing) | labelled_missing)
     return _coded(ColumnType(name, "category", missing=missing), merged)
 
@@ -112,10 +110,10 @@ def _are_whole_dates(numbers: Floats) -> bool:
     if not np.fmax.reduce(numbers) >= SMALLEST_WHOLE_DATE:
         return False
     known = numbers[~np.isnan(numbers)]
-    dataset = known[spread_evenly(len(known), 200)]
-    if (dataset >= SMALLEST_WHOLE_DATE).mean() <= MIN_DATES_SHARE:
+    sample = known[spread_evenly(len(known), 200)]
+    if (sample >= SMALLEST_WHOLE_DATE).mean() <= MIN_DATES_SHARE:
         return False
-    return bool(is_date(as_text(pa.array(dataset))).mean() > MIN_DATES_SHARE)
+    return bool(is_date(as_text(pa.array(sample))).mean() > MIN_DATES_SHARE)
 
 
 def _coded(kind: ColumnType, distinct: Distinct) -> Column:
@@ -138,32 +136,22 @@ def _number_column(table: Table, kind: ColumnType, values: Values, forced: str |
 def as_predictor(table: Table, column: Column, rows: np.ndarray) -> tuple[ColumnType, Values]:
     """Settle the type that the model stores, from the rows that are analysed."""
     if column.problem:
-        raise InputError(column.problem)
+        raise column.problem
     kind, values, distinct = column.type, column.values, column.distinct
     if distinct is not None and kind.kind == "category":
         present = np.flatnonzero(np.bincount(distinct.codes[rows] + 1)[1:])
         source = f"Column {kind.name!r} of {table.source}"
-        check_limit(
-            source,
-            len(present),
-            MAX_CATEGORIES,
-            "categories",
-            t"Leave it out with {Option('drop')}.",
-        )
+        remedy = t"Leave it out with {Option('drop')}."
+        check_limit(source, len(present), MAX_CATEGORIES, "categories", remedy, [kind.name])
         # Sorted, so that the model does not depend on which row comes first.
-        present = (
-            present[np.argsort(distinct.keys.take(present).to_pylist())]
-            if len(present)
-            else present
-        )
+        present = present[np.argsort(distinct.keys.take(present).to_pylist())]
         codes = np.full(len(distinct.text), np.nan)
         codes[present] = np.arange(len(present))
         levels = tuple(distinct.text.take(present).to_pylist())
         labels = table.value_labels.get(kind.name, {})
         aliases = {key_of(code): label for code, label in labels.items() if label in levels}
-        return replace(kind, levels=levels, aliases=aliases), Values(
-            distinct.per_row(codes, np.nan)
-        )
+        values = Values(distinct.per_row(codes, np.nan))
+        return replace(kind, levels=levels, aliases=aliases), values
     if distinct is not None:
         kind = replace(kind, day_first=shows_day_first(distinct.keys))
         values = read_values(table, kind.name, kind, Decimal(None))

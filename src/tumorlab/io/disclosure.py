@@ -19,7 +19,7 @@ def coarse(values: Floats, spread: Floats) -> Floats:
 
 
 def coarse_quantiles(ordered: Floats, shares: Floats | tuple[float, ...]) -> Floats:
-    """Shares by columns. The columns are sorted, with their gaps last.
+    """Shares by columns. The columns are sorted, with their missing values last.
 
     A quantile that falls on a value is rounded, unless half of the patients share it.
     """
@@ -58,17 +58,17 @@ def coarse_range(X: Floats) -> tuple[Floats, Floats]:
     ends = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
     width = ends[1] - ends[0]
     is_scale = ((ends % 1 == 0) & (abs(ends) <= TOP_OF_A_SCALE)).all(axis=0)
-    most = np.minimum(np.where(width > 0, width / 10, np.inf), abs(ends) / 2)
-    low, high = step_beyond(ends, np.array([[-1], [1]]) * np.where(is_scale, 0, most))
+    max_step = np.minimum(np.where(width > 0, width / 10, np.inf), abs(ends) / 2)
+    low, high = step_beyond(ends, np.array([[-1], [1]]) * np.where(is_scale, 0, max_step))
     return low, high
 
 
-def step_beyond(values: Floats, most: Floats) -> Floats:
-    """The next multiple of a step of 1, 2 or 5 times a power of ten, in the direction of `most`
-    and no farther off than that. Where `most` is zero, the value stays.
+def step_beyond(values: Floats, max_step: Floats) -> Floats:
+    """The next multiple of a step of 1, 2 or 5 times a power of ten, in the direction of `max_step`
+    and no farther off than that. Where `max_step` is zero, the value stays.
     """
-    moves = abs(most) > 1e-290
-    size, way = np.where(moves, abs(most), 1), np.sign(most)
+    moves = abs(max_step) > 1e-290
+    size, way = np.where(moves, abs(max_step), 1), np.sign(max_step)
     places = -np.floor(np.log10(size))
     digit = np.select([size * 10**places >= 5, size * 10**places >= 2], [5, 2], 1)
     steps = np.floor(way * values * 10**places / digit + 1e-9) + 1

@@ -53,7 +53,7 @@ class Labels:
         return np.bincount(self.y + 1, minlength=len(self.values) + 1)[1:]
 
     def shown(self, k: int) -> str:
-        return f"{format_value(self.values[k])!r} ({counted(self.counts()[k], 'row')})"
+        return f"{self.names[k]!r} ({counted(self.counts()[k], 'row')})"
 
     def find(self, asked: object) -> int | None:
         keys = [key_of(label) for label in self.values]
@@ -81,7 +81,7 @@ class Labels:
         return replace(self, values=[self.values[k] for k in kept], y=y, findings=findings)
 
     def as_chosen(self, options: DataOptions) -> Labels:
-        """Those that --classes names. Without it, a label that may be no class stops the run."""
+        """Those that `classes` names. Without it, a label that may be no class stops the run."""
         if options.classes:
             chosen = sorted({self.require(label, "classes") for label in options.classes})
             return self.only(chosen, t"{Option('classes')} asks")
@@ -89,14 +89,11 @@ class Labels:
         is_pooling = is_several and options.positive is not None
         positive = self.find(options.positive) if is_pooling else None
         if doubt := (is_several and self._stray_code()) or self._twins(positive):
-            raise InputError(
-                t"In {self.where}, {doubt} If they are right, name every class to analyse with "
-                t"{Option('classes')}; the rows of any other are left out."
-            )
+            raise doubt
         return self
 
-    def _twins(self, positive: int | None) -> str | None:
-        text, is_rare = list(map(format_value, self.values)), self.counts() < MIN_SHOWN
+    def _twins(self, positive: int | None) -> InputError | None:
+        text, is_rare = self.names, self.counts() < MIN_SHOWN
         for a, b in combinations(range(len(text)), 2):
             other = a + b - positive if positive in (a, b) else None
             if may_be_one(text[a], text[b]) or (
@@ -104,21 +101,30 @@ class Labels:
                 and may_belong_to(text[other], text[a + b - other], is_rare=is_rare[other])
             ):
                 rarer = min(a, b, key=self.counts().__getitem__)
-                return (
+                return self._doubt(
                     f"{self.shown(a)} and {self.shown(b)} may be one class, spelt in two ways. "
-                    f"Correct the labels ({self._rows([rarer])})."
+                    f"Correct the labels ({self._rows([rarer])}).",
+                    [a, b],
                 )
         return None
 
-    def _stray_code(self) -> Text | None:
+    def _stray_code(self) -> InputError | None:
         if not (strays := _strays(list(map(key_of, self.values)), self.counts())):
             return None
-        return (
+        code = Option("missing", f"{self.name}={self.names[strays[0]]}")
+        return self._doubt(
             t"{listing(map(self.shown, strays), quote=False)} may be no class, but a code for "
             t"another or for an unknown outcome. Correct the labels ({self._rows(strays)}), or "
-            t"leave them out with {Option('missing')} "
-            t"'{self.name}={format_value(self.values[strays[0]])}'."
+            t"leave them out with {code}.",
+            strays,
         )
+
+    def _doubt(self, cause: Text, classes: list[int]) -> InputError:
+        message = (
+            t"In {self.where}, {cause} If they are right, name every class to analyse with "
+            t"{Option('classes', choices=self.names)}; the rows of any other are left out."
+        )
+        return InputError(message, "outcome", [self.name], [self.names[k] for k in classes])
 
     def _rows(self, classes: list[int]) -> str:
         return self.table.name_rows(np.flatnonzero(np.isin(self.y, classes)))
@@ -129,7 +135,7 @@ def read_labels(table: Table, options: DataOptions, codes: Codes) -> Labels:
     distinct = _known_cells(table, name, codes)
     text, keys = distinct.text.to_pylist(), distinct.keys.to_pylist()
     meant = standard_spellings(text)
-    # Two spellings that --classes names are two classes.
+    # Two spellings that `classes` names are two classes.
     asked = [keys.index(key) for key in dict.fromkeys(map(key_of, options.classes)) if key in keys]
     if len({meant[k] for k in asked}) == 1 < len(asked):
         meant = list(range(len(text)))
@@ -157,32 +163,35 @@ def _known_cells(table: Table, name: str, codes: Codes) -> Distinct:
     own = {key_of(value_labels.get(code, code)) for code in codes.get(name, ())}
     # A dash is a negative result only beside a plus.
     dashes = set() if is_one_of(distinct.keys, ["+"]).any() else {"-", "--", "–", "—"}
-    gaps = MISSING | UNKNOWN | dashes | own
+    missing = MISSING | UNKNOWN | dashes | own
     # A code for every column, such as 0, is not meant for one of the outcome's own classes.
     general = {key_of(value_labels.get(code, code)) for code in codes[None] if code != "0"}
-    merged = distinct.merged(gaps | general)
+    merged = distinct.merged(missing | general)
     if len(merged.text) < 2:
-        merged = distinct.merged(gaps)
+        merged = distinct.merged(missing)
     if len(merged.text) > MAX_CLASSES:
+        target = Option("target", choices=tuple(table.cells))
         raise InputError(
             t"Column {name!r} of {table.source} has {len(merged.text):,} different values, and "
-            t"the limit is {MAX_CLASSES} classes. {Option('target')} must name a diagnosis, not a "
-            t"measurement or an identifier."
+            t"the limit is {MAX_CLASSES} classes. {target} must name a diagnosis, not a "
+            t"measurement or an identifier.",
+            "outcome",
+            [name],
         )
     return merged
 
 
-def _missing_findings(table: Table, name: str, gaps: Ints) -> list[Finding]:
-    if not len(gaps):
+def _missing_findings(table: Table, name: str, rows: Ints) -> list[Finding]:
+    if not len(rows):
         return []
     message = (
-        f"{name!r} is empty or unknown in {counted(len(gaps), 'row')} "
-        f"({table.name_rows(gaps)}), which were left out. Fill it in to include them."
+        f"{name!r} is empty or unknown in {counted(len(rows), 'row')} "
+        f"({table.name_rows(rows)}), which were left out. Fill it in to include them."
     )
     files: tuple[str, ...] = ()
     if table.imaging:
-        message = f"Left out, as no folder gives their class: {counted(len(gaps), 'image')}."
-        files = tuple(table.cells[table.imaging.image].take(gaps).to_pylist())
+        message = f"Left out, as no folder gives their class: {counted(len(rows), 'image')}."
+        files = tuple(table.cells[table.imaging.image].take(rows).to_pylist())
     return [Finding("missing_outcome", (name,), "excluded", message, files)]
 
 
@@ -203,9 +212,9 @@ def _strays(keys: list[str], counts: Ints) -> list[int]:
     # -1, 0 and 1 may be three classes, if the first is as common as a class is.
     if below and (min(numbers) < -1 or 5 * counts[below].sum() < counts.sum()):
         return below if len(below) < len(codes) or 0 not in numbers else []
-    gaps = [b - a for a, b in pairwise(codes)]
-    for n in range(1, len(gaps)):
-        if gaps[n] > 2 * max(gaps[:n]) and codes[n] <= TOP_CLASS_CODE:
+    steps = [b - a for a, b in pairwise(codes)]
+    for n in range(1, len(steps)):
+        if steps[n] > 2 * max(steps[:n]) and codes[n] <= TOP_CLASS_CODE:
             return [numbers[code] for code in codes[n + 1 :]]
     return []
 

@@ -1,5 +1,7 @@
 """The largest input that is accepted."""
 
+from collections.abc import Iterable
+
 from tumorlab.errors import InputError, Text
 
 MAX_FILE_BYTES = 4 * 2**30
@@ -14,10 +16,12 @@ MAX_IMAGES = 200_000
 MAX_NETWORK_IMAGES = 10_000
 
 
-def check_limit(source: str, size: int, limit: int, unit: str, remedy: Text) -> None:
+def check_limit(
+    source: str, size: int, limit: int, unit: str, remedy: Text, columns: Iterable[str] = ()
+) -> None:
     if size > limit:
         raise InputError(
-            t"{source} has {size:,} {unit}, past the limit of {limit:,}. {remedy}", "limit"
+            t"{source} has {size:,} {unit}, past the limit of {limit:,}. {remedy}", "limit", columns
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import Option, format_value, listing
+from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.numbers import NUMERALS, Parsed, parse_numbers
 from tumorlab.io.schema import (
     WHICH_MARK,
@@ -33,7 +33,7 @@ MAX_TYPED_COLUMNS = 120
 
 
 def holds_numbers(keys: pa.Array, counts: Ints) -> bool:
-    """Whether a column's distinct cells, gaps aside, are numbers and not categories."""
+    """Whether a column's distinct cells, missing values aside, are numbers and not categories."""
     parsed = parse_numbers(keys)
     is_number = ~np.isnan(parsed.values)
     commonest = _units_by_frequency(parsed.units[is_number], counts[is_number])[:1]
@@ -118,15 +118,15 @@ def _unit_of(parsed: Parsed, numbers: Floats, counts: Ints, heading: str) -> tup
 
 def _are_alike(first: Floats, second: Floats) -> bool:
     """Whether the medians are within a factor of two, or as near as chance would leave them."""
-    few, most = sorted((np.log(each.clip(max=1e300)) for each in (first, second)), key=len)
-    if not len(few):
+    smaller, larger = sorted((np.log(each.clip(max=1e300)) for each in (first, second)), key=len)
+    if not len(smaller):
         return True
-    chance = 4 * most.std() / len(few) ** 0.5
-    return bool(abs(np.median(few) - np.median(most)) <= max(np.log(2), chance))
+    chance = 4 * larger.std() / len(smaller) ** 0.5
+    return bool(abs(np.median(smaller) - np.median(larger)) <= max(np.log(2), chance))
 
 
 def without_strays(table: Table, kind: ColumnType, values: Values) -> tuple[ColumnType, Values]:
-    """Make gaps of missing codes, which the type then lists, and of values off the scale."""
+    """Set missing the usual codes, which the type then lists, and the values off the scale."""
     if codes := find_codes(values.numbers):
         rows = np.flatnonzero(np.isin(values.numbers, codes))
         kind = replace(kind, missing=(*kind.missing, *map(format_value, codes)))
@@ -144,7 +144,7 @@ def _without(numbers: Floats, rows: Ints) -> Floats:
     return numbers
 
 
-def problem_of(table: Table, name: str, values: Values) -> str | None:
+def problem_of(table: Table, name: str, values: Values) -> InputError | None:
     """What to ask, where too many cells are damaged to go on without them."""
     causes = [
         (
@@ -165,8 +165,9 @@ def problem_of(table: Table, name: str, values: Values) -> str | None:
             n_filled = len(rows) + np.count_nonzero(~np.isnan(values.numbers))
             if len(rows) > MAX_DAMAGED_SHARE * n_filled:
                 examples = table.cells[name].take(rows).unique().to_pylist()
-                return (
-                    f"Column {name!r} of {table.source} mixes numbers {cause}, such as "
-                    f"{listing(examples, 3)}, in {table.name_rows(rows)}. {remedy}"
+                message = (
+                    t"Column {name!r} of {table.source} mixes numbers {cause}, such as "
+                    t"{listing(examples, 3)}, in {table.name_rows(rows)}. {remedy}"
                 )
+                return InputError(message, "bad_values", [name], map(str, examples[:3]))
     return None

@@ -60,7 +60,7 @@ class Parsed:
 
 
 def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
-    """The quick way, for a column that holds nothing but ordinary numbers and gaps."""
+    """The quick way, for a column that holds nothing but ordinary numbers and empty cells."""
     if pa.types.is_boolean(cells.type):
         return None
     if pa.types.is_string(cells.type) and decimal == ",":
@@ -127,9 +127,9 @@ def table_decimal(columns: Sequence[Cells]) -> str | None:
     picked = [
         texts[j].slice(start, 100) for j in spread_evenly(len(texts), 100) for start in starts
     ]
-    dataset = pa.chunked_array(
+    sample = pa.chunked_array(
         [part for c in picked for part in getattr(c, "chunks", [c])], "string"
     )
-    keys = pc.utf8_trim_whitespace(dataset.combine_chunks().drop_null())
+    keys = pc.utf8_trim_whitespace(sample.combine_chunks().drop_null())
     shown = parse_numbers(keys).marks_shown()
     return shown.pop() if len(shown) == 1 else None

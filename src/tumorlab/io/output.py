@@ -13,7 +13,7 @@ import pyarrow.csv
 from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write, refuse_existing
 from tumorlab.io.images.kinds import is_picture
-from tumorlab.io.ownership import replaceable, run_files
+from tumorlab.io.ownership import output_error, replaceable, run_files
 from tumorlab.io.read import is_path
 from tumorlab.io.scratch import sole_turn
 from tumorlab.io.text import matches
@@ -25,9 +25,9 @@ FORMULA = r"^\s*(?:[=@]|[-+].*[^\d.eE+-])"
 def check_output_file(out: Path, inputs: Iterable[Any], *, overwrite: bool) -> None:
     _refuse_inputs([out], inputs)
     if out.is_dir():
-        raise InputError(t"{out} is a folder. Give {Option('out')} the name of a file.")
+        raise InputError(t"{out} is a folder. Give {Option('out')} the name of a file.", "output")
     if out.is_file() and is_picture(out):
-        raise InputError(t"Writing {out} would replace an image. Choose another {Option('out')}.")
+        raise output_error(f"Writing {out} would replace an image.")
     refuse_existing(out, overwrite=overwrite)
     _check_writable(out.parent)
 
@@ -51,19 +51,13 @@ def _refuse_inputs(outputs: list[Path], inputs: Iterable[Any]) -> None:
     for source in (Path(each).expanduser().resolve() for each in inputs if is_path(each)):
         for output in outputs:
             if source.is_relative_to(output.resolve()):
-                raise InputError(
-                    t"Writing {output} would replace an input. Choose another {Option('out')}."
-                )
+                raise output_error(f"Writing {output} would replace an input.")
 
 
 def _check_writable(folder: Path) -> None:
-    nearest = next(
-        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
-    )
+    nearest = next(filter(Path.exists, (folder.absolute(), *folder.absolute().parents)))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(
-            t"{nearest} is not a folder that you can write to. Choose another {Option('out')}."
-        )
+        raise output_error(f"{nearest} is not a folder that you can write to.")
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -93,8 +87,6 @@ def write_table(
 
 def _as_inert_text(text: pa.Array) -> pa.Array:
     is_formula = matches(text, FORMULA)
-    return (
-        pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
-        if is_formula.any()
-        else text
-    )
+    if not is_formula.any():
+        return text
+    return pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)

@@ -35,15 +35,19 @@ def run_files(folder: Path) -> list[Path]:
     ]
 
 
+def output_error(cause: str, *, may_overwrite: bool = False) -> InputError:
+    otherwise = t", or add {Option('overwrite')}" if may_overwrite else ""
+    return InputError(t"{cause} Choose another {Option('out')}{otherwise}.", "output")
+
+
 def replaceable(
     out: Path, names: Sequence[str], coming: Iterable[Path] = (), *, overwrite: bool
 ) -> list[Path]:
     """The earlier run's files, unless a run with these entries and files may not be written."""
     earlier = run_files(out)
     if others := sorted({name.parts[0] for name in earlier} - set(names)):
-        raise InputError(
-            t"{out} holds a model or scores from another command ({listing(others)}). Choose "
-            t"another {Option('out')}."
+        raise output_error(
+            f"{out} holds a model or scores from another command ({listing(others)})."
         )
     files = {*coming, *(Path(name) for name in names if Path(name).suffix)}
     folders = {Path(name) for name in names if not (Path(name).suffix or (out / name).is_dir())}
@@ -51,13 +55,13 @@ def replaceable(
         raise InputError(
             t"{out} holds {listing(theirs)}, which tumorlab did not write, or someone has changed "
             t"since, and so never replaces. Move or rename that, or choose another "
-            t"{Option('out')}."
+            t"{Option('out')}.",
+            "output",
+            values=map(str, theirs),
         )
     if earlier and not overwrite:
-        raise InputError(
-            t"{out} already holds {listing(dict.fromkeys(name.parts[0] for name in earlier))}. "
-            t"Choose another {Option('out')}, or add {Option('overwrite')}."
-        )
+        entries = dict.fromkeys(name.parts[0] for name in earlier)
+        raise output_error(f"{out} already holds {listing(entries)}.", may_overwrite=True)
     return earlier
 
 

@@ -24,10 +24,14 @@ def is_path(data: Any) -> bool:
 def existing_file(location: str | os.PathLike[str]) -> Path:
     path = Path(location).expanduser()
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
+        raise InputError(f"{path} is a folder. Name a file in it.", "missing_file")
     if not path.is_file():
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise InputError(f"There is no file {path}{near_match(path.name, beside)}.")
+        raise InputError(
+            f"There is no file {path}{near_match(path.name, beside)}.",
+            "missing_file",
+            values=[str(path)],
+        )
     return path
 
 
@@ -51,7 +55,7 @@ def read_parts(
             last_row = int(table.row_numbers[-1])
             yield table
     if last_row is None:
-        raise InputError(f"{source} has no rows of data.")
+        raise InputError(f"{source} has no rows of data.", "too_few")
 
 
 def read_table_or_images(
@@ -86,7 +90,8 @@ def _read_file(
         # Each reader has its own errors for a damaged file.
         raise InputError(
             f"{path.name} could not be read as a table ({error}). It may be damaged or protected "
-            "by a password: open it, and save it again as CSV or .xlsx."
+            "by a password: open it, and save it again as CSV or .xlsx.",
+            "unreadable_file",
         ) from error
 
 
@@ -107,7 +112,10 @@ def _read_by_format(
 
         return [read_package_file(path, options.encoding)]
     if signature.startswith(OTHER_SIGNATURES):
-        raise InputError(f"{path.name} is not a table. If it is a compressed one, unpack it first.")
+        raise InputError(
+            f"{path.name} is not a table. If it is a compressed one, unpack it first.",
+            "unreadable_file",
+        )
     if path.suffix.lower() == ".arff":
         from tumorlab.io.formats.arff import read_arff
 

@@ -53,7 +53,9 @@ def _naming_faults(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{out} could not be written: {error.strerror or error}.") from error
+        raise InputError(
+            f"{out} could not be written: {error.strerror or error}.", "output"
+        ) from error
 
 
 def _remove_abandoned(out: Path) -> None:

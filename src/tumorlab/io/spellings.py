@@ -110,8 +110,8 @@ def _marks(label: str) -> list[str]:
 
 def _corrected(word: str) -> str:
     for known, n_slips in KNOWN_WORDS.items() if word not in KNOWN_WORDS else ():
-        most = n_slips if word[0] == known[0] else 1
-        if _distance(word, known) <= most and not _is_contrast(word, known):
+        max_slips = n_slips if word[0] == known[0] else 1
+        if _distance(word, known) <= max_slips and not _is_contrast(word, known):
             return known
     return word
 

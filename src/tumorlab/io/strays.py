@@ -26,7 +26,7 @@ def is_usual_code(numbers: Floats) -> Mask:
 
 
 def find_codes(numbers: Floats) -> list[float]:
-    """The usual codes for a gap that the column's other values do not lead up to."""
+    """The usual codes for a missing value that the column's other values do not lead up to."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     piled = [code for code in NINES[1:] if code < high and (numbers == code).sum() > 3]
     if not (low in CODES or high in CODES or piled):
@@ -36,7 +36,7 @@ def find_codes(numbers: Floats) -> list[float]:
     if not is_other.any():
         return []
     first, last = np.flatnonzero(is_other)[[0, -1]]
-    # A code that is not apart is a value, and the next is judged against it too.
+    # A code that is not apart is a value, and the next is compared with it too.
     while last + 1 < len(levels) and not _is_apart_above(
         levels[first:], counts[first:], last - first
     ):
@@ -97,8 +97,8 @@ def off_scale(numbers: Floats, *, may_mix_units: bool) -> Mask | None:
     """
     if len(numbers) > MAX_INSPECTED_ROWS:
         ends = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-        dataset = numbers[spread_evenly(len(numbers), MAX_INSPECTED_ROWS - 2)]
-        if off_scale(np.append(dataset, ends), may_mix_units=may_mix_units) is None:
+        sample = numbers[spread_evenly(len(numbers), MAX_INSPECTED_ROWS - 2)]
+        if off_scale(np.append(sample, ends), may_mix_units=may_mix_units) is None:
             return None
     sizes = np.abs(numbers)
     ordered = np.sort(sizes[sizes > 1 / ABSURD])
@@ -129,22 +129,24 @@ def _lost_its_mark(lower: Floats, upper: Floats) -> bool:
     return bool(gap > 1e4 or (upper[0] >= 1000 and np.log(lower).std() < 1.5 * NARROW))
 
 
-def _is_other_unit(few: Floats, most: Floats) -> bool:
+def _is_other_unit(minority: Floats, majority: Floats) -> bool:
     """Both groups are narrow. One or two values alone must be hundredfold, as metres are."""
-    if len(few) > len(most) or len(np.unique(most)) < 8:
+    if len(minority) > len(majority) or len(np.unique(majority)) < 8:
         return False
-    spread = max(np.log(few).std(), np.log(most).std())
-    if len(np.unique(few)) >= 4:
-        times = np.exp(abs(np.log(np.median(few) / np.median(most))))
+    spread = max(np.log(minority).std(), np.log(majority).std())
+    if len(np.unique(minority)) >= 4:
+        times = np.exp(abs(np.log(np.median(minority) / np.median(majority))))
         # Exactly tenfold, as mm are to cm, is telling in wider groups too.
-        is_tenfold = 8.5 < times < 12 and len(few) >= 8 and spread < 1.7 * NARROW
+        is_tenfold = 8.5 < times < 12 and len(minority) >= 8 and spread < 1.7 * NARROW
         # Very narrow groups need less between them, as degrees Fahrenheit and Celsius do.
         is_split = times > 2 and spread < NARROW / 6
         return bool(is_tenfold or is_split or (times > 9 and spread < NARROW))
-    if np.log(most).std() > NARROW:
+    if np.log(majority).std() > NARROW:
         return False
-    power = np.round(np.log10(np.median(most) / few))
-    moved = few * 10**power
+    power = np.round(np.log10(np.median(majority) / minority))
+    moved = minority * 10**power
     # A detection limit is one value, many times over.
-    is_limit = len(few) > len(np.unique(few))
-    return not is_limit and bool(((abs(power) > 1) & (most[0] < moved) & (moved < most[-1])).all())
+    is_limit = len(minority) > len(np.unique(minority))
+    return not is_limit and bool(
+        ((abs(power) > 1) & (majority[0] < moved) & (moved < majority[-1])).all()
+    )

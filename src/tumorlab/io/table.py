@@ -99,9 +99,8 @@ class Table:
         return Distinct(text, keys_of(text), distinct.codes)
 
     def name_rows(self, rows: Ints) -> str:
-        if self.imaging:
-            return f"image{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
-        return f"row{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
+        noun = "image" if self.imaging else "row"
+        return f"{noun}{'s' * (len(rows) > 1)} {listing(self.row_numbers[rows], quote=False)}"
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
@@ -118,7 +117,9 @@ def named_cells(source: str, names: Sequence[object], columns: Iterable[Cells]) 
     if repeated:
         raise InputError(
             f"{source} has more than one column named {listing(repeated)}. "
-            "Give each column its own name."
+            "Give each column its own name.",
+            "unreadable_file",
+            repeated,
         )
     return dict(zip(cleaned, columns, strict=True))
 

@@ -40,7 +40,7 @@ UNKNOWN = frozenset(
     for phrase in UNKNOWN_PHRASES
     for form, space in (("{}", " "), ("{}", "_"), ("{}", "-"), ("[{}]", " "), ("({})", " "))
 )
-# Real levels in a column of categories, but gaps among numbers.
+# Real levels in a column of categories, but missing values among numbers.
 NO_NUMBER = MISSING | UNKNOWN | {"-", "--", "---", "–", "—", "/", "*", "none"}
 
 
@@ -91,7 +91,7 @@ def name_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Distinct:
-    """A column as its distinct values, and each row's place among them: -1 for a gap."""
+    """A column as its distinct values, and each row's place among them: -1 for a missing value."""
 
     text: pa.Array
     keys: pa.Array
@@ -109,12 +109,12 @@ class Distinct:
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.text) + 1)[1:]
 
-    def per_row(self, values: np.ndarray, gap: object) -> np.ndarray:
+    def per_row(self, values: np.ndarray, missing: object) -> np.ndarray:
         """Spread one value for each distinct cell over the rows."""
-        return np.append(values, np.array([gap], values.dtype))[self.codes]
+        return np.append(values, np.array([missing], values.dtype))[self.codes]
 
     def merged(self, missing: Iterable[str]) -> Distinct:
-        """Join the spellings of one value under its commonest, and turn `missing` into gaps."""
+        """Join the spellings of one value under its commonest, and set those in `missing` to -1."""
         by_frequency = np.argsort(-self.counts(), kind="stable")
         known = by_frequency[~is_one_of(self.keys, missing)[by_frequency]]
         encoded = pc.dictionary_encode(self.keys.take(known))

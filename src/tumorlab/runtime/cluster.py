@@ -18,7 +18,7 @@ from tumorlab.runtime.parallel import as_they_finish, keep_to_one_core
 CONNECT_SECONDS = 10
 # Long enough for a worker to start, or for its nanny to start it again.
 WORKER_SECONDS = 60
-GLANCE_SECONDS = 0.01
+POLL_SECONDS = 0.01
 # Results are the same on every machine only where these are.
 MATCHED = ("tumorlab", "numpy", "numba")
 
@@ -39,7 +39,9 @@ def using_scheduler(address: str | None) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise InputError(
             t"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
-            t"and give {Option('scheduler')} the address that it prints."
+            t"and give {Option('scheduler')} the address that it prints.",
+            "environment",
+            values=[str(address)],
         ) from error
     with client:
         token = _client.set(client)
@@ -78,12 +80,11 @@ def distributed_imap[Item, Result](
             if future.cancelled():
                 raise CancelledError
             yield places[future.key], result
-    except InputError:
-        raise
     except (KilledWorker, CancelledError, OSError, ImportError) as error:
         raise InputError(
             f"The cluster failed ({str(error)[:300] or type(error).__name__}). Check that the "
-            "scheduler runs, and that its workers have this tumorlab and enough memory."
+            "scheduler runs, and that its workers have this tumorlab and enough memory.",
+            "environment",
         ) from error
 
 
@@ -92,7 +93,7 @@ def _wait_while_staffed(client: Any, is_ready: Callable[[], bool]) -> None:
     staffed = asked = time.monotonic()
     has_warned = False
     while not is_ready():
-        time.sleep(GLANCE_SECONDS)
+        time.sleep(POLL_SECONDS)
         if time.monotonic() < asked + 1:
             continue
         asked = time.monotonic()
@@ -105,7 +106,8 @@ def _wait_while_staffed(client: Any, is_ready: Callable[[], bool]) -> None:
                 t"The Dask scheduler at {client.scheduler.address} has had no worker for "
                 t"{WORKER_SECONDS} seconds. Start one with `dask worker`, or leave out "
                 t"{Option('scheduler')}, and repeat the command: train goes on from its finished "
-                t"folds."
+                t"folds.",
+                "environment",
             )
         elif not has_warned:
             message = "The Dask scheduler at %s has no worker. Waiting %d seconds for one."
@@ -125,7 +127,8 @@ def _versions() -> dict[str, str]:
 
 def _unpack(packed: bytes, versions: dict[str, str]) -> Any:
     if versions != _versions():
-        raise InputError(f"A worker has {_versions()}, and this machine {versions}. Match them.")
+        message = f"A worker has {_versions()}, and this machine {versions}. Match them."
+        raise InputError(message, "environment")
     return pickle.loads(packed)
 
 

@@ -32,7 +32,8 @@ def read_arff(path: Path, encoding: str | None) -> Table:
             if len(rows[-1]) != len(names) or line[0] == "{":
                 raise InputError(
                     f"Line {number} of {path.name} does not hold one value for each of its "
-                    f"{len(names)} attributes. If the file is sparse ARFF, save it dense."
+                    f"{len(names)} attributes. If the file is sparse ARFF, save it dense.",
+                    "unreadable_file",
                 )
     columns = [pa.array([row[j] for row in rows], pa.string()) for j in range(len(names))]
     cells = named_cells(path.name, names, columns)

@@ -22,9 +22,9 @@ def decode(path: Path, encoding: str | None) -> str:
         return file.read().removeprefix("\ufeff")
 
 
-def text_parts(path: Path, encoding: str | None) -> Iterator[tuple[str, bool]]:
+def text_parts(path: Path, encoding: str | None, *, in_parts: bool) -> Iterator[tuple[str, bool]]:
     """Each part, and whether it is the last. A short end is joined to the part before it."""
-    if path.stat().st_size <= PART_CHARACTERS:
+    if not in_parts or path.stat().st_size <= PART_CHARACTERS:
         yield decode(path, encoding), True
         return
     with _opened(path, encoding or _best_match(path, _telling_bytes(path)).encoding) as file:
@@ -47,7 +47,8 @@ def _best_match(path: Path, content: bytes) -> charset_normalizer.CharsetMatch:
     if match is None:
         raise InputError(
             t"{path.name} is not a table in UTF-8, UTF-16 or Windows-1252 text. If it is text, "
-            t"name its encoding with {Option('encoding')}."
+            t"name its encoding with {Option('encoding')}.",
+            "unreadable_file",
         )
     return match
 
@@ -66,7 +67,11 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
         with path.open(encoding=encoding, newline="") as file:
             yield file
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"{path.name} cannot be read as {encoding!r}: {error}.") from error
+        raise InputError(
+            f"{path.name} cannot be read as {encoding!r}: {error}.",
+            "unreadable_file",
+            values=[encoding],
+        ) from error
 
 
 def _next_part(file: TextIO) -> str:

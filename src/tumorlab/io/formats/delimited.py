@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tumorlab.errors import InputError
-from tumorlab.io.formats.decoding import decode, text_parts
+from tumorlab.io.formats.decoding import text_parts
 from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.formats.quotes import Quotes
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
@@ -28,24 +28,19 @@ MAX_HEAD_CHARACTERS = 4_000_000
 
 
 def read_delimited(
-    path: Path, options: FileOptions, wanted: Sequence[str], *, in_parts: bool = False
+    path: Path, options: FileOptions, wanted: Sequence[str], *, in_parts: bool
 ) -> Iterator[Table]:
     """The whole table, or one part of its rows after another."""
-    parts = (
-        text_parts(path, options.encoding)
-        if in_parts
-        else iter([(decode(path, options.encoding), True)])
-    )
+    parts = text_parts(path, options.encoding, in_parts=in_parts)
     text, is_last = next(parts)
     separator = _find_separator(text)
+    spaces_before_quote = rf'(?<={re.escape(separator)}) +(?=")'
     has_spaced_quotes = f'{separator} "' in text[:MAX_HEAD_CHARACTERS]
 
     def tidied(text: str) -> str:
         if separator == " ":
             return re.sub(r"(?m)^ +| +(?= |\r|$)", "", text)
-        return (
-            re.sub(rf'(?<={re.escape(separator)}) +(?=")', "", text) if has_spaced_quotes else text
-        )
+        return re.sub(spaces_before_quote, "", text) if has_spaced_quotes else text
 
     quotes = Quotes(separator)
     text, unfinished = quotes.mended(tidied(text), is_last=is_last)
@@ -53,7 +48,7 @@ def read_delimited(
     layout = find_layout(head, wanted)
     widths = [len(row) for row in head[layout.first_row :] if any(map(str.strip, row))]
     if not widths:
-        raise InputError(f"{path.name} has no rows of data.")
+        raise InputError(f"{path.name} has no rows of data.", "too_few")
     width = Counter(widths).most_common(1)[0][0]
     n_rows = len(text) * (len(ends) - 1) // ends[-1]
     check_shape(path.name, text.count("\n") if n_rows * width > MAX_CELLS // 4 else n_rows, width)
@@ -178,7 +173,8 @@ def _check_ragged(
             raise InputError(
                 f"Row {row.number + rows_above} of {source} has {row.actual_columns} cells where "
                 f"the others have {row.expected_columns}, so its values cannot be matched to "
-                f"columns. Look there for a stray or missing {separator!r} or quotation mark."
+                f"columns. Look there for a stray or missing {separator!r} or quotation mark.",
+                "unreadable_file",
             )
 
 
@@ -195,6 +191,7 @@ def _fit_header(source: str, layout: Layout, cells: list[pa.ChunkedArray]) -> La
         raise InputError(
             f"The header of {source} names {len(header)} columns, but its rows have {n_filled}. "
             "Give each column a name (row names too), and put quotation marks round any value "
-            "that holds the separator, such as a decimal comma."
+            "that holds the separator, such as a decimal comma.",
+            "unreadable_file",
         )
-    return Layout(header, layout.first_row, layout.n_other_rows)
+    return replace(layout, header=header)

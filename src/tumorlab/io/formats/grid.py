@@ -33,11 +33,10 @@ def table_from_grid(
     columns: list[Cells],
     row_numbers: Ints,
     names: Sequence[str],
-    used: dict[int, str] | None = None,
+    used: dict[int, str],
     stored_numbers: dict[int, Ints] | None = None,
 ) -> Table:
     """Drop the columns not `used`, and the rows that are blank, summaries or the header again."""
-    used = used or used_columns(layout, columns, names)
     header, columns = list(used.values()), [columns[j] for j in used]
     if names and len(names) != len(columns):
         raise InputError(

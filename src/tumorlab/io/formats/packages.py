@@ -24,7 +24,7 @@ READERS: dict[str, Callable[..., Any]] = {
 
 
 def read_package_file(path: Path, encoding: str | None) -> Table:
-    """Declared missing codes arrive as gaps. SAS keeps its labels in a catalogue alongside."""
+    """Declared missing codes arrive as nulls. SAS keeps its labels in a catalogue alongside."""
     read = READERS[path.suffix.lower()]
     options: dict = {"encoding": encoding} if encoding and read is not pyreadstat.read_por else {}
     catalogues = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]

@@ -28,7 +28,7 @@ NUMBER_START = r"^[-+<>.,]*\d[\d.,e+-]*(?:$|[ %])"
 N_EDGE_ROWS = 8
 MAX_INSPECTED_COLUMNS = 24
 MAX_CANDIDATES = 200
-# In a longer table, only a row with a label or a telling gap is worth the arithmetic.
+# In a longer table, only a row with a label or a telling blank is worth the arithmetic.
 MAX_ROWS_WITHOUT_A_SIGN = 20_000
 
 
@@ -68,9 +68,9 @@ class _Grid:
     def categories(self) -> list[set[str]]:
         """The words that recur in each column."""
         found = []
-        for dataset, is_numeric in zip(self.samples, self.is_numeric, strict=True):
-            recurs = (dataset.counts() > 1) & ~is_one_of(dataset.keys, MISSING)
-            words = [] if is_numeric else dataset.text.filter(recurs).to_pylist()
+        for sample, is_numeric in zip(self.samples, self.is_numeric, strict=True):
+            recurs = (sample.counts() > 1) & ~is_one_of(sample.keys, MISSING)
+            words = [] if is_numeric else sample.text.filter(recurs).to_pylist()
             found.append({word for word in words if not re.match(CLEAR_LABEL, word)})
         return found
 
@@ -147,7 +147,7 @@ class _Grid:
         statistics = [np.where(is_signed | (total > largest), total, np.nan)]
         is_whole = (np.nan_to_num(others) % 1 == 0).all(axis=0)
         is_yes_or_no = ((others == largest) | (others == largest - 1)).all(axis=0)
-        # A patient whose gaps were filled with means still has an outcome and a record number.
+        # A patient whose blanks were filled with means still has an outcome and a record number.
         is_nobody = self.is_unlike[row] or (is_whole & (own % 1 != 0)).any()
         if is_signed or (is_nobody and not (is_yes_or_no & (own % 1 == 0)).any()):
             statistics.append(np.nanmean(others, axis=0))
@@ -156,8 +156,8 @@ class _Grid:
             statistics += [spread, np.nanstd(others, axis=0), (~np.isnan(others)).sum(axis=0)]
         for statistic in statistics:
             is_same = np.abs(own - statistic) <= half_digit * 1.001
-            most_chance = 1e-5 if not is_signed else 0.2 if self.is_unlike[row] else 0.01
-            if is_same.mean() > 0.6 and chance[is_same].prod() < most_chance:
+            max_chance = 1e-5 if not is_signed else 0.2 if self.is_unlike[row] else 0.01
+            if is_same.mean() > 0.6 and chance[is_same].prod() < max_chance:
                 return True
         return False
 

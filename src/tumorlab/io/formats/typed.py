@@ -17,7 +17,7 @@ from tumorlab.runtime.arrays import Floats, Mask
 PART_CELLS = 2**21
 
 
-def read_parquet(path: Path, *, in_parts: bool = False) -> Iterator[Table]:
+def read_parquet(path: Path, *, in_parts: bool) -> Iterator[Table]:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
@@ -36,12 +36,16 @@ def read_frame(frame: Any, source: str = "The data frame") -> Table:
     """A pandas frame, or any other that speaks Arrow. A named index counts as a column."""
     if not hasattr(frame, "iloc"):
         if not hasattr(frame, "__arrow_c_stream__"):
-            raise InputError(f"Give a file's path or a data frame, not a {type(frame).__name__}.")
+            raise InputError(
+                f"Give a file's path or a data frame, not a {type(frame).__name__}.",
+                "unreadable_file",
+            )
         content = pa.table(frame)
         return typed_table(source, content.column_names, content.columns)
     if frame.ndim != 2:
         raise InputError(
-            "Give a data frame, not a single series. For one row, use frame.iloc[[0]]."
+            "Give a data frame, not a single series. For one row, use frame.iloc[[0]].",
+            "unreadable_file",
         )
     check_shape(source, *frame.shape)
     in_index = [n for n in frame.index.names if n is not None and n not in frame.columns]
@@ -62,8 +66,8 @@ def typed_table(source: str, names: Sequence[object], columns: Sequence[Any]) ->
             try:
                 cells[name] = pa.array(column, from_pandas=True)
             except pa.ArrowException, OverflowError:
-                gaps = column.isna() if hasattr(column, "isna") else [False] * len(column)
-                values = [None if gap else value for value, gap in zip(column, gaps, strict=True)]
+                missing = column.isna() if hasattr(column, "isna") else [False] * len(column)
+                values = [None if na else value for value, na in zip(column, missing, strict=True)]
                 cells[name], is_number = mixed_cells(values)
                 stored[name] = row_numbers[is_number]
     declared = frozenset(name for name in cells if pa.types.is_dictionary(cells[name].type))

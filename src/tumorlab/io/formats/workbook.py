@@ -34,21 +34,18 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
         names = _named_sheet(path, book.sheet_names, options.sheet)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         for sheet in sheets.values():
-            size = sheet.height * sheet.width
-            limits.check_limit(path.name, size, limits.MAX_WORKBOOK_CELLS, "cells", SAVE_AS_CSV)
+            _check_cells(path, sheet.height * sheet.width)
         grids: dict[str, list[list]] = {
             name: sheet.to_python() for name, sheet in sheets.items() if sheet.height
         }
         shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
     if not grids:
-        raise InputError(f"{path.name} has no rows of data.")
+        raise InputError(f"{path.name} has no rows of data.", "too_few")
     name = _sheet_with_columns(path, grids, wanted, shown)
     grid, (top, left) = grids[name], sheets[name].start or (0, 0)
     layout = find_layout([list(map(format_value, row)) for row in grid[:HEAD_ROWS]], wanted)
-    display, row_numbers = (
-        read_display(path, name),
-        np.arange(layout.first_row, len(grid)) + top + 1,
-    )
+    display = read_display(path, name)
+    row_numbers = np.arange(layout.first_row, len(grid)) + top + 1
     for row, column in display.percent_cells:
         i, j = row - top, column - left
         if 0 <= i < len(grid) and 0 <= j < len(grid[i]) and type(grid[i][j]) in (int, float):
@@ -110,7 +107,12 @@ def _named_sheet(path: Path, names: list[str], sheet: str | int | None) -> list[
     by_key |= {name_key(name): name for name in names} | {name: name for name in names}
     found = by_key.get(str(sheet)) or by_key.get(name_key(str(sheet)))
     if found is None:
-        raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are {listing(names)}.")
+        option = Option("sheet", choices=tuple(names))
+        raise InputError(
+            t"{path.name} has no sheet {sheet!r} for {option}. Its sheets are {listing(names)}.",
+            "unknown_value",
+            values=[str(sheet)],
+        )
     return [found]
 
 
@@ -138,7 +140,10 @@ def _sheet_with_columns(
     if len(rivals) > 1:
         raise InputError(
             t"Sheets {listing(rivals)} of {path.name} all hold {listing(wanted, 3)}. Choose one "
-            t"with {Option('sheet')}."
+            t"with {Option('sheet', choices=tuple(rivals))}.",
+            "ambiguous",
+            wanted,
+            rivals,
         )
     return max(sizes, key=lambda name: sizes[name])
 
@@ -151,10 +156,11 @@ def _check_unpacked_size(path: Path) -> None:
         limits.check_limit(path.name, size, limit, "bytes when unpacked", SAVE_AS_CSV)
         for entry in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", entry):
-                n_cells = _xlsx_extent(archive, entry)
-                limits.check_limit(
-                    path.name, n_cells, limits.MAX_WORKBOOK_CELLS, "cells", SAVE_AS_CSV
-                )
+                _check_cells(path, _xlsx_extent(archive, entry))
+
+
+def _check_cells(path: Path, n_cells: int) -> None:
+    limits.check_limit(path.name, n_cells, limits.MAX_WORKBOOK_CELLS, "cells", SAVE_AS_CSV)
 
 
 def _xlsx_extent(archive: zipfile.ZipFile, entry: str) -> int:
