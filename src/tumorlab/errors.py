@@ -129,11 +129,11 @@ class InputError(ValueError):
         self,
         message: Text,
         kind: ErrorKind = "option",
-        columns: Iterable[str] = (),
-        values: Iterable[str] = (),
+        columns: Iterable[object] = (),
+        values: Iterable[object] = (),
     ) -> None:
         self.message, self.kind = Message(message), kind
-        self.columns, self.values = tuple(columns), tuple(values)
+        self.columns, self.values = tuple(map(str, columns)), tuple(map(format_value, values))
         self.options = self.message.options
         super().__init__(self.message)
 

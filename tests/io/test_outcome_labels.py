@@ -84,7 +84,7 @@ def test_the_right_spelling_wins_though_it_is_the_rarer():
 def test_a_doubtful_label_stops_the_run_until_the_classes_are_named(labels, is_pooled):
     counts = dict.fromkeys(labels, 30) | {labels[-1]: 8}
     options = {"positive": labels[0]} if is_pooled else {}
-    with pytest.raises(InputError, match=r"\(8 rows\).*--classes"):
+    with pytest.raises(InputError, match=r"\(8 rows\).*`classes`"):
         classes(counts, **options)
     assert classes(counts, classes=labels) == counts
     assert list(classes(counts, classes=labels[:2], positive=labels[0]).values()) == [30, 30]
@@ -110,7 +110,7 @@ def test_a_stray_code_can_be_called_missing():
     ids=str,
 )
 def test_what_may_be_a_cancer_is_not_pooled_with_the_controls(counts):
-    with pytest.raises(InputError, match="--classes"):
+    with pytest.raises(InputError, match="`classes`"):
         classes(counts, positive=next(iter(counts)))
 
 

@@ -204,7 +204,7 @@ def test_two_sheets_with_the_outcome_need_a_choice(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         FRAME[:30].to_excel(book, sheet_name="2023", index=False)
         FRAME.to_excel(book, sheet_name="All", index=False)
-    with pytest.raises(InputError, match=r"'2023' and 'All'.*--sheet"):
+    with pytest.raises(InputError, match=r"'2023' and 'All'.*`sheet`"):
         cohort_of(tmp_path / "t.xlsx")
     assert_as_clean(cohort_of(tmp_path / "t.xlsx", sheet="all"))
     assert_as_clean(cohort_of(tmp_path / "t.xlsx", sheet=2))
@@ -250,7 +250,7 @@ def test_skipped_rows_are_reported(tmp_path):
         (text()[:-25], {}, "Row 61 "),
         (with_line(5, '900,"61,12",300,smooth,benign'), {}, "Row 6 .* quotation mark"),
         (text().replace("marker", "age", 1), {}, "more than one column named 'age'"),
-        (text(header=False), {}, "no header; --columns"),
+        (text(header=False), {}, "no header; `columns`"),
         (text(header=False), {"columns": "a,diagnosis"}, "2 names, but t.csv has 6"),
         (text().replace("diagnosis", "diagnoses"), {}, "did you mean 'diagnoses'"),
     ],

@@ -42,7 +42,7 @@ def test_a_number_among_decimal_commas(cell, value):
 
 def test_a_number_that_reads_both_ways_is_not_guessed():
     frame = with_cells("1,234", filler=[str(n) for n in range(30)])
-    with pytest.raises(InputError, match=r"'level', row 1, '1,234'.*--decimal"):
+    with pytest.raises(InputError, match=r"'level', row 1, '1,234'.*`decimal="):
         cohort_of(frame)
     assert column(cohort_of(frame, decimal=","), "level")[0] == 1.234
     assert column(cohort_of(frame, decimal="."), "level")[0] == 1234
@@ -139,7 +139,7 @@ def test_a_plain_positive_class_is_understood(negative, positive):
     "labels", [(1, 2), (2, 4), ("F", "M"), ("A", "B"), ("lung cancer", "liver cancer")]
 )
 def test_an_unclear_positive_class_is_asked_for(labels):
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="`positive`"):
         cohort_of(labelled(*labels))
     assert cohort_of(labelled(*labels), positive=str(labels[0])).positive == labels[0]
 

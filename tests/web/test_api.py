@@ -77,6 +77,18 @@ def test_a_missing_column_gets_the_message_of_the_library(server, clinic_run):
     assert answer.json()["detail"] == str(library.value).replace("The data frame", "The request")
 
 
+def test_a_refusal_is_data_too(server):
+    answer = server.client.post("/api/predict", json={"rows": [PATIENT]}, params={"decimal": ";"})
+    assert answer.json() == {
+        "detail": "`decimal` must be one of '.', ',', not ';'.",
+        "kind": "option",
+        "columns": [],
+        "values": [";"],
+        "options": [{"name": "decimal", "value": None, "choices": [".", ","]}],
+    }
+    assert server.stranger.get("/api/model").json()["kind"] is None
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [

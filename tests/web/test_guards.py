@@ -249,7 +249,7 @@ def test_a_crash_is_logged_without_its_text(capsys):
     told = explain_crash(crash.value)
     logged = capsys.readouterr().err
     assert "ValueError" in logged
-    assert secret not in logged + told
+    assert secret not in logged + told.detail
 
 
 def test_workers_end_with_a_killed_server_and_the_next_has_a_new_token(tmp_path):

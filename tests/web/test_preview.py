@@ -6,7 +6,6 @@ import pytest
 from cohorts import clinic, visits
 from pictures import lesions, slides
 
-from tumorlab.web.fields import as_keywords, asked_by, in_page_words
 from tumorlab.workflows.preview import preview
 from tumorlab.workflows.sources import Source, find_sources
 
@@ -50,7 +49,7 @@ def test_no_outcome_is_guessed_without_evidence(look):
 def test_a_wrong_choice_gets_a_question_and_the_columns_to_answer_it(look):
     for options in ({"target": "marker"}, {"target": "absent"}, {"missing": ["absent=0"]}):
         seen = look(clinic(), **options)
-        assert asked_by(seen.question, "audit") == list(options)
+        assert [option.name for option in seen.question.options] == list(options)
         assert len(seen.columns) == 6
 
 
@@ -60,7 +59,7 @@ def test_a_workbook_offers_its_sheets(tmp_path):
         clinic(80).to_excel(book, sheet_name="2024", index=False)
     [source] = find_sources(tmp_path)
     unsure = preview(tmp_path, source, target="diagnosis")
-    assert (unsure.sheets, asked_by(unsure.question, "audit")) == (["2023", "2024"], ["sheet"])
+    assert unsure.sheets == list(unsure.question.options[0].choices) == ["2023", "2024"]
     assert preview(tmp_path, source, sheet="2023").n_rows == 50
 
 
@@ -71,12 +70,3 @@ def test_a_table_comes_first_only_if_it_names_the_images(tmp_path):
     slides(tmp_path / "b" / "slides")
     clinic().to_csv(tmp_path / "b" / "other.csv")
     assert find_sources(tmp_path / "b") == [Source("slides", True), Source("other.csv")]
-
-
-def test_typed_options_and_their_names():
-    typed = {"cutoff": "12,5 %", "seed": " 3", "missing": "-99; a=0", "rivals": ["svm"], "mask": ""}
-    meant = {"cutoff": 0.125, "seed": 3, "missing": ["-99", "a=0"], "method": ["auto", "svm"]}
-    assert as_keywords(typed, "train") == meant
-    assert in_page_words("Use --drop on '--keep', or --patient none.") == (
-        "Use “Leave out” on '--keep', or “Patient: none”."
-    )

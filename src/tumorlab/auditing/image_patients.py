@@ -139,7 +139,7 @@ def _by_pattern(paths: list[str], pattern: str) -> list[str]:
         raise InputError(
             t"{Option('patient_pattern')} finds no patient in {counted(len(unmatched), 'path')}: "
             t"{listing(unmatched, 3)}.",
-            values=unmatched,
+            values=unmatched[:3],
         )
     return who
 

@@ -1,4 +1,4 @@
-"""The commands. Each imports its workflow when it runs, so that `--help` is instant."""
+"""The program: it runs a command, and ends with the right message and status."""
 
 import io
 import os
@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 import tumorlab
-from tumorlab.cli import exploring, scoring, serve, studies
+from tumorlab.cli import commands
 from tumorlab.errors import InputError, as_flag
 
 INTERRUPTED = 130
@@ -45,9 +45,13 @@ def _about(
     """From a clinical table or images to a cancer classifier, validated on unseen patients."""
 
 
-for module in (studies, scoring, serve, exploring):
-    for command in module.COMMANDS:
-        app.command()(command)
+for command in commands.COMMANDS:
+    app.command()(command)
+
+
+def _refuse(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)
 
 
 def main() -> None:
@@ -58,14 +62,9 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print(f"Error: {error.message.worded(as_flag)}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(error.message.worded(as_flag))
     except MemoryError:
-        print(
-            "Error: There is not enough memory. Use fewer rows or columns, or --jobs 1.",
-            file=sys.stderr,
-        )
-        sys.exit(2)
+        _refuse("There is not enough memory. Use fewer rows or columns, or --jobs 1.")
     except SystemExit as stop:
         if stop.code != INTERRUPTED:
             raise

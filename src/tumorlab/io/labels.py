@@ -69,7 +69,7 @@ class Labels:
                 t"{listing(named.choices, 12)}.",
                 "unknown_value",
                 [self.name],
-                [format_value(asked)],
+                [asked],
             )
         return found
 

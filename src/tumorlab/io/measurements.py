@@ -169,5 +169,5 @@ def problem_of(table: Table, name: str, values: Values) -> InputError | None:
                     t"Column {name!r} of {table.source} mixes numbers {cause}, such as "
                     t"{listing(examples, 3)}, in {table.name_rows(rows)}. {remedy}"
                 )
-                return InputError(message, "bad_values", [name], map(str, examples[:3]))
+                return InputError(message, "bad_values", [name], examples[:3])
     return None

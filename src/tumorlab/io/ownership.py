@@ -57,7 +57,7 @@ def replaceable(
             t"since, and so never replaces. Move or rename that, or choose another "
             t"{Option('out')}.",
             "output",
-            values=map(str, theirs),
+            values=theirs,
         )
     if earlier and not overwrite:
         entries = dict.fromkeys(name.parts[0] for name in earlier)

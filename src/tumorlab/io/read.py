@@ -30,7 +30,7 @@ def existing_file(location: str | os.PathLike[str]) -> Path:
         raise InputError(
             f"There is no file {path}{near_match(path.name, beside)}.",
             "missing_file",
-            values=[str(path)],
+            values=[path],
         )
     return path
 

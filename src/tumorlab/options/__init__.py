@@ -14,6 +14,9 @@ from tumorlab.options.declaration import Options, as_list, option
 
 OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
 METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "The run"
+SCORES, SERVER = "The scores", "The server"
+# In the order that a command's help shows them.
+GROUPS = (OUTCOME, SCORES, COLUMNS, FILE, IMAGES, METHOD, DECISIONS, VALIDATION, RUN, SERVER)
 FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
 MAX_JOBS = 1024
 
@@ -33,6 +36,10 @@ def _columns(group: str, text: str, metavar: str = "COL") -> Any:
     return option((), group, text, metavar, "repeated", convert=str)
 
 
+def _names(group: str, text: str, metavar: str) -> Any:
+    return option((), group, text, metavar, "commas", convert=str)
+
+
 def _share(text: str, example: str, allowed: Between = SHARE) -> Any:
     return option(None, DECISIONS, text, example, allowed=allowed)
 
@@ -40,11 +47,7 @@ def _share(text: str, example: str, allowed: Between = SHARE) -> Any:
 @dataclass(kw_only=True)
 class RunOptions(Options):
     out: str | PathLike[str] | None = option(
-        None,
-        RUN,
-        "Where to write the output. Without it, nothing is written.",
-        "PATH",
-        convert=Path,
+        None, RUN, "Where to write the output. Without it, nothing is written.", convert=Path
     )
     overwrite: bool = option(False, RUN, "Replace earlier output.", allowed=FLAG)
     seed: int = option(
@@ -69,21 +72,14 @@ class FileOptions(Options):
     encoding: str | None = option(
         None, FILE, "The text's encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME"
     )
-    columns: Sequence[str] = option(
-        (), FILE, "Names for a file with no header.", "A,B,...", "commas", convert=str
-    )
+    columns: Sequence[str] = _names(FILE, "Names for a file with no header.", "A,B,...")
     decimal: str | None = option(
         None, FILE, "The decimal mark, where 1,234 is ambiguous.", "MARK", allowed=OneOf((".", ","))
     )
     image: str | None = _column(IMAGES, "The column that names each row's image file.")
     mask: str | None = _column(IMAGES, "The column that names each row's mask file.")
-    region: Sequence[str] = option(
-        (),
-        IMAGES,
-        "The three columns that place the lesion, in pixels from the top left.",
-        "X,Y,RADIUS",
-        "commas",
-        convert=str,
+    region: Sequence[str] = _names(
+        IMAGES, "The columns that place the lesion, in pixels from the top left.", "X,Y,RADIUS"
     )
     encoder: str | None = option(
         None, IMAGES, "A pretrained encoder's name or folder, or 'none'.", "NAME", convert=str
@@ -144,7 +140,7 @@ class AuditOptions(RunOptions, DataOptions):
 @dataclass(kw_only=True)
 class ScoringOptions(FileOptions):
     explain: bool = option(
-        False, "The scores", "Add the columns that moved each risk most.", allowed=FLAG
+        False, SCORES, "Add the columns that moved each risk most.", allowed=FLAG
     )
 
 
@@ -204,7 +200,7 @@ class TrainOptions(StudyOptions):
     max_features: int | None = option(
         None,
         METHOD,
-        "Find a panel of at most this many columns.",
+        "Find a panel of so many columns at most.",
         "N",
         allowed=Between(1, whole=True),
     )
@@ -260,6 +256,18 @@ class ReproduceOptions(TrainOptions):
     )
 
     data: Any = option(None, FILE, "Your own table or images, in place of the paper's.", "PATH")
+
+
+@dataclass(kw_only=True)
+class ServeOptions(Options):
+    port: int = option(
+        0, SERVER, "The port, or 0 for any free one.", "N", allowed=Between(0, 65535, whole=True)
+    )
+    folder: Path | None = option(
+        None, SERVER, "Where uploads and runs are kept. Default: TUMORLAB_HOME, if set.", "DIR"
+    )
+    encoder: str | None = option(None, SERVER, "A pretrained encoder's name or folder.", "NAME")
+    browser: bool = option(True, SERVER, "Open the page in your browser.", allowed=FLAG)
 
 
 def _fixed(entry: str) -> tuple[str, Any]:

@@ -35,13 +35,11 @@ class Declaration:
         if self.allowed and value not in self.allowed:
             choices = self.allowed.choices if isinstance(self.allowed, OneOf) else ()
             named = Option(name, choices=tuple(map(str, choices)))
-            raise InputError(t"{named} must be {self.allowed}, not {value!r}.", values=[str(value)])
-        if isinstance(value, Mapping) or not (self.many or self.convert):
+            raise InputError(t"{named} must be {self.allowed}, not {value!r}.", values=[value])
+        if isinstance(value, Mapping):
             return value
-        values = map(
-            self.convert or (lambda each: each), as_list(value, split=self.many == "commas")
-        )
-        return tuple(values) if self.many else self.convert and self.convert(value)
+        convert, split = self.convert or (lambda each: each), self.many == "commas"
+        return tuple(map(convert, as_list(value, split=split))) if self.many else convert(value)
 
 
 def option(default: Any, *declaration: Any, **more: Any) -> Any:
@@ -78,15 +76,11 @@ class Options:
     def of(cls, keywords: Mapping[str, Any], job: str) -> Self:
         known = {*cls.declared(), *(f.name for f in fields(cls) if not f.metadata)}
         for name in sorted(keywords.keys() - known):
-            close = nearest(name, cls.declared())
-            remedy = (
-                t"Did you mean {Option(close)}?"
-                if close
-                else t"Its options are {listing(cls.declared(), 50)}."
-            )
-            raise InputError(
-                t"{job} has no option {name!r}. {remedy}", "unknown_option", (), [name]
-            )
+            remedy = t"Its options are {listing(cls.declared(), 50)}."
+            if close := nearest(name, cls.declared()):
+                remedy = t"Did you mean {Option(close)}?"
+            message = t"{job} has no option {name!r}. {remedy}"
+            raise InputError(message, "unknown_option", values=[name])
         return cls(**keywords)
 
 
@@ -116,9 +110,8 @@ class takes[**Keywords, Chosen]:
             return job(*arguments, **named, options=self.options.of(keywords, job.__name__))
 
         before, heading, after = cleandoc(job.__doc__ or "").partition("\n\nReturns\n")
-        call.__doc__ = (
-            "\n".join([before, *(_described(*each) for each in declared)]) + heading + after
-        )
+        described = [_described(*each) for each in declared]
+        call.__doc__ = "\n".join([before, *described]) + heading + after
         call.__dict__["__signature__"] = plain.replace(parameters=own + [p for p, _ in declared])
         return call
 

@@ -41,7 +41,7 @@ def using_scheduler(address: str | None) -> Iterator[None]:
             t"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
             t"and give {Option('scheduler')} the address that it prints.",
             "environment",
-            values=[str(address)],
+            values=[address],
         ) from error
     with client:
         token = _client.set(client)

@@ -9,10 +9,12 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from tumorlab import __version__
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, as_keyword
+from tumorlab.web.faults import Refusal
+from tumorlab.web.fields import as_label
 from tumorlab.web.guards import Guards
 from tumorlab.web.lab import Lab
-from tumorlab.web.pages import refusal
+from tumorlab.web.pages import refuse, wants_page
 from tumorlab.web.routes import api, home, jobs, models, studies
 
 
@@ -31,15 +33,16 @@ def create_app(lab: Lab, token: str) -> FastAPI:
 
     @app.exception_handler(InputError)
     async def bad_input(request: Request, error: InputError) -> Response:
-        return refusal(request, 422, lab.store.without_folders(str(error)))
+        refusal = Refusal.of(error, as_label if wants_page(request) else as_keyword)
+        return refuse(request, 422, lab.store.without_folders(refusal))
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
-        return refusal(request, 422, f"{fault['msg']}: {fault['loc'][-1]}.")
+        return refuse(request, 422, f"{fault['msg']}: {fault['loc'][-1]}.")
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        return refusal(request, error.status_code, error.detail, error.headers)
+        return refuse(request, error.status_code, error.detail, error.headers)
 
     return app

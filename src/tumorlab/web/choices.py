@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from tumorlab.errors import counted
-from tumorlab.web.fields import FIELDS, asked_by, proposed_by
+from tumorlab.web.faults import Refusal
+from tumorlab.web.fields import FIELDS, TAKEN_BY
 from tumorlab.web.lab import Lab
 from tumorlab.web.store import Options, Record
 from tumorlab.workflows.preview import Preview
@@ -19,20 +20,23 @@ class Choices:
     values: Options
     seen: Preview
     sources: list[Source]
-    question: str | None
+    question: Refusal | None
     asked: list[str]
 
     @classmethod
     def of(
-        cls, lab: Lab, upload: Record, options: Options, kind: str, error: str | None = None
+        cls, lab: Lab, upload: Record, options: Options, kind: str, error: Refusal | None = None
     ) -> Choices:
-        seen = lab.preview(upload, options)
-        question = error or seen.question
-        values = options | proposed_by(question or "")
-        asked = [
-            n for n in asked_by(question, kind) if seen.columns or FIELDS[n].offers != "columns"
-        ]
-        return cls(values, seen, lab.sources(upload), question, asked)
+        seen, question = lab.preview(upload, options)
+        question = error or question
+        named = (
+            {o.name: o for o in question.options if o.name in TAKEN_BY[kind]} if question else {}
+        )
+        asked = [name for name in named if seen.columns or FIELDS[name].offers != "columns"]
+        # Any other value that a message names is an example, or needs the user's own word.
+        if (pattern := named.get("patient_pattern")) and pattern.value:
+            options = options | {pattern.name: pattern.value}
+        return cls(options, seen, lab.sources(upload), question, asked)
 
     def with_guesses(self) -> Choices:
         """The patient is left to the audit, which may use only the first part of that column."""
@@ -42,9 +46,9 @@ class Choices:
     def offer(self, name: str) -> Offer:
         """Values with their labels. What is already chosen is always among them."""
         field, chosen = FIELDS[name], self.values.get(name, [])
-        offer = self._listed(field.offers)
-        if field.is_many and name in self.asked:
-            offer = {k: v for k, v in offer.items() if repr(k) in str(self.question)} or offer
+        offer = field.fixed or self._listed(field.offers)
+        if self.question and field.is_many and name in self.asked and name != "classes":
+            offer = {k: v for k, v in offer.items() if k in self.question.columns} or offer
         if not field.is_many and name != "source":
             offer = {"": field.blank} | offer
         return offer | {
@@ -78,12 +82,8 @@ class Choices:
                 }
             case "sheets":
                 return {sheet: sheet for sheet in seen.sheets}
-            case "marks":
-                return {".": "Point: 1.5", ",": "Comma: 1,5"}
             case "encoders":
                 return {"none": "none"}
-            case "efforts":
-                return {"quick": "quick", "thorough": "thorough"}
         from tumorlab.methods.catalogue import METHODS
 
         if what == "rivals":

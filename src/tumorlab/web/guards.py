@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tumorlab.web.faults import explain_crash
-from tumorlab.web.pages import refusal
+from tumorlab.web.pages import refuse
 
 HEALTH_PATHS = ("/api/health", "/health")
 # Any port, so that an SSH tunnel works. Any other name is a foreign site that resolves to us.
@@ -45,20 +45,20 @@ class Guards:
         except ClientDisconnect:
             return
         except Exception as error:
-            await refusal(request, 500, explain_crash(error))(scope, receive, send_guarded)
+            await refuse(request, 500, explain_crash(error))(scope, receive, send_guarded)
 
     def _refuse(self, request: Request) -> ASGIApp | None:
         host = request.headers.get("host", "")
         if not OWN_HOST.fullmatch(host):
-            return refusal(request, 403, "tumorlab answers only at 127.0.0.1 or localhost.")
+            return refuse(request, 403, "tumorlab answers only at 127.0.0.1 or localhost.")
         if request.headers.get("origin") not in (None, f"http://{host}"):
-            return refusal(request, 403, "Pages of other sites may not call tumorlab.")
+            return refuse(request, 403, "Pages of other sites may not call tumorlab.")
         if request.scope["path"] in HEALTH_PATHS:
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         given = bearer if scheme.lower() == "bearer" else request.query_params.get("token", "")
         if not compare_digest(given.strip().encode(), self.token.encode()):
-            return refusal(
+            return refuse(
                 request,
                 401,
                 "The token is missing or wrong. Open the link that `tumorlab serve` printed: it "

@@ -14,7 +14,8 @@ from starlette.exceptions import HTTPException
 from tumorlab.errors import InputError
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
-from tumorlab.web.fields import as_keywords
+from tumorlab.web.faults import Refusal
+from tumorlab.web.fields import as_keywords, as_label
 from tumorlab.web.store import Options, Record, Store, read_json
 from tumorlab.web.tasks import TASKS
 from tumorlab.web.uploads import Receiver
@@ -36,7 +37,7 @@ class Job:
     record: Record
     stages: dict[str, tuple[int, int]] | None = None
     result: Any = None
-    error: str | None = None
+    error: Refusal | None = None
 
     @property
     def is_between_stages(self) -> bool:
@@ -48,9 +49,7 @@ class Lab:
         self.encoder = encoder
         self.store, self.workers, self.receiver = Store(folder), Workers(), Receiver()
         self._load = lru_cache(maxsize=4)(load)
-        self._preview = lru_cache(maxsize=4)(
-            lambda folder, source, text: preview(folder, source, **json.loads(text))
-        )
+        self._preview = lru_cache(maxsize=4)(self._look)
         # An upload that has grown is looked at again.
         self._sources = lru_cache(maxsize=4)(lambda folder, n_files: find_sources(folder))
         self.served = self._keep_model(model_path(model)) if model else None
@@ -82,10 +81,17 @@ class Lab:
         sources = self.sources(upload)
         return next((s for s in sources if s.path == options.get("source")), sources[0])
 
-    def preview(self, upload: Record, options: Options) -> Preview:
+    def preview(self, upload: Record, options: Options) -> tuple[Preview, Refusal | None]:
         source, keywords = self._source(upload, options), as_keywords(options, "preview")
-        seen = self._preview(self.store.files(upload.id), source, json.dumps(keywords))
-        return replace(seen, question=seen.question and self.store.without_folders(seen.question))
+        return self._preview(upload.id, source, json.dumps(keywords))
+
+    def _look(self, upload: str, source: Source, keywords: str) -> tuple[Preview, Refusal | None]:
+        """The question comes apart, since a cached error would keep its frames' tables alive."""
+        seen = preview(self.store.files(upload), source, **json.loads(keywords))
+        if seen.question is None:
+            return seen, None
+        question = self.store.without_folders(Refusal.of(seen.question, as_label))
+        return replace(seen, question=None), question
 
     def reading(self, upload: str | None, model: Model | None) -> Options:
         """The keywords that say what may be read: this upload, and the user's own encoder."""
@@ -102,7 +108,7 @@ class Lab:
         source, store = self._source(upload, options), self.store
         frozen = self.model(model) if model else None
         if frozen and source.is_folder and not frozen.imaging:
-            raise InputError("This model takes a table of patients, with no images.")
+            raise InputError("This model takes a table of patients, with no images.", "model")
         keywords = self.reading(upload.id, frozen) | as_keywords(options, kind)
         if not (source.is_folder or model or keywords.get("image")):
             del keywords["encoder"]
@@ -122,7 +128,9 @@ class Lab:
         path = self.store.outcome_path(record.id)
         outcome = read_json(path) if path.exists() else {"error": INTERRUPTED}
         if "error" in outcome:
-            return Job(record, error=self.store.without_folders(outcome["error"]))
+            return Job(
+                record, error=self.store.without_folders(Refusal.from_json(outcome["error"]))
+            )
         return Job(record, result=outcome["result"])
 
     def dependants(self, record: Record) -> list[Record]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -14,7 +15,8 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from tumorlab.errors import counted, format_value
 from tumorlab.report import wording
 from tumorlab.report.summary import HEADINGS
-from tumorlab.web.fields import FIELDS, in_page_words
+from tumorlab.web.faults import Refusal
+from tumorlab.web.fields import FIELDS
 
 
 def percent(share: float) -> str:
@@ -31,7 +33,6 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.globals |= {"FIELDS": FIELDS, "wording": wording, "headings": HEADINGS}
 TEMPLATES.filters |= {
     "counted": counted,
-    "in_page_words": in_page_words,
     "log": np.log,
     "percent": percent,
     "rounded": lambda number: np.format_float_positional(number, 5, fractional=False, trim="-"),
@@ -57,12 +58,17 @@ def go_to(request: Request, path: str, **query: str) -> Response:
     return RedirectResponse(link(request, path, **query), 303)
 
 
-def refusal(
-    request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def refuse(
+    request: Request, status: int, why: Refusal | str, headers: Mapping[str, str] | None = None
 ) -> Response:
     """A page for a browser, and JSON for a program."""
-    if "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse({"detail": message}, status, headers)
-    response = page(request, "refusal", status, message=message)
+    refusal = Refusal(why) if isinstance(why, str) else why
+    if not wants_page(request):
+        return JSONResponse(asdict(refusal), status, headers)
+    response = page(request, "refusal", status, message=refusal.detail)
     response.headers.update(headers or {})
     return response

@@ -15,7 +15,8 @@ from urllib.parse import urlencode
 import uvicorn
 from platformdirs import user_data_path
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
+from tumorlab.options import ServeOptions
 from tumorlab.web.app import create_app
 from tumorlab.web.faults import silence_libraries
 from tumorlab.web.lab import Lab
@@ -23,17 +24,19 @@ from tumorlab.web.lab import Lab
 HOST = "127.0.0.1"
 
 
-def run_server(
-    model: Path | None, port: int, folder: Path | None, encoder: str | None, *, opens_browser: bool
-) -> None:
+def run_server(model: Path | None, options: ServeOptions) -> None:
     token = os.environ.get("TUMORLAB_TOKEN") or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[!-~]+", token):
-        raise InputError("TUMORLAB_TOKEN must be ASCII with no spaces, to fit in an HTTP header.")
-    home = folder or user_data_path("tumorlab", appauthor=False)
+        raise InputError(
+            "TUMORLAB_TOKEN must be ASCII with no spaces, to fit in an HTTP header.", "environment"
+        )
+    usual = os.environ.get("TUMORLAB_HOME") or user_data_path("tumorlab", appauthor=False)
     with ExitStack() as stack:
         stack.callback(os.umask, os.umask(0o077))
-        listener = stack.enter_context(_listen(port))
-        lab = stack.enter_context(closing(Lab(home, model, encoder)))
+        listener = stack.enter_context(_listen(options.port))
+        lab = stack.enter_context(
+            closing(Lab(Path(options.folder or usual), model, options.encoder))
+        )
         silence_libraries(logging.StreamHandler())
         # An access log would hold the token, and file names, which may be patients' names.
         config = uvicorn.Config(
@@ -50,7 +53,7 @@ def run_server(
             "Leave this window open while you work. Press Ctrl+C to stop.",
             flush=True,
         )
-        if opens_browser:
+        if options.browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         # Otherwise each large request makes the collector walk every loaded library.
         gc.freeze()
@@ -62,9 +65,8 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port), backlog=1024)
     except OSError as error:
-        raise InputError(
-            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another --port."
-        ) from error
+        cause = f"Port {port} cannot be used: {os.strerror(error.errno or 0)}."
+        raise InputError(t"{cause} Choose another {Option('port')}.", "environment") from error
     # Otherwise the body of each answer waits 40 ms for the acknowledgement of its head.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -7,15 +7,16 @@ import secrets
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.output import write_json
+from tumorlab.web.faults import Refusal
 
 ID = "[0-9a-f]{16}"
 # Messages about images name their folder, and so read well with this one.
@@ -49,9 +50,8 @@ class Store:
             self.nowhere.mkdir(parents=True, exist_ok=True)
             self.root.chmod(0o700)
         except OSError as error:
-            raise InputError(
-                f"{self.root} cannot be written: {error.strerror}. Choose another --folder."
-            ) from error
+            cause = f"{self.root} cannot be written: {error.strerror}."
+            raise InputError(t"{cause} Choose another {Option('folder')}.", "output") from error
 
     def save(self, record: Record) -> Record:
         self.files(record.id).mkdir(parents=True, exist_ok=True)
@@ -84,10 +84,14 @@ class Store:
     def remove(self, id: str) -> None:
         shutil.rmtree(self.root / id)
 
-    def without_folders(self, message: str) -> str:
+    def without_folders(self, refusal: Refusal) -> Refusal:
         """Users know their files by the names that they gave them."""
         folder = re.escape(f"{self.root}{os.sep}") + rf"(?:{ID}.{FILES}|empty)"
-        return re.sub(folder, "the upload", re.sub(folder + r"[/\\]", "", message))
+        detail, *values = (
+            re.sub(folder, "the upload", re.sub(folder + r"[/\\]", "", text))
+            for text in (refusal.detail, *refusal.values)
+        )
+        return replace(refusal, detail=detail, values=tuple(values))
 
 
 def read_json(path: Path) -> Any:

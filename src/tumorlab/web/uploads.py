@@ -8,16 +8,20 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISLNK
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 from unicodedata import normalize
+from urllib.parse import parse_qs
 
+from fastapi import Depends
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from tumorlab.errors import InputError
 from tumorlab.io.limits import MAX_FILE_BYTES
+from tumorlab.web.fields import Form
 
+MAX_FORM_BYTES = 2**24
 MAX_UPLOAD_BYTES = 32 * 2**30
 MAX_FILES = 200_000
 MAX_DEPTH = 20
@@ -28,26 +32,42 @@ UTF8_FLAG = 0x800
 LITTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 
 
-async def limited_body(request: Request, most: int, what: str) -> AsyncIterator[bytes]:
+async def limited_body(request: Request, limit: int, what: str) -> AsyncIterator[bytes]:
     remedy = "Send it in parts, or use the command line."
-    too_large = HTTPException(413, f"{what} is past the limit of {most / 2**20:,.0f} MB. {remedy}")
-    if int(request.headers.get("content-length", 0)) > most:
+    too_large = HTTPException(413, f"{what} is past the limit of {limit / 2**20:,.0f} MB. {remedy}")
+    if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     size = 0
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > most:
+        if (size := size + len(chunk)) > limit:
             raise too_large
         yield chunk
+
+
+async def whole_body(request: Request, max_bytes: int, what: str) -> bytes:
+    return b"".join([chunk async for chunk in limited_body(request, max_bytes, what)])
+
+
+async def _read_form(request: Request) -> Form:
+    body = await whole_body(request, MAX_FORM_BYTES, "The form")
+    return parse_qs(body.decode(errors="replace"), keep_blank_values=True)
+
+
+TheForm = Annotated[Form, Depends(_read_form)]
 
 
 def parts_of(name: str) -> list[str]:
     parts = [part for part in re.split(r"[/\\]", normalize("NFC", name)) if part not in ("", ".")]
     # Windows drops a name's trailing dots and spaces, and reads a colon as a drive.
     if re.match(r"[/\\]", name) or any(re.match(r"[. ]+$|[A-Za-z]:", part) for part in parts):
-        raise InputError(f"The name {name!r} leads outside the upload, so it is refused.")
+        raise _refused(f"The name {name!r} leads outside the upload, so it is refused.")
     if not 0 < len(parts) <= MAX_DEPTH or re.search(r"[\x00-\x1f]", name):
-        raise InputError(f"{name[:200]!r} cannot be a file's name. Rename it.")
+        raise _refused(f"{name[:200]!r} cannot be a file's name. Rename it.")
     return parts
+
+
+def _refused(message: str) -> InputError:
+    return InputError(message, "unreadable_file")
 
 
 def _is_litter(parts: list[str]) -> bool:
@@ -101,7 +121,7 @@ class Receiver:
             raise
         except Exception as error:
             # Each kind of compression has its own errors for a damaged file.
-            raise InputError(
+            raise _refused(
                 f"{path.name} could not be unpacked. It may be damaged or protected by a "
                 "password: unpack it yourself, and drop in the folder."
             ) from error
@@ -115,7 +135,7 @@ def _checked_entries(archive: zipfile.ZipFile, path: Path) -> dict[zipfile.ZipIn
     entries = {entry: parts_of(_name_of(entry)) for entry in files}
     for entry in entries:
         if S_ISLNK(entry.external_attr >> 16):
-            raise InputError(f"In {path.name}, {entry.filename!r} is a link. Zip the file itself.")
+            raise _refused(f"In {path.name}, {entry.filename!r} is a link. Zip the file itself.")
     size = sum(entry.file_size for entry in entries)
     if size > max(SURELY_SAFE_BYTES, MAX_SHRINKING * path.stat().st_size):
         raise HTTPException(
@@ -141,9 +161,9 @@ def _new_file(path: Path, name: str) -> Iterator[BinaryIO]:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("xb")
     except FileExistsError as error:
-        raise InputError(f"The upload has two files named {name!r}. Rename one.") from error
+        raise _refused(f"The upload has two files named {name!r}. Rename one.") from error
     except OSError as error:
-        raise InputError(f"{name[:200]!r} could not be saved: {error.strerror}.") from error
+        raise _refused(f"{name[:200]!r} could not be saved: {error.strerror}.") from error
     try:
         with file:
             yield file

@@ -7,14 +7,15 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, override
 
 from tumorlab.errors import InputError
 from tumorlab.options import Progress
-from tumorlab.web.faults import explain_crash, silence_libraries
+from tumorlab.web.faults import Refusal, explain_crash, silence_libraries
+from tumorlab.web.fields import as_label
 from tumorlab.web.store import write_whole
 
 # Called with the keyword `progress`.
@@ -118,9 +119,9 @@ def _outcome_of(task: Task, progress: Progress) -> dict[str, Any]:
     try:
         return {"result": task(progress=progress)}
     except InputError as error:
-        return {"error": str(error)}
+        return {"error": asdict(Refusal.of(error, as_label))}
     except Exception as error:
-        return {"error": explain_crash(error)}
+        return {"error": asdict(explain_crash(error))}
 
 
 def _end_with_server() -> None:

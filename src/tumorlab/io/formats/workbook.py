@@ -111,7 +111,7 @@ def _named_sheet(path: Path, names: list[str], sheet: str | int | None) -> list[
         raise InputError(
             t"{path.name} has no sheet {sheet!r} for {option}. Its sheets are {listing(names)}.",
             "unknown_value",
-            values=[str(sheet)],
+            values=[sheet],
         )
     return [found]
 

@@ -10,9 +10,10 @@ from starlette.exceptions import HTTPException
 
 from tumorlab import __version__
 from tumorlab.errors import InputError
+from tumorlab.web.faults import Refusal
 from tumorlab.web.lab import Lab, TheLab
 from tumorlab.web.store import Record
-from tumorlab.web.uploads import limited_body
+from tumorlab.web.uploads import whole_body
 from tumorlab.workflows.rows import score_rows
 
 MAX_REQUEST_BYTES = 2**27
@@ -21,10 +22,6 @@ SHAPE = 'Send {"rows": [{"column": value, ...}, ...]}.'
 
 class Rows(BaseModel):
     rows: list[dict[str, float | str | bool | None]] = Field(description="One for each case.")
-
-
-class Refusal(BaseModel):
-    detail: str = Field(description="The cause, and the remedy.")
 
 
 def _body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -71,10 +68,10 @@ async def predict(
     upload: Annotated[str | None, Query(description="The upload that holds the images.")] = None,
 ) -> Response:
     """Score cases. Each row of the answer has the fields and values of `tumorlab predict`."""
-    chunks = [chunk async for chunk in limited_body(request, MAX_REQUEST_BYTES, "The request")]
+    body = await whole_body(request, MAX_REQUEST_BYTES, "The request")
 
     def answer() -> bytes:
-        chosen, rows = lab.model(_model_id(lab, run)), _rows_in(b"".join(chunks))
+        chosen, rows = lab.model(_model_id(lab, run)), _rows_in(body)
         scored = score_rows(
             chosen, rows, explain=explain, decimal=decimal, **lab.reading(upload, chosen)
         )
@@ -100,11 +97,14 @@ def _rows_in(body: bytes) -> list[dict[str, Any]]:
     except orjson.JSONDecodeError as error:
         raise InputError(
             f"The request is not JSON at line {error.lineno}, column {error.colno}. {SHAPE} "
-            "A missing value is null, not NaN."
+            "A missing value is null, not NaN.",
+            "unreadable_file",
         ) from error
     rows = content.get("rows") if isinstance(content, dict) else None
     if not isinstance(rows, list) or not set(map(type, rows)) <= {dict}:
-        raise InputError(f"The request has no list of objects under 'rows'. {SHAPE}")
+        raise InputError(
+            f"The request has no list of objects under 'rows'. {SHAPE}", "unreadable_file"
+        )
     return rows
 
 

@@ -47,7 +47,7 @@ def compare(
 ) -> Response:
     runs = [lab.job(lab.store.get(id, "train")) for id in run or []]
     if sum(job.result is not None for job in runs) < max(len(runs), 2):
-        raise InputError("Tick two or more finished runs to compare them.")
+        raise InputError("Tick two or more finished runs to compare them.", "too_few")
     return page(request, "compare", runs=runs[::-1])
 
 
@@ -55,6 +55,8 @@ def compare(
 def delete(request: Request, lab: TheLab, id: str) -> Response:
     record = lab.store.get(id)
     if lab.served and id == lab.served.id:
-        raise InputError("This model is being served. Start tumorlab without it to delete it.")
+        raise InputError(
+            "This model is being served. Start tumorlab without it to delete it.", "model"
+        )
     lab.delete(record)
     return go_to(request, "/studies")

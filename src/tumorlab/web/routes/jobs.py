@@ -10,10 +10,11 @@ from starlette.exceptions import HTTPException
 
 from tumorlab.errors import format_value
 from tumorlab.web.choices import Choices
-from tumorlab.web.fields import TheForm, as_keywords, updated
+from tumorlab.web.fields import as_keywords, updated
 from tumorlab.web.lab import Job, Lab, TheLab
 from tumorlab.web.pages import go_to, page
 from tumorlab.web.tasks import TASKS
+from tumorlab.web.uploads import TheForm
 
 router = APIRouter(prefix="/jobs/{id}")
 # A report needs nothing but itself, and is kept apart from the page that frames it.

@@ -5,9 +5,10 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 
 from tumorlab.errors import InputError
-from tumorlab.web.fields import TheForm, asked_by, updated
+from tumorlab.web.fields import updated
 from tumorlab.web.lab import TheLab
 from tumorlab.web.pages import go_to, page
+from tumorlab.web.uploads import TheForm
 from tumorlab.workflows.rows import score_rows
 
 router = APIRouter(prefix="/models/{id}")
@@ -19,7 +20,7 @@ def model_page(request: Request, lab: TheLab, id: str) -> Response:
     model, record = lab.model(id), lab.store.get(id)
     is_served = lab.served is not None and lab.served.id == id
     return page(
-        request, "model", model=model, record=record, is_served=is_served, most_fields=MAX_FIELDS
+        request, "model", model=model, record=record, is_served=is_served, max_fields=MAX_FIELDS
     )
 
 
@@ -34,7 +35,7 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
     try:
         [answer] = score_rows(model, [row], explain=True, **reading)
     except InputError as error:
-        if "decimal" not in asked_by(str(error), "score"):
+        if "decimal" not in [option.name for option in error.options]:
             raise
         return page(request, "decimal")
     finally:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 
 from tumorlab.web.choices import Choices
-from tumorlab.web.fields import TheForm, updated
+from tumorlab.web.fields import updated
 from tumorlab.web.lab import TheLab
 from tumorlab.web.pages import go_to, page
+from tumorlab.web.uploads import TheForm
 
 router = APIRouter(prefix="/studies/{id}")
 
