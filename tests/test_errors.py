@@ -115,16 +115,24 @@ def undeclared_in(tree):
     return [n.value for n in names if isinstance(n, ast.Constant) and n.value not in DECLARED]
 
 
+def has_parts(node):
+    return is_option(node) or isinstance(node, ast.TemplateStr)
+
+
+def bound_to_parts(nodes):
+    assignments = (node for node in nodes if isinstance(node, ast.Assign))
+    return {ast.unparse(each.targets[0]) for each in assignments if has_parts(each.value)}
+
+
+TREES = {p.relative_to(SOURCE).as_posix(): ast.parse(p.read_bytes()) for p in SOURCE.rglob("*.py")}
+CONSTANTS = bound_to_parts(node for tree in TREES.values() for node in tree.body)
+
+
 def flattened_in(tree):
     """Options and templates inside an f-string, which would print their repr."""
-
-    def has_parts(node):
-        return is_option(node) or isinstance(node, ast.TemplateStr)
-
     found = []
     for scope in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
-        statements = [n for n in (*tree.body, *ast.walk(scope)) if isinstance(n, ast.Assign)]
-        bound = {ast.unparse(n.targets[0]) for n in statements if has_parts(n.value)}
+        bound = CONSTANTS | bound_to_parts(ast.walk(scope))
         put_in = (n.value for n in ast.walk(scope) if isinstance(n, ast.FormattedValue))
         found += [ast.unparse(n) for n in put_in if has_parts(n) or ast.unparse(n) in bound]
     return found
@@ -140,13 +148,8 @@ def flattened_in(tree):
 )
 def test_the_source_names_options_only_as_objects(check, example, exempt):
     assert check(ast.parse(example))
-    found = {
-        name: faults
-        for path in SOURCE.rglob("*.py")
-        if not (name := path.relative_to(SOURCE).as_posix()).startswith(exempt)
-        and (faults := check(ast.parse(path.read_bytes())))
-    }
-    assert found == {}
+    found = {name: check(tree) for name, tree in TREES.items() if not name.startswith(exempt)}
+    assert {name: faults for name, faults in found.items() if faults} == {}
 
 
 def test_no_template_names_a_flag():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tumorlab.errors import Option, Text, counted, listing
+from tumorlab.errors import Option, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Values
 from tumorlab.io.table import Table
@@ -34,11 +34,9 @@ def cell_findings(table: Table, typed: list[tuple[ColumnType, Values]]) -> Itera
     for kind, values in typed:
         for finding, field, cause in SET_MISSING:
             if len(rows := getattr(values, field)):
-                message: Text = (
-                    t"In {kind.name!r}, these count as missing: {counted(len(rows), 'cell')} "
-                    t"({table.name_rows(rows)}). They {cause}"
-                )
-                yield Finding(finding, (kind.name,), "set_missing", message)
+                cells = f"{counted(len(rows), 'cell')} ({table.name_rows(rows)})"
+                said = t"In {kind.name!r}, these count as missing: {cells}. They {cause}"
+                yield Finding(finding, (kind.name,), "set_missing", said)
     if converted := tuple(kind.name for kind, values in typed if values.n_converted):
         message = f"Cells in several units were converted to one in {listing(converted)}."
         yield Finding("converted_units", converted, "reported", message)

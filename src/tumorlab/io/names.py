@@ -67,9 +67,8 @@ def names_identifier(name: str) -> bool:
 
 def names_shared_identifier(name: str) -> bool:
     words = set(words_of(name)) - v.SPECIMEN
-    return bool(words & (v.SHARED | v.PERSONAL | v.PLACE)) or mentions(
-        " ".join(words), v.INSTITUTION
-    )
+    is_shared = bool(words & (v.SHARED | v.PERSONAL | v.PLACE))
+    return is_shared or mentions(" ".join(words), v.INSTITUTION)
 
 
 def names_only_a_site(name: str) -> bool:

@@ -153,9 +153,6 @@ class Lab:
             if all(other.kind == "audit" for other in self.dependants(upload)):
                 self.delete(upload)
 
-    def close(self) -> None:
-        self.workers.close()
-
 
 async def _lab_of(request: Request) -> Lab:
     return request.app.state.lab

@@ -8,7 +8,7 @@ import secrets
 import socket
 import threading
 import webbrowser
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -34,9 +34,8 @@ def run_server(model: Path | None, options: ServeOptions) -> None:
     with ExitStack() as stack:
         stack.callback(os.umask, os.umask(0o077))
         listener = stack.enter_context(_listen(options.port))
-        lab = stack.enter_context(
-            closing(Lab(Path(options.folder or usual), model, options.encoder))
-        )
+        lab = Lab(Path(options.folder or usual), model, options.encoder)
+        stack.callback(lab.workers.close)
         silence_libraries(logging.StreamHandler())
         # An access log would hold the token, and file names, which may be patients' names.
         config = uvicorn.Config(

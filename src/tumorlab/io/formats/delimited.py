@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -20,8 +20,11 @@ from tumorlab.io.formats.quotes import Quotes
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
 from tumorlab.io.limits import MAX_CELLS, check_shape
 from tumorlab.io.table import Table
+from tumorlab.io.text import Cells
 from tumorlab.options import FileOptions
+from tumorlab.runtime.arrays import Ints
 
+type Rows = list[pyarrow.csv.InvalidRow]
 # In order of preference: a comma comes late because it may be a decimal mark.
 SEPARATORS = "\t;|,"
 MAX_HEAD_CHARACTERS = 4_000_000
@@ -52,13 +55,12 @@ def read_delimited(
     width = Counter(widths).most_common(1)[0][0]
     n_rows = len(text) * (len(ends) - 1) // ends[-1]
     check_shape(path.name, text.count("\n") if n_rows * width > MAX_CELLS // 4 else n_rows, width)
-    start, rows_above, used = len(text[: ends[layout.first_row]].encode()), layout.first_row, None
+    body = _Body(path.name, separator, width, layout.first_row)
+    start, used = len(text[: ends[layout.first_row]].encode()), None
     while text:
-        body, has_quotes, text = pa.py_buffer(text.encode()).slice(start), '"' in text, ""
-        cells, row_numbers, rows_above = _parse_body(
-            path.name, body, separator, width, rows_above, has_quotes, is_last
-        )
-        del body
+        part, has_quotes, text = pa.py_buffer(text.encode()).slice(start), '"' in text, ""
+        cells, row_numbers = body.parse(part, has_quotes, is_last)
+        del part
         fitted = _fit_header(path.name, layout, cells)
         used = used or used_columns(fitted, cells, options.columns)
         table = table_from_grid(path.name, fitted, cells, row_numbers, options.columns, used)
@@ -104,32 +106,43 @@ def _find_separator(text: str) -> str:
     return " " if not votes[best] and re.search(r"\d +\d", text[:10_000]) else best
 
 
-def _parse_body(
-    source: str,
-    body: pa.Buffer,
-    separator: str,
-    width: int,
-    rows_above: int,
-    has_quotes: bool,
-    is_last: bool,
-) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
-    """The columns, their rows' numbers, and the number of the last row read."""
-    names = [str(j) for j in range(width)]
+@dataclass
+class _Body:
+    """The rows below the header, parsed a part at a time. `rows_above` counts those before it."""
 
-    def parse(use_threads: bool) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-        ragged: list[pyarrow.csv.InvalidRow] = []
+    source: str
+    separator: str
+    width: int
+    rows_above: int
+
+    def parse(self, part: pa.Buffer, has_quotes: bool, is_last: bool) -> tuple[list[Cells], Ints]:
+        """The columns, and their rows' numbers."""
+        parsed, ragged = self._read(part, has_quotes, use_threads=part.size > 2**22)
+        if ragged and ragged[0].number is None:
+            # Arrow numbers the ragged rows only when it reads on one thread.
+            parsed, ragged = self._read(part, has_quotes, use_threads=False)
+        numbers = np.arange(1, len(parsed) + len(ragged) + 1)
+        if ragged:
+            numbers = np.delete(numbers, [row.number - 1 for row in ragged])
+            patients = numbers[parsed.column(0).is_valid().to_numpy()]
+            self._check_ragged(ragged, patients.max(initial=0) if is_last else np.inf)
+        numbers += self.rows_above
+        self.rows_above += len(parsed) + len(ragged)
+        return parsed.columns, numbers
+
+    def _read(self, part: pa.Buffer, has_quotes: bool, use_threads: bool) -> tuple[pa.Table, Rows]:
+        names, size = [str(j) for j in range(self.width)], max(2**20, 4096 * self.width)
+        ragged: Rows = []
 
         def note(row: pyarrow.csv.InvalidRow) -> str:
             ragged.append(row)
             return "skip"
 
         parsed = pyarrow.csv.read_csv(
-            body,
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=use_threads, block_size=max(2**20, 4096 * width)
-            ),
+            part,
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=size),
             pyarrow.csv.ParseOptions(
-                delimiter=separator,
+                delimiter=self.separator,
                 newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=note,
@@ -143,39 +156,19 @@ def _parse_body(
         )
         return parsed, ragged
 
-    parsed, ragged = parse(use_threads=body.size > 2**22)
-    if ragged and ragged[0].number is None:
-        # Arrow numbers the ragged rows only when it reads on one thread.
-        parsed, ragged = parse(use_threads=False)
-    numbers = np.arange(1, len(parsed) + len(ragged) + 1)
-    if ragged:
-        numbers = np.delete(numbers, [row.number - 1 for row in ragged])
-        _check_ragged(source, ragged, parsed, numbers, separator, rows_above, is_last)
-    return parsed.columns, numbers + rows_above, rows_above + len(parsed) + len(ragged)
-
-
-def _check_ragged(
-    source: str,
-    ragged: list[pyarrow.csv.InvalidRow],
-    parsed: pa.Table,
-    numbers: np.ndarray,
-    separator: str,
-    rows_above: int,
-    is_last: bool,
-) -> None:
-    """Only a blank line, or a note after the last patient, may have another number of cells."""
-    first_cells = parsed.column(0).is_valid().to_numpy()
-    last_patient = numbers[first_cells].max(initial=0) if is_last else np.inf
-    for row in ragged:
-        is_record = re.fullmatch(r'\d.*|["\w-]*\d["\w-]*', row.text)
-        is_note = row.number > last_patient and row.actual_columns == 1 and not is_record
-        if row.text.strip(f' \t"\0\x1a{separator}') and not is_note:
-            raise InputError(
-                f"Row {row.number + rows_above} of {source} has {row.actual_columns} cells where "
-                f"the others have {row.expected_columns}, so its values cannot be matched to "
-                f"columns. Look there for a stray or missing {separator!r} or quotation mark.",
-                "unreadable_file",
-            )
+    def _check_ragged(self, ragged: Rows, last_patient: float) -> None:
+        """Only a blank line, or a note after the last patient, may have another number of cells."""
+        for row in ragged:
+            is_record = re.fullmatch(r'\d.*|["\w-]*\d["\w-]*', row.text)
+            is_note = row.number > last_patient and row.actual_columns == 1 and not is_record
+            if row.text.strip(f' \t"\0\x1a{self.separator}') and not is_note:
+                raise InputError(
+                    f"Row {row.number + self.rows_above} of {self.source} has {row.actual_columns} "
+                    f"cells where the others have {self.width}, so its values cannot be matched to "
+                    f"columns. Look there for a stray or missing {self.separator!r} or quotation "
+                    "mark.",
+                    "unreadable_file",
+                )
 
 
 def _fit_header(source: str, layout: Layout, cells: list[pa.ChunkedArray]) -> Layout:

@@ -50,12 +50,9 @@ def read_package_file(path: Path, encoding: str | None) -> Table:
             frame[name] = frame[name].astype(np.float32)
     table = read_frame(frame, path.name)
     table.is_typed = False
-    table.value_labels = {
-        clean_name(name): {
-            format_value(code).strip(): label.strip() for code, label in codes.items()
-        }
-        for name, codes in labels.items()
-    }
+    for name, codes in labels.items():
+        cleaned = {format_value(code).strip(): label.strip() for code, label in codes.items()}
+        table.value_labels[clean_name(name)] = cleaned
     table.descriptions = {
         clean_name(name): label for name, label in about.column_names_to_labels.items() if label
     }
