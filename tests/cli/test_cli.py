@@ -31,6 +31,7 @@ def test_train_then_predict(command, table):
     auroc = results["methods"]["logistic"]["metrics"]["auroc"]
     assert (trained.status, results["features"]) == (0, ["age", "size", "marker", "margin"])
     assert "positive class is 'malignant'" in " ".join(trained.out.split())
+    assert "--keep" in trained.out
     assert "Validating" in trained.err
     for text in (trained.out, Path("run/report.html").read_text("utf-8")):
         assert f"{auroc['value']:.3f} ({auroc['low']:.3f} to {auroc['high']:.3f})" in text
@@ -55,6 +56,8 @@ def test_audit_writes_its_findings(command, table):
         "dropped",
     )
     assert "'patient_id'" in finished.out
+    assert "--keep" in finished.out
+    assert "--keep" not in finding["message"]
 
 
 def test_methods_lists_each_on_a_line(command):
@@ -115,7 +118,7 @@ def test_a_failure_while_writing_leaves_the_earlier_run_whole(command, table, mo
 
     command(TRAIN)
     before = files()
-    monkeypatch.setattr("tumorlab.report.page.write_page", full_disk)
+    monkeypatch.setattr("tumorlab.report.page.Report.write", full_disk)
     assert "No space left" in command(TRAIN + " --overwrite --seed 1").err
     assert files() == before
 

@@ -124,6 +124,7 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
         field(page, "Positive class").select_option("4")
         press(page, "Audit the data", then="What the audit found")
         expect(page.locator(".dropped")).to_contain_text("'stage' is filled in for only some")
+        expect(page.locator(".dropped")).to_contain_text("“Use anyway” overrules that")
         box(page, "weight").check()
 
         page.get_by_text("Decisions:").click()

@@ -24,19 +24,19 @@ Paper = Annotated[str, typer.Argument(help="spdtrs-pnn, fusion, pclda, bcicm or 
 @with_options(o.DemoOptions)
 def demo(out: Folder = Path("tumorlab-demo"), **options: Any) -> str:
     """Run the main job on the Wisconsin breast cancer data."""
-    return _summary(tumorlab.demo(out=out, **options), out)
+    return _with_path(tumorlab.demo(out=out, **options).summary(as_flag), out)
 
 
 @with_options(o.TrainOptions)
 def train(data: Data, out: Folder, **options: Any) -> str:
     """Audit the data, validate a classifier on unseen patients, and save it with a report."""
-    return _summary(tumorlab.train(data, out=out, **options), out)
+    return _with_path(tumorlab.train(data, out=out, **options).summary(as_flag), out)
 
 
 @with_options(o.EvaluateOptions)
 def evaluate(model: Annotated[Path, MODEL], data: Data, out: Folder, **options: Any) -> str:
     """Validate a frozen model on another cohort, with a report."""
-    return _summary(tumorlab.evaluate(model, data, out=out, **options), out)
+    return _with_path(tumorlab.evaluate(model, data, out=out, **options).summary(as_flag), out)
 
 
 @with_options(o.PredictOptions)
@@ -63,13 +63,14 @@ def serve(model: Annotated[Path | None, MODEL] = None, **options: Any) -> None:
 def audit(data: Data, out: JsonFile = None, **options: Any) -> str:
     """Check the data for leaks, without fitting anything."""
     from tumorlab.report.summary import summarise_audit
+    from tumorlab.workflows.audit import audit_results
 
-    results = tumorlab.audit(data, out=out, **options)
-    lines = [summarise_audit(results)]
-    for finding in (f for f in results["findings"] if "files" in f):
-        more = " (--out lists all)" if len(finding["files"]) > MAX_LISTED else ""
-        lines.append(f"\n{finding['kind'].replace('_', ' ').capitalize()}{more}:")
-        lines += [f"  {name}" for name in finding["files"][:MAX_LISTED]]
+    results = audit_results(data, o.AuditOptions(out=out, **options))
+    lines = [summarise_audit(results, as_flag)]
+    for finding in (f for f in results.findings if f.files):
+        more = " (--out lists all)" if len(finding.files) > MAX_LISTED else ""
+        lines.append(f"\n{finding.kind.replace('_', ' ').capitalize()}{more}:")
+        lines += [f"  {name}" for name in finding.files[:MAX_LISTED]]
     return "\n".join(lines)
 
 
@@ -106,12 +107,12 @@ def methods() -> None:
 @with_options(o.ReproduceOptions)
 def reproduce(paper: Paper, out: Folder, **options: Any) -> str:
     """Run a paper's own protocol beside an honest one."""
-    return _summary(tumorlab.reproduce(paper, out=out, **options), out)
+    return _with_path(str(tumorlab.reproduce(paper, out=out, **options)), out)
 
 
-def _summary(run: Any, out: Path) -> str:
+def _with_path(summary: str, out: Path) -> str:
     first = out / "report.html" if (out / "report.html").exists() else out / "model.tumorlab"
-    return f"{run}\n\nWrote {first}"
+    return f"{summary}\n\nWrote {first}"
 
 
 COMMANDS = (demo, train, evaluate, predict, serve, audit, features, cluster, methods, reproduce)

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from tumorlab.errors import InputError
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
+from tumorlab.results import CohortResults, Results
 from tumorlab.web.faults import Refusal
 from tumorlab.web.fields import as_keywords, as_label
 from tumorlab.web.store import Options, Record, Store, read_json
@@ -126,12 +127,15 @@ class Lab:
         if running := self.workers.running.get(record.id):
             return Job(record, stages=running.stages)
         path = self.store.outcome_path(record.id)
-        outcome = read_json(path) if path.exists() else {"error": INTERRUPTED}
+        outcome: Any = read_json(path) if path.exists() else {"error": INTERRUPTED}
         if "error" in outcome:
             return Job(
                 record, error=self.store.without_folders(Refusal.from_json(outcome["error"]))
             )
-        return Job(record, result=outcome["result"])
+        if record.kind == "score":
+            return Job(record, result=outcome["result"])
+        results = CohortResults if record.kind == "audit" else Results
+        return Job(record, result=results.from_dict(outcome["result"]))
 
     def dependants(self, record: Record) -> list[Record]:
         return [other for other in self.store.records() if record.id in (other.upload, other.model)]

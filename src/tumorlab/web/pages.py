@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from tumorlab.errors import counted, format_value
+from tumorlab.exhibits import cells
 from tumorlab.report import wording
 from tumorlab.report.summary import HEADINGS
 from tumorlab.web.faults import Refusal
@@ -30,7 +31,7 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals |= {"FIELDS": FIELDS, "wording": wording, "headings": HEADINGS}
+TEMPLATES.globals |= {"FIELDS": FIELDS, "wording": wording, "cells": cells, "headings": HEADINGS}
 TEMPLATES.filters |= {
     "counted": counted,
     "log": np.log,

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import tumorlab
-from tumorlab.options import PredictOptions
+from tumorlab.options import AuditOptions, PredictOptions
+from tumorlab.web.fields import as_label
+from tumorlab.workflows.audit import audit_results
 from tumorlab.workflows.predict import write_scores
 
 SCORES = "scores.csv"
@@ -14,15 +16,15 @@ MAX_SCORES_SHOWN = 100
 
 
 def audit(data: Path, out: Path, **options: Any) -> Any:
-    return tumorlab.audit(data, **options)
+    return audit_results(data, AuditOptions(**options)).to_dict(as_label)
 
 
 def train(data: Path, out: Path, **options: Any) -> Any:
-    return tumorlab.train(data, out=out, **options).results
+    return tumorlab.train(data, out=out, **options).typed_results.to_dict(as_label)
 
 
 def evaluate(data: Path, out: Path, model: Path, **options: Any) -> Any:
-    return tumorlab.evaluate(model, data, out=out, **options).results
+    return tumorlab.evaluate(model, data, out=out, **options).typed_results.to_dict(as_label)
 
 
 def score(data: Path, out: Path, model: Path, **options: Any) -> Any:

@@ -102,8 +102,8 @@ def report(lab: TheLab, id: str) -> Response:
 def file(lab: TheLab, id: str, name: str) -> Response:
     job, folder = _job(lab, id), lab.store.files(id)
     attachment = {"content-disposition": f'attachment; filename="{name}"'}
-    if name == "command.txt" and job.result and "command" in job.result:
-        return Response(job.result["command"] + "\n", headers=attachment, media_type="text/plain")
+    if name == "command.txt" and (command := getattr(job.result, "command", None)):
+        return Response(f"{command}\n", headers=attachment, media_type="text/plain")
     if name == "figures-and-tables.zip":
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             for path in sorted([*folder.glob("figures/*"), *folder.glob("tables/*")]):
