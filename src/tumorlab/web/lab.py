@@ -50,6 +50,7 @@ class Lab:
         self.encoder = encoder
         self.store, self.workers, self.receiver = Store(folder), Workers(), Receiver()
         self._load = lru_cache(maxsize=4)(load)
+        self._outcome = lru_cache(maxsize=256)(self._read_outcome)
         self._preview = lru_cache(maxsize=4)(self._look)
         # An upload that has grown is looked at again.
         self._sources = lru_cache(maxsize=4)(lambda folder, n_files: find_sources(folder))
@@ -127,15 +128,19 @@ class Lab:
         if running := self.workers.running.get(record.id):
             return Job(record, stages=running.stages)
         path = self.store.outcome_path(record.id)
-        outcome: Any = read_json(path) if path.exists() else {"error": INTERRUPTED}
+        if not path.exists():
+            return Job(record, error=Refusal(INTERRUPTED))
+        return Job(record, None, *self._outcome(path, record.kind))
+
+    def _read_outcome(self, path: Path, kind: str) -> tuple[Any, Refusal | None]:
+        outcome = read_json(path)
         if "error" in outcome:
             return Job(
                 record, error=self.store.without_folders(Refusal.from_json(outcome["error"]))
             )
-        if record.kind == "score":
-            return Job(record, result=outcome["result"])
-        results = CohortResults if record.kind == "audit" else Results
-        return Job(record, result=results.from_dict(outcome["result"]))
+        if kind == "score":
+            return outcome["result"], None
+        return (CohortResults if kind == "audit" else Results).from_dict(outcome["result"]), None
 
     def dependants(self, record: Record) -> list[Record]:
         return [other for other in self.store.records() if record.id in (other.upload, other.model)]
@@ -144,6 +149,7 @@ class Lab:
         """Stop and remove a job, and leave its upload for another try."""
         self.workers.cancel(record.id)
         self.store.remove(record.id)
+        self._outcome.cache_clear()
 
     def delete(self, record: Record) -> None:
         """Remove a record, whatever was made from it, and data that no other run has used."""
