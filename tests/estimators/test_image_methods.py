@@ -23,9 +23,9 @@ from tumorlab.estimators import (
     RidgeClassifier,
     UDLMClassifier,
 )
-from tumorlab.estimators.image_network import as_scorer, build_network
+from tumorlab.estimators.image_network import as_fitted_step, build_network
 from tumorlab.scoring.columns import Select
-from tumorlab.scoring.decision import REFER, DecisionRule, judge
+from tumorlab.scoring.decision import REFER, DecisionRule
 from tumorlab.scoring.evidence import Evidence, dempster
 from tumorlab.solvers.swarm import swarm_centres
 
@@ -86,10 +86,10 @@ def test_total_conflict_gives_total_ignorance():
 def test_high_conflict_is_referred_however_clear_the_risk():
     sources = Select(np.array([0, 1])), Select(np.array([2, 3]))
     scorer, rule = Evidence(sources, np.array([0.999, 0.9])), DecisionRule(0.5, (0.5, 0.5), (0, 0))
-    verdicts = judge(scorer, rule, np.array([[0.0, 9, 0, 9], [0, 9, 9, 0]]), ["no", "yes"])
-    assert (verdicts.probabilities[:, 1] > 0.95).all()
-    assert list(verdicts.decided) == [1, REFER]
-    assert verdicts.details["conflict"] == pytest.approx([0, 0.9], abs=0.01)
+    predictions = rule.apply(scorer, np.array([[0.0, 9, 0, 9], [0, 9, 9, 0]]), ["no", "yes"])
+    assert (predictions.probabilities[:, 1] > 0.95).all()
+    assert list(predictions.decided) == [1, REFER]
+    assert predictions.details["conflict"] == pytest.approx([0, 0.9], abs=0.01)
 
 
 def test_the_rule_joins_any_estimators_and_discounts_a_useless_one():
@@ -112,7 +112,7 @@ def test_the_network_has_twenty_layers_and_numpy_scores_as_pytorch_does():
     torch.nn.init.normal_(network[-1].weight)
     network(pictures)
     expected = network.eval()(pictures).detach().numpy()
-    np.testing.assert_allclose(as_scorer(network, 32)(X), expected, atol=1e-3)
+    np.testing.assert_allclose(as_fitted_step(network, 32)(X), expected, atol=1e-3)
     # Flattening is no layer; the input, the softmax and the output are.
     assert len(network) - 1 + 3 == 20
 
@@ -146,7 +146,7 @@ def test_ridge_is_scikit_learns_with_a_patients_rows_weighted_down(n_columns):
     X, y = blobs(60, n_columns, 3)
     patients = np.minimum(np.arange(60), 40)
     weights = np.where(patients == 40, 2 / 21, 1)
-    theirs = linear_model.RidgeClassifier(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
+    theirs = linear_model.Ridge(alpha=2).fit(X, np.eye(3)[y], weights).predict(X)
     ours = RidgeClassifier(penalty=2).fit(X, y, patients).scorer_(X)
     assert [np.corrcoef(ours[:, k], theirs[:, k])[0, 1] for k in range(3)] == pytest.approx([1] * 3)
 

@@ -6,10 +6,12 @@ methods call `fit_step` directly, and the model file stores its result.
 
 import math
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from functools import cache
 from inspect import signature
-from typing import Any, ClassVar, Self, override
+from itertools import chain
+from typing import Any, ClassVar, Self, dataclass_transform, override
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +22,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from tumorlab.errors import InputError
-from tumorlab.estimators.parameters import Allowed
+from tumorlab.options.allowed import Allowed
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map, using_cores
@@ -38,6 +40,18 @@ def seed_from(random_state: Seed) -> int:
 
 
 class BaseStep(BaseEstimator):
+    """The base of every estimator. A subclass writes `fit_step`.
+
+    Attributes
+    ----------
+    scorer_ : FittedStep
+        What `fit_step` returned: the fitted numbers, as the model file stores them.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels, if the estimator is supervised.
+    n_features_in_ : int
+        The number of columns that `fit` was given.
+    """
+
     supervised: ClassVar[bool] = True
     allow_nan: ClassVar[bool] = False
     # Parameters that the estimator finds itself, and then holds with a trailing underscore.
@@ -50,24 +64,78 @@ class BaseStep(BaseEstimator):
     # One that resumes leaves a `row_state_`, an entry for each row, that can `start` another fold.
     resumes: ClassVar[bool] = False
     start: Floats | None = None
+    random_state: Seed
 
     def fit_step(self, dataset: Dataset) -> FittedStep:
+        """Fit to rows that are already checked.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+
+        Returns
+        -------
+        FittedStep
+            The fitted numbers. A classifier's maps a row to a log score for each class.
+        """
         raise NotImplementedError
 
     @classmethod
     def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        """Fit several settings to one sample. A subclass may share work between them."""
+        """Fit several settings to one dataset. A subclass may share work between them.
+
+        Parameters
+        ----------
+        estimators : sequence of estimators
+            Instances of this class.
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+
+        Returns
+        -------
+        list of FittedStep
+            One for each estimator, in order.
+        """
         return [estimator.fit_step(dataset) for estimator in estimators]
 
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        """The sample that the next step of a pipeline learns from."""
-        blocks = dataset.blocks_of(scorer.sources) if isinstance(scorer, Select) else None
-        return dataset.with_numbers(scorer(dataset.X), blocks)
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        """Give the dataset that the next step of a pipeline is fitted to.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            The training rows, with their class codes and patients.
+        step : FittedStep
+            What `fit_step` returned for that dataset.
+
+        Returns
+        -------
+        Dataset
+            By default, the same rows mapped by `step`.
+        """
+        blocks = dataset.blocks_of(step.sources) if isinstance(step, Select) else None
+        return dataset.with_numbers(step(dataset.X), blocks)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Fit to the rows X and their classes y. `groups` names each row's patient."""
+        """Check the parameters and the data, and fit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,), default=None
+            Each row's class. An unsupervised estimator ignores it.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient. By default each row is a patient of its own.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self.check_parameters()
         if self.supervised:
             rows, labels = validate_data(self, X, y, **self._input_rules())
@@ -87,18 +155,49 @@ class BaseStep(BaseEstimator):
     @classmethod
     @cache
     def parameter_names(cls) -> tuple[str, ...]:
+        """List the constructor's parameters.
+
+        Returns
+        -------
+        tuple of str
+            Their names, in the signature's order.
+        """
         return tuple(signature(cls).parameters)
 
     @classmethod
     def without_effect(cls, fixed: Sequence[str]) -> tuple[str, ...]:
-        """The parameters that there is no use in searching once these are fixed."""
+        """List the parameters that there is no use in searching once others are fixed.
+
+        Parameters
+        ----------
+        fixed : sequence of str
+            The names of the fixed parameters.
+
+        Returns
+        -------
+        tuple of str
+            The names of those that then have no effect.
+        """
         return ()
 
     def check_parameters(self) -> None:
+        """Check each parameter against the values that it may take.
+
+        Raises
+        ------
+        InputError
+            Naming the first parameter that is out of range.
+        """
         for name, allowed in self.allowed.items():
             value = getattr(self, name)
             if value not in allowed and not (value == "auto" and name in self.self_tuned):
                 raise InputError(f"{name} must be {allowed}, not {value!r}.")
+
+    def _seed(self) -> int:
+        return seed_from(self.random_state)
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed())
 
     def _apply(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "scorer_")
@@ -115,45 +214,105 @@ class BaseStep(BaseEstimator):
         return tags
 
 
-def shared_fits[AnyStep: BaseStep](
-    estimators: Sequence[AnyStep],
-    varying: Sequence[str],
-    fit_together: Callable[[list[AnyStep]], Sequence[FittedStep]],
-) -> list[FittedStep]:
-    """Fit, in one call, each set of learners that differ only in the `varying` parameters."""
-    sets: dict[tuple[Any, ...], list[AnyStep]] = {}
-    for estimator in estimators:
-        names = (name for name in estimator.parameter_names() if name not in varying)
-        sets.setdefault(tuple(getattr(estimator, name) for name in names), []).append(estimator)
-    fitted = zip(sets.values(), parallel_map(fit_together, sets.values()), strict=True)
-    by_id = {id(one): s for alike, scorers in fitted for one, s in zip(alike, scorers, strict=True)}
-    return [by_id[id(estimator)] for estimator in estimators]
+def parameter[Value](allowed: Allowed, *, default: Value, kw_only: bool = True) -> Value:
+    """Declare a constructor parameter, with the values that `fit` accepts for it."""
+    return field(default=default, kw_only=kw_only, metadata={"allowed": allowed})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(parameter,))
+def with_parameters[Step: BaseStep](cls: type[Step]) -> type[Step]:
+    """Give an estimator the constructor that scikit-learn expects, which only stores its fields."""
+    made: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    cls.allowed = {each.name: each.metadata["allowed"] for each in fields(made) if each.metadata}
+    return cls
+
+
+class PathStep(BaseStep):
+    """Settings that differ only in `path_parameters` share their work, in one `_fit_path`."""
+
+    path_parameters: ClassVar[tuple[str, ...]]
+
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
+        """A fitted step for each estimator of the path, of which this one is the first."""
+        raise NotImplementedError
+
+    @override
+    def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._fit_path([self], dataset)[0]
+
+    @classmethod
+    @override
+    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+        shared = [name for name in cls.parameter_names() if name not in cls.path_parameters]
+        paths: dict[tuple[Any, ...], list[Self]] = {}
+        for each in estimators:
+            paths.setdefault(tuple(getattr(each, name) for name in shared), []).append(each)
+        steps = parallel_map(lambda path: path[0]._fit_path(path, dataset), paths.values())
+        step_of = dict(zip(chain(*paths.values()), chain(*steps), strict=True))
+        return [step_of[each] for each in estimators]
 
 
 class Classifier(ClassifierMixin, BaseStep):
+    """An estimator whose fitted step gives a log score for each class."""
+
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, in the order of `classes_`."""
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of ``classes_``.
+        """
         return softmax(self._apply(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class."""
+        """Give the most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class Transformer(TransformerMixin, BaseStep):
+    """An estimator whose fitted step gives new columns."""
+
     def transform(self, X: ArrayLike) -> Floats:
-        """Map each row, independently of the others."""
+        """Map each row, independently of the others.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_outputs)
+            The mapped rows.
+        """
         return self._apply(X)
 
 
 class Selector(SelectorMixin, BaseStep):
-    """Keeps some of the columns. `selected_` lists them in the order they were chosen."""
+    """Keeps some of the columns. ``selected_`` lists them in the order they were chosen."""
 
     selected_: np.ndarray
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
         return dataset.columns(self.selected_)
 
     def _get_support_mask(self) -> Mask:

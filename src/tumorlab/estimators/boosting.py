@@ -5,171 +5,127 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier, Seed, seed_from, shared_fits
+from tumorlab.estimators.base import Classifier, PathStep, Seed, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split
-from tumorlab.estimators.parameters import COUNT, POSITIVE, SHARE, Between
+from tumorlab.options.allowed import COUNT, POSITIVE, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
 from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
-from tumorlab.solvers.growing import Columns, Growth, Nodes, draw_rows, grow_tree, random_stream
-from tumorlab.solvers.logistic import prior_scores, residuals_in_place
+from tumorlab.solvers.growing import Columns, Nodes, TreeParams, grow_tree
+from tumorlab.solvers.logistic import null_model, residuals_in_place
+from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
 ROW_SHARE = 0.7
 MAX_ROWS_PER_TREE = 25_000
 MIN_BINNED_ROWS = 3000
 
 
-class GradientBoosting(Classifier):
-    """Newton boosting of shallow trees on the log loss, each on 70% of the rows, or 25,000.
+@with_parameters
+class GradientBoosting(Classifier, PathStep):
+    """Newton boosting of shallow trees on the log loss.
 
-    From 3,000 rows, each tree draws twice `column_share` of the columns, and tries 63 cuts in each.
+    Each tree sees 70% of the rows, or 25,000. From 3,000 rows, each tree draws twice `column_share`
+    of the columns, and tries 63 cuts in each, whatever `n_cuts` is.
 
     Parameters
     ----------
     n_trees : int, default=300
+        The number of trees.
     max_depth : int, default=3
+        The most splits from the root to a leaf.
     learning_rate : float, default=0.05
+        The factor on each tree's values.
     min_leaf : int, default=3
+        The fewest rows in a leaf.
     column_share : float, default=0.5
         The share of the columns that each split tries.
     n_cuts : int, default=4
         Random cuts tried in a column; 0 tries every cut.
     ridge : float, default=3.0
         The penalty on a leaf's value.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : BoostedTrees
+        The trees, after a first leaf that holds the prior.
+
+    Examples
+    --------
+    >>> from tumorlab.estimators import GradientBoosting
+    >>> X, y = [[size] for size in range(20)], ["benign"] * 10 + ["malignant"] * 10
+    >>> GradientBoosting(n_trees=100).fit(X, y).predict([[2], [17]]).tolist()
+    ['benign', 'malignant']
     """
 
+    path_parameters = ("n_trees",)
     fits_likelihood = True
-    allowed = {
-        "n_trees": COUNT,
-        "max_depth": Between(1, 12, whole=True),
-        "learning_rate": SHARE,
-        "min_leaf": COUNT,
-        "column_share": SHARE,
-        "n_cuts": Between(0, 256, whole=True),
-        "ridge": POSITIVE,
-    }
 
-    def __init__(
-        self,
-        *,
-        n_trees: int = 300,
-        max_depth: int = 3,
-        learning_rate: float = 0.05,
-        min_leaf: int = 3,
-        column_share: float = 0.5,
-        n_cuts: int = 4,
-        ridge: float = 3.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.min_leaf = min_leaf
-        self.column_share = column_share
-        self.n_cuts = n_cuts
-        self.ridge = ridge
-        self.random_state = random_state
+    n_trees: int = parameter(COUNT, default=300)
+    max_depth: int = parameter(Between(1, 12, whole=True), default=3)
+    learning_rate: float = parameter(SHARE, default=0.05)
+    min_leaf: int = parameter(COUNT, default=3)
+    column_share: float = parameter(SHARE, default=0.5)
+    n_cuts: int = parameter(Between(0, 256, whole=True), default=4)
+    ridge: float = parameter(POSITIVE, default=3.0)
+    random_state: Seed = 0
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self._learn_stages([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
-        return shared_fits(
-            estimators, ["n_trees"], lambda alike: alike[0]._learn_stages(alike, dataset)
-        )
-
-    def _learn_stages(self, stages: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         """A shorter run is the start of the longest."""
-        n_trees = max(stage.n_trees for stage in stages)
+        n_trees = 1 + max(estimator.n_trees for estimator in path)
         is_binned, width = len(dataset) >= MIN_BINNED_ROWS, dataset.X.shape[1]
+        n_rows = min(int(np.ceil(ROW_SHARE * len(dataset))), MAX_ROWS_PER_TREE)
         n_columns = columns_per_split(width, self.column_share)
         if is_binned:
             # Drawn once for a tree and not for each split, more are needed to find interactions.
             n_columns = min(width, 2 * n_columns)
-        growth = Growth(
-            int(self.max_depth), int(self.min_leaf), n_columns, int(self.n_cuts), float(self.ridge)
-        )
-        prior = prior_scores(dataset)
-        nodes = Nodes.with_room(1 + n_trees * 2**self.max_depth, len(prior), dataset.X.shape[1])
+        depth, min_leaf, n_cuts = int(self.max_depth), int(self.min_leaf), int(self.n_cuts)
+        params = TreeParams(n_rows, depth, min_leaf, n_columns, n_cuts, float(self.ridge))
+        prior = null_model(dataset, 0).ravel()
+        nodes = Nodes.with_room(n_trees, n_trees * 2**depth, len(prior), width)
         # The first tree is a single leaf that holds the prior.
         nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
         nodes.used[:] = 1
-        roots, n_leaves = np.zeros((2, n_trees + 2), np.int64)
-        n_rows = min(int(np.ceil(ROW_SHARE * len(dataset))), MAX_ROWS_PER_TREE)
-        state = random_stream(seed_from(self.random_state))
-        common = n_rows, float(self.learning_rate), growth, state, roots, n_leaves, nodes
+        rate, state = float(self.learning_rate), random_stream(self._seed())
         if is_binned:
             order = np.random.default_rng(state).permutation(len(dataset))
             # The first rows come again, to fill the last run.
             order = np.resize(order, -(-len(order) // RUN) * RUN)
             binned = BinnedColumns(dataset.X, order)
-            boost_binned(binned.bins, dataset.y[order], *common)
-            thresholds = binned.thresholds
+            boost_binned(binned.bins, dataset.y[order], rate, params, state, nodes)
+            trees = BoostedTrees(*nodes.filled(binned.thresholds))
         else:
-            columns = Columns(dataset.X, growth)
-            _boost(np.ascontiguousarray(columns.values.T), columns.values, dataset.y, *common)
-            thresholds = columns.thresholds
-        feature, threshold, target, values = nodes.filled(thresholds)
-        return [
-            BoostedTrees(
-                roots[:end],
-                feature[: roots[end]],
-                threshold[: roots[end]],
-                target[: roots[end]],
-                values[: n_leaves[end]],
-            )
-            for end in (stage.n_trees + 1 for stage in stages)
-        ]
+            columns = Columns(dataset.X, params)
+            _boost(columns.values, dataset.y, rate, params, state, nodes)
+            trees = BoostedTrees(*nodes.filled(columns.thresholds))
+        return [trees.first(1 + estimator.n_trees) for estimator in path]
 
 
 @kernel
 def _boost(
-    X: Floats,
-    columns: Floats,
-    y: Ints,
-    n_rows: int,
-    learning_rate: float,
-    growth: Growth,
-    state: np.ndarray,
-    roots: Ints,
-    n_leaves: Ints,
-    nodes: Nodes,
+    columns: Floats, y: Ints, learning_rate: float, params: TreeParams, state: Stream, nodes: Nodes
 ) -> None:
-    """Fill `roots` and `n_leaves` with where each tree starts, and last with where they end."""
-    n_outputs = nodes.values.shape[1]
-    scores, residuals = np.zeros((n_outputs, len(y))), np.empty((n_outputs, len(y)))
-    curvatures = np.empty(len(y))
-    for tree in range(1, len(roots) - 1):
-        add_leaves(
-            X,
-            roots[tree - 1 : tree],
-            nodes.feature,
-            nodes.threshold,
-            nodes.target,
-            nodes.values,
-            scores,
-        )
-        curvatures[:] = 0.0
-        for k in range(n_outputs):
-            for i in range(len(y)):
-                residuals[k, i] = scores[k, i]
+    """Grow each tree after the first on the residuals of those before it."""
+    X, (roots, feature, threshold, target, values) = columns.T.copy(), nodes[:5]
+    n_outputs = values.shape[1]
+    scores = np.zeros((n_outputs, len(y)))
+    for tree in range(1, len(roots)):
+        add_leaves(X, roots[tree - 1 : tree], feature, threshold, target, values, scores)
+        residuals, curvatures = scores.copy(), np.zeros(len(y))
         residuals_in_place(residuals, y)
         for k in range(n_outputs):
             for i in range(len(y)):
-                curvatures[i] += (
-                    abs(residuals[k, i]) * (1 - abs(residuals[k, i])) / max(n_outputs - 1, 1)
-                )
-        n_leaves[tree] = nodes.used[1]
-        rows = draw_rows(len(y), n_rows, False, state)
-        roots[tree] = grow_tree(columns, residuals, curvatures, rows, growth, state, nodes)
-        for leaf in range(n_leaves[tree], nodes.used[1]):
+                error = abs(residuals[k, i])
+                curvatures[i] += error * (1 - error) / max(n_outputs - 1, 1)
+        first_leaf, rows = nodes.used[1], draw_rows(len(y), params.n_rows, False, state)
+        roots[tree] = grow_tree(columns, residuals, curvatures, rows, params, state, nodes)
+        for leaf in range(first_leaf, nodes.used[1]):
             for k in range(n_outputs):
-                nodes.values[leaf, k] = np.float32(-learning_rate * nodes.values[leaf, k])
-    roots[-1], n_leaves[-1] = nodes.used[0], nodes.used[1]
+                values[leaf, k] = np.float32(-learning_rate * values[leaf, k])

@@ -6,15 +6,15 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Transformer, seed_from
-from tumorlab.estimators.parameters import FLAG, SHARE, OneOf
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
 from tumorlab.io.disclosure import coarse_quantiles, moments
+from tumorlab.options.allowed import FLAG, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset, hot_deck
 from tumorlab.runtime.arrays import Floats, spread_evenly
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
 
-# Rarer categories and gaps get no column of their own: there is nothing to learn from them.
+# Rarer categories and missing values get no column of their own: they teach nothing.
 MIN_ROWS = 3
 MAX_LEVELS = 64
 # A yes/no column keeps the scale of an even split, so that a rare level is not an outlier.
@@ -41,72 +41,69 @@ FILLS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+@with_parameters
 class Preparer(Transformer):
-    """Fill gaps, one-hot code categories, and standardise.
+    """Fill missing values, one-hot code categories, and standardise.
 
     Parameters
     ----------
     mark_gaps : bool, default=True
         Add a column that says where a value was missing. Without it, the later steps of a method
-        learn from rows whose gaps hold random draws of the column, and so cannot tell them.
+        learn from random draws of the column in those places, and so cannot tell them.
     fill : {"median", "mean", "minimum", "maximum", "mode"}, default="median"
         What a missing number becomes.
     most_missing : float, default=1.0
-        Leave out the columns that have a larger share of gaps, unless all do.
-    random_state : int, default=0
+        Leave out the columns that have a larger share of missing values, unless all do.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Encode
+        Each output's source column, fill, centre and scale.
     """
 
     supervised = False
     allow_nan = True
-    allowed = {"mark_gaps": FLAG, "fill": OneOf(tuple(FILLS)), "most_missing": SHARE}
 
-    def __init__(
-        self,
-        *,
-        mark_gaps: bool = True,
-        fill: str = "median",
-        most_missing: float = 1.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.mark_gaps = mark_gaps
-        self.fill = fill
-        self.most_missing = most_missing
-        self.random_state = random_state
+    mark_gaps: bool = parameter(FLAG, default=True)
+    fill: str = parameter(OneOf(tuple(FILLS)), default="median")
+    most_missing: float = parameter(SHARE, default=1.0)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Encode:
         X = dataset.X[spread_evenly(len(dataset), MAX_SUMMARY_ROWS)]
-        gaps = np.isnan(X)
-        is_used = gaps.mean(axis=0) <= max(self.most_missing, gaps.mean(axis=0).min())
+        is_missing = np.isnan(X)
+        missing_shares = is_missing.mean(axis=0)
+        is_used = missing_shares <= max(self.most_missing, missing_shares.min())
         numeric = np.flatnonzero(is_used & (dataset.n_levels == 0))
-        fill, centre, scale = _summarise(X[:, numeric], self.fill)
-        plan: list[tuple[np.ndarray, ...]] = [
-            (numeric, np.full(len(numeric), VALUE), fill, centre, scale)
-        ]
+        summary = _summarise(X[:, numeric], self.fill)
+        outputs: list[tuple[np.ndarray, ...]] = [(numeric, np.full(len(numeric), VALUE), *summary)]
         for j in np.flatnonzero(is_used & (dataset.n_levels > 0)):
-            counts = np.bincount(X[~gaps[:, j], j].astype(np.int64), minlength=1)
+            counts = np.bincount(X[~is_missing[:, j], j].astype(np.int64), minlength=1)
             common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
             levels = np.sort(common[counts[common] >= min(MIN_ROWS, int(counts.max()))])
             if len(levels) == np.count_nonzero(counts) == 2:
                 levels = levels[1:]
             share = counts[levels] / np.maximum(counts.sum(), 1)
             ones = np.ones(len(levels), np.int64)
-            plan.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
+            outputs.append((j * ones, levels, share, share, INDICATOR_SCALE * ones))
         if self.mark_gaps:
-            gapped = np.flatnonzero(is_used & (gaps.sum(axis=0) >= MIN_ROWS))
+            marked = np.flatnonzero(is_used & (is_missing.sum(axis=0) >= MIN_ROWS))
             # Tests ordered together are missing together; one column says so for all.
-            gapped = np.sort(list({gaps[:, j].tobytes(): j for j in gapped[::-1]}.values()))
-            gapped, ones = gapped.astype(np.int64), np.ones(len(gapped), np.int64)
-            share = gaps[:, gapped].mean(axis=0)
-            plan.append((gapped, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
-        return Encode(*map(np.concatenate, zip(*plan, strict=True)))
+            marked = np.sort(list({is_missing[:, j].tobytes(): j for j in marked[::-1]}.values()))
+            marked, ones = marked.astype(np.int64), np.ones(len(marked), np.int64)
+            share = missing_shares[marked]
+            outputs.append((marked, IS_MISSING * ones, 1.0 * ones, share, INDICATOR_SCALE * ones))
+        return Encode(*map(np.concatenate, zip(*outputs, strict=True)))
 
     @override
-    def passed_on(self, dataset: Dataset, scorer: FittedStep) -> Dataset:
-        # One value in every gap is as plain to a tree or a spline as an indicator.
+    def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        # One value for all that are missing is as plain to a tree or a spline as an indicator.
         if dataset.has_missing and not self.mark_gaps and self.fill == "median":
-            dataset = replace(dataset, X=hot_deck(dataset.X, seed_from(self.random_state)))
-        return super().passed_on(dataset, scorer)
+            dataset = replace(dataset, X=hot_deck(dataset.X, self._seed()))
+        return super().passed_on(dataset, step)
 
 
 def _summarise(X: Floats, how: str) -> tuple[Floats, Floats, Floats]:

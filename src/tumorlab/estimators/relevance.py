@@ -4,13 +4,13 @@ from typing import Literal, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Selector, Transformer, seed_from
+from tumorlab.estimators.base import Seed, Selector, Transformer, parameter, with_parameters
 from tumorlab.estimators.forest import columns_per_split, grow_forest
-from tumorlab.estimators.parameters import COUNT, OneOf
+from tumorlab.options.allowed import COUNT, OneOf
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
-from tumorlab.solvers.growing import Growth
+from tumorlab.solvers.growing import TreeParams
 
 MAX_ROWS_PER_TREE = 3000
 
@@ -19,64 +19,67 @@ def marginal_chi_squares(dataset: Dataset) -> Floats:
     """How far each column's class means lie apart: near 1 for noise."""
     classes = dataset.one_hot() - dataset.class_counts() / len(dataset)
     centred = dataset.X - dataset.X.mean(axis=0)
-    explained = ((centred.T @ classes) ** 2 / np.maximum((classes**2).sum(axis=0), 1e-9)).mean(
-        axis=1
-    )
+    sizes = np.maximum((classes**2).sum(axis=0), 1e-9)
+    explained = ((centred.T @ classes) ** 2 / sizes).mean(axis=1)
     return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
 
 
+@with_parameters
 class Screen(Selector):
     """Keep the columns whose class means lie furthest apart.
 
     Parameters
     ----------
     n_screened : int, default=200
+        How many columns to keep.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        The columns kept, from the strongest down.
     """
 
-    allowed = {"n_screened": COUNT}
-
-    def __init__(self, *, n_screened: int = 200) -> None:
-        self.n_screened = n_screened
+    n_screened: int = parameter(COUNT, default=200)
 
     @override
     def fit_step(self, dataset: Dataset) -> Select:
-        self.selected_ = np.argsort(-marginal_chi_squares(dataset), kind="stable")[
-            : self.n_screened
-        ]
+        ranking = np.argsort(-marginal_chi_squares(dataset), kind="stable")
+        self.selected_ = ranking[: self.n_screened]
         return Select(self.selected_)
 
 
+@with_parameters
 class Relevance(Transformer):
     """Scale each standardised column by the square root of its relevance to the outcome.
 
     Parameters
     ----------
-    judge : {"marginal", "trees"}, default="marginal"
+    criterion : {"marginal", "trees"}, default="marginal"
         Each column's own chi-square, or its gain in 50 extra trees, which also see bends and
         interactions.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    scorer_ : Rescale
+        Each column's scale, as ``factors``.
     """
 
-    allowed = {"judge": OneOf(("marginal", "trees"))}
-
-    def __init__(
-        self, *, judge: Literal["marginal", "trees"] = "marginal", random_state: Seed = 0
-    ) -> None:
-        self.judge = judge
-        self.random_state = random_state
+    criterion: Literal["marginal", "trees"] = parameter(
+        OneOf(("marginal", "trees")), default="marginal"
+    )
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Rescale:
-        # The additions leave every column some say, since the judgement is noisy.
-        if self.judge == "marginal":
+        # The additions leave every column some say, since the estimate is noisy.
+        if self.criterion == "marginal":
             relevance = marginal_chi_squares(dataset) + 0.3
         else:
             n_rows = min(len(dataset), MAX_ROWS_PER_TREE)
-            growth = Growth(
-                40, max(3, n_rows // 200), columns_per_split(dataset.X.shape[1], 0.5), 1, 0.0
-            )
-            _, gains = grow_forest(
-                dataset, 50, n_rows, n_rows < len(dataset), growth, seed_from(self.random_state)
-            )
+            n_columns = columns_per_split(dataset.X.shape[1], 0.5)
+            params = TreeParams(n_rows, 40, max(3, n_rows // 200), n_columns, n_cuts=1)
+            _, gains = grow_forest(dataset, 50, n_rows < len(dataset), params, self._seed())
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))

@@ -5,8 +5,8 @@ from typing import Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
-from tumorlab.estimators.parameters import POSITIVE
+from tumorlab.estimators.base import Classifier, PathStep, parameter, with_parameters
+from tumorlab.options.allowed import POSITIVE
 from tumorlab.resampling.calibration import row_weights
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.scoring.base import FittedStep
@@ -16,7 +16,8 @@ from tumorlab.scoring.linear import Affine
 GAIN = 1.3
 
 
-class RidgeClassifier(Classifier):
+@with_parameters
+class RidgeClassifier(Classifier, PathStep):
     """Ridge regression on the classes, in which a patient's many rows count as at most two.
 
     Where rows can be separated by chance, it is steadier than logistic regression. Its scores are
@@ -25,20 +26,22 @@ class RidgeClassifier(Classifier):
     Parameters
     ----------
     penalty : float, default=1.0
+        The weight of the squared coefficients, against the summed squared errors.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Affine
+        The coefficients, as ``weights`` and ``bias``, with a column for each class.
     """
 
-    allowed = {"penalty": POSITIVE}
+    path_parameters = ("penalty",)
 
-    def __init__(self, *, penalty: float = 1.0) -> None:
-        self.penalty = penalty
+    penalty: float = parameter(POSITIVE, default=1.0)
 
     @override
-    def fit_step(self, dataset: Dataset) -> FittedStep:
-        return self.fit_steps([self], dataset)[0]
-
-    @classmethod
-    @override
-    def fit_steps(cls, estimators: Sequence[Self], dataset: Dataset) -> list[FittedStep]:
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         weights, classes = row_weights(dataset.groups), dataset.one_hot()
         centre, typical = (weights @ values / weights.sum() for values in (dataset.X, classes))
         roots = np.sqrt(weights)[:, None]
@@ -46,11 +49,9 @@ class RidgeClassifier(Classifier):
         is_wide = X.shape[1] > len(X)
         gram, wanted = (X @ X.T, Y) if is_wide else (X.T @ X, X.T @ Y)
         shares = (dataset.class_counts() + 0.5) / (len(dataset) + 0.5 * dataset.n_classes)
-        fits: list[FittedStep] = []
-        for estimator in estimators:
+        bias, fits = np.log(shares) + GAIN * (typical / shares - 1), []
+        for estimator in path:
             solved = np.linalg.solve(gram + estimator.penalty * np.eye(len(gram)), wanted)
             slopes = GAIN * (X.T @ solved if is_wide else solved) / shares
-            fits.append(
-                Affine(slopes, np.log(shares) + GAIN * (typical / shares - 1) - centre @ slopes)
-            )
+            fits.append(Affine(slopes, bias - centre @ slopes))
         return fits

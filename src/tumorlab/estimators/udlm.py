@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClusterMixin
 
-from tumorlab.estimators.base import BaseStep, Classifier, Seed, seed_from
-from tumorlab.estimators.parameters import COUNT, Allowed, Between
+from tumorlab.estimators.base import BaseStep, Classifier, Seed, parameter, with_parameters
+from tumorlab.options.allowed import COUNT, Between
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints
 from tumorlab.scoring.linear import Affine
@@ -17,47 +17,43 @@ from tumorlab.solvers.swarm import starting_particles, swarm_centres
 
 # More rows would hardly move the centres.
 MAX_SEEN_ROWS = 10_000
-SWARM: dict[str, Allowed] = {"n_pairs": Between(1, 10_000, whole=True), "n_generations": COUNT}
+N_PAIRS = Between(1, 10_000, whole=True)
 
 
+@with_parameters
 class UDLM(ClusterMixin, BaseStep):
     """Clustering by a swarm, which minimises the summed unsquared distances to the centres.
 
     Parameters
     ----------
     n_clusters : int, default=2
+        The number of centres.
     n_pairs : int, default=20
         The swarm has twice as many particles, each a set of centres.
     n_generations : int, default=300
-    random_state : int, default=0
+        How many times each particle moves.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
 
     Attributes
     ----------
-    cluster_centers_ : array of shape (n_clusters, n_features)
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
         From the largest cluster to the smallest.
-    labels_ : array of shape (n_samples,)
+    labels_ : ndarray of shape (n_samples,)
+        Each training row's cluster.
     """
 
     supervised = False
-    allowed = SWARM | {"n_clusters": Between(1, 1000, whole=True)}
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        n_pairs: int = 20,
-        n_generations: int = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_pairs = n_pairs
-        self.n_generations = n_generations
-        self.random_state = random_state
+    n_clusters: int = parameter(Between(1, 1000, whole=True), default=2, kw_only=False)
+    n_pairs: int = parameter(N_PAIRS, default=20)
+    n_generations: int = parameter(COUNT, default=300)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Affine:
-        """The scorer is highest for the nearest centre."""
-        generator = np.random.default_rng(seed_from(self.random_state))
+        """The score is highest for the nearest centre."""
+        generator = self._generator()
         seen = dataset.X[generator.permutation(len(dataset))[:MAX_SEEN_ROWS]]
         # The best centres lie in the span of the rows, which a wide table's columns far exceed.
         is_wide = seen.shape[1] > len(seen)
@@ -73,10 +69,22 @@ class UDLM(ClusterMixin, BaseStep):
         return Affine(nearness.weights[:, order], nearness.bias[order])
 
     def predict(self, X: ArrayLike) -> Ints:
-        """Each row's nearest cluster."""
+        """Give each row's nearest cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Indices into ``cluster_centers_``.
+        """
         return self._apply(X).argmax(axis=1)
 
 
+@with_parameters
 class UDLMClassifier(Classifier):
     """UDLM's clusters, found without the labels and then named by them.
 
@@ -86,43 +94,37 @@ class UDLMClassifier(Classifier):
     Parameters
     ----------
     clusters_per_class : int, default=1
+        There are this many clusters times the number of classes.
     n_pairs : int, default=20
+        The swarm has twice as many particles, each a set of centres.
     n_generations : int, default=300
-    random_state : int, default=0
+        How many times each particle moves.
+    random_state : int, RandomState or None, default=0
+        The seed. None draws one from the operating system.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted class labels.
+    scorer_ : Prototypes
+        The centres, as ``points``, in order of class.
     """
 
-    allowed = SWARM | {"clusters_per_class": Between(1, 20, whole=True)}
-
-    def __init__(
-        self,
-        *,
-        clusters_per_class: int = 1,
-        n_pairs: int = 20,
-        n_generations: int = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.clusters_per_class = clusters_per_class
-        self.n_pairs = n_pairs
-        self.n_generations = n_generations
-        self.random_state = random_state
+    clusters_per_class: int = parameter(Between(1, 20, whole=True), default=1)
+    n_pairs: int = parameter(N_PAIRS, default=20)
+    n_generations: int = parameter(COUNT, default=300)
+    random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> Prototypes:
         n_clusters = self.clusters_per_class * dataset.n_classes
-        swarm = UDLM(
-            n_clusters,
-            n_pairs=self.n_pairs,
-            n_generations=self.n_generations,
-            random_state=self.random_state,
-        )
+        swarm = UDLM(n_clusters, n_pairs=self.n_pairs, n_generations=self.n_generations)
+        swarm.random_state = self.random_state
         swarm.fit_step(dataset)
-        shares = (
-            np.eye(n_clusters)[swarm.labels_].T @ dataset.one_hot() / dataset.class_counts().clip(1)
-        )
+        counts = np.eye(n_clusters)[swarm.labels_].T @ dataset.one_hot()
+        shares = counts / dataset.class_counts().clip(1)
         names = shares.argmax(axis=1)
-        clusters, classes = linear_sum_assignment(
-            shares - shares.max(axis=1, keepdims=True), maximize=True
-        )
+        clusters, classes = linear_sum_assignment(shares.max(axis=1, keepdims=True) - shares)
         names[clusters] = classes
         order = np.argsort(names, kind="stable")
         return Prototypes(swarm.cluster_centers_[order], np.append(0, np.bincount(names).cumsum()))

@@ -13,25 +13,31 @@ import numpy as np
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import kernel, vector_kernel
 from tumorlab.scoring.trees import LEAF
+from tumorlab.solvers.sampling import Stream, uniform
+
+type TreeTable = tuple[Ints, Ints, Floats, Ints, Floats]
 
 
-class Growth(NamedTuple):
-    """Each node tries `n_columns` columns at `n_cuts` random cuts each, or at every cut if 0."""
+class TreeParams(NamedTuple):
+    """Each tree draws `n_rows` rows. Each node tries `n_columns` columns at `n_cuts` random cuts
+    each, or at every cut if 0.
+    """
 
+    n_rows: int
     max_depth: int
     min_leaf: int
     n_columns: int
     n_cuts: int
-    ridge: float
+    ridge: float = 0.0
 
 
 class Columns:
     """A table as the grower takes it: by column and, where every cut is tried, as ranks."""
 
-    def __init__(self, X: Floats, growth: Growth) -> None:
+    def __init__(self, X: Floats, params: TreeParams) -> None:
         self.values = np.array(X.T, order="C")
         self._levels = []
-        for column in self.values if growth.n_cuts == 0 else []:
+        for column in self.values if params.n_cuts == 0 else []:
             levels, column[:] = np.unique(column, return_inverse=True)
             self._levels.append(levels)
 
@@ -42,14 +48,20 @@ class Columns:
         starts = np.cumsum([0, *map(len, self._levels)])
         levels, is_split = np.concatenate(self._levels), feature != LEAF
         at = starts[feature[is_split]] + cuts[is_split].astype(np.int64)
-        middle = (levels[at] + levels[at + 1]) / 2
-        cuts[is_split] = np.where(middle < levels[at + 1], middle, levels[at])
+        cuts[is_split] = midway(levels[at], levels[at + 1])
         return cuts
+
+
+def midway(below: Floats, above: Floats) -> Floats:
+    """Cuts that separate the two, even where no float lies between them."""
+    middle = (below + above) / 2
+    return np.where(middle < above, middle, below)
 
 
 class Nodes(NamedTuple):
     """The table that `Trees` stores, with room to grow. `used` counts its nodes and leaves."""
 
+    roots: Ints
     feature: Ints
     threshold: Floats
     target: Ints
@@ -58,46 +70,17 @@ class Nodes(NamedTuple):
     gains: Floats
 
     @classmethod
-    def with_room(cls, n_leaves: int, n_outputs: int, n_columns: int) -> Nodes:
+    def with_room(cls, n_trees: int, n_leaves: int, n_outputs: int, n_columns: int) -> Nodes:
         feature, target = np.empty((2, 2 * n_leaves), np.int64)
-        values = np.empty((n_leaves, n_outputs))
-        used, gains = np.zeros(2, np.int64), np.zeros(n_columns)
-        return cls(feature, np.empty(2 * n_leaves), target, values, used, gains)
+        threshold, values = np.empty(2 * n_leaves), np.empty((n_leaves, n_outputs))
+        roots, used = np.zeros(n_trees, np.int64), np.zeros(2, np.int64)
+        return cls(roots, feature, threshold, target, values, used, np.zeros(n_columns))
 
-    def filled(
-        self, thresholds: Callable[[Ints, Floats], Floats]
-    ) -> tuple[Ints, Floats, Ints, Floats]:
+    def filled(self, thresholds: Callable[[Ints, Floats], Floats]) -> TreeTable:
         n_nodes, n_leaves = self.used
         feature, target = self.feature[:n_nodes].copy(), self.target[:n_nodes].copy()
         threshold = thresholds(feature, self.threshold[:n_nodes].copy())
-        return feature, threshold, target, self.values[:n_leaves].copy()
-
-
-@kernel
-def uniform(state: np.ndarray) -> float:
-    """The next number of a SplitMix64 stream: ten times cheaper here than NumPy's generators."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
-
-
-def random_stream(*seed: int) -> np.ndarray:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
-
-
-@kernel
-def draw_rows(n: int, n_drawn: int, with_replacement: bool, state: np.ndarray) -> np.ndarray:
-    rows = np.empty(n_drawn + 1, np.uint32)
-    if with_replacement:
-        for i in range(n_drawn):
-            rows[i] = int(uniform(state) * n)
-        return rows[:n_drawn]
-    n_taken = 0
-    for i in range(n):
-        rows[n_taken] = i
-        n_taken += uniform(state) * (n - i) < n_drawn - n_taken
-    return rows[:n_drawn]
+        return self.roots, feature, threshold, target, self.values[:n_leaves].copy()
 
 
 @kernel
@@ -106,8 +89,8 @@ def grow_tree(
     targets: Floats,
     weights: Floats,
     rows: np.ndarray,
-    growth: Growth,
-    state: np.ndarray,
+    params: TreeParams,
+    state: Stream,
     nodes: Nodes,
 ) -> int:
     """Append a tree on `rows` to `nodes`, and return its root. Arrays have rows last."""
@@ -129,33 +112,32 @@ def grow_tree(
             sums[k] = _sum_up_to(own[k, :n], own[k], high)
             is_mixed |= k < n_outputs and low < high
         best_gain, best_column, best_cut, n_tried = 0.0, LEAF, 0.0, 0
-        if is_mixed and depth < growth.max_depth and n >= 2 * growth.min_leaf:
-            unsplit = _quality(sums, sums, growth.ridge)
+        if is_mixed and depth < params.max_depth and n >= 2 * params.min_leaf:
+            unsplit = _quality(sums, sums, params.ridge)
             for position in range(n_columns):
                 pick = position + int(uniform(state) * (n_columns - position))
                 order[position], order[pick] = order[pick], order[position]
                 low, high = _gather(columns[order[position]], here, values)
                 if low == high:
                     continue
-                if growth.n_cuts:
+                if params.n_cuts:
                     quality, cut = _random_cuts(
-                        values[:n], low, high, own, sums, left_sums, growth, state
+                        values[:n], low, high, own, sums, left_sums, params, state
                     )
                 else:
                     _sort_ranks(values[:n], low, high, by_value, buckets)
-                    quality, cut = _every_cut(values[:n], by_value, own, sums, left_sums, growth)
+                    quality, cut = _every_cut(values[:n], by_value, own, sums, left_sums, params)
                 if quality - unsplit > best_gain + 1e-12:
                     best_gain, best_column, best_cut = quality - unsplit, order[position], cut
                 n_tried += 1
-                if n_tried >= growth.n_columns and (
-                    best_column != LEAF or n_tried > 2 * growth.n_columns
-                ):
+                has_split = best_column != LEAF
+                if n_tried >= params.n_columns and (has_split or n_tried > 2 * params.n_columns):
                     break
         nodes.feature[node], nodes.threshold[node] = best_column, best_cut
         if best_column == LEAF:
             nodes.target[node] = nodes.used[1]
             for k in range(n_outputs):
-                nodes.values[nodes.used[1], k] = np.float32(sums[k] / (sums[-1] + growth.ridge))
+                nodes.values[nodes.used[1], k] = np.float32(sums[k] / (sums[-1] + params.ridge))
             nodes.used[1] += 1
             continue
         nodes.gains[best_column] += best_gain
@@ -191,9 +173,8 @@ def _quality(left: Floats, whole: Floats, ridge: float) -> float:
     for k in range(len(left) - 1):
         on_left += left[k] ** 2
         on_right += (whole[k] - left[k]) ** 2
-    return on_left / (left[-1] + ridge + 1e-12) + on_right / (
-        abs(whole[-1] - left[-1]) + ridge + 1e-12
-    )
+    right_weight = abs(whole[-1] - left[-1])
+    return on_left / (left[-1] + ridge + 1e-12) + on_right / (right_weight + ridge + 1e-12)
 
 
 @vector_kernel
@@ -204,25 +185,24 @@ def _random_cuts(
     own: Floats,
     sums: Floats,
     left: Floats,
-    growth: Growth,
-    state: np.ndarray,
+    params: TreeParams,
+    state: Stream,
 ) -> tuple[float, float]:
     best, best_cut = -1.0, 0.0
-    for attempt in range(growth.n_cuts):
-        cut = np.float64(
-            np.float32(low + (attempt + uniform(state)) / growth.n_cuts * (high - low))
-        )
+    for attempt in range(params.n_cuts):
+        share = (attempt + uniform(state)) / params.n_cuts
+        cut = np.float64(np.float32(low + share * (high - low)))
         n_left, first, weight = 0, 0.0, 0.0
         for i in range(len(values)):
             is_left = values[i] <= cut
             n_left += is_left
             first += own[0, i] if is_left else 0.0
             weight += own[len(own) - 1, i] if is_left else 0.0
-        if min(n_left, len(values) - n_left) >= growth.min_leaf:
+        if min(n_left, len(values) - n_left) >= params.min_leaf:
             left[0], left[-1] = first, weight
             for k in range(1, len(own) - 1):
                 left[k] = _sum_up_to(values, own[k], cut)
-            quality = _quality(left, sums, growth.ridge)
+            quality = _quality(left, sums, params.ridge)
             if quality > best:
                 best, best_cut = quality, cut
     return best, best_cut
@@ -252,16 +232,16 @@ def _sort_ranks(ranks: Floats, low: float, high: float, order: Ints, starts: Int
 
 @kernel
 def _every_cut(
-    values: Floats, order: Ints, own: Floats, sums: Floats, left: Floats, growth: Growth
+    values: Floats, order: Ints, own: Floats, sums: Floats, left: Floats, params: TreeParams
 ) -> tuple[float, float]:
     best, best_cut = -1.0, 0.0
     left[:] = 0.0
-    for i in range(len(values) - growth.min_leaf):
+    for i in range(len(values) - params.min_leaf):
         for k in range(len(own)):
             left[k] += own[k, order[i]]
         below, above = values[order[i]], values[order[i + 1]]
-        if below < above and i + 1 >= growth.min_leaf:
-            quality = _quality(left, sums, growth.ridge)
+        if below < above and i + 1 >= params.min_leaf:
+            quality = _quality(left, sums, params.ridge)
             if quality > best:
                 best, best_cut = quality, (below + above) / 2
     return best, best_cut
