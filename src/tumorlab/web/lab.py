@@ -135,9 +135,7 @@ class Lab:
     def _read_outcome(self, path: Path, kind: str) -> tuple[Any, Refusal | None]:
         outcome = read_json(path)
         if "error" in outcome:
-            return Job(
-                record, error=self.store.without_folders(Refusal.from_json(outcome["error"]))
-            )
+            return None, self.store.without_folders(Refusal.from_json(outcome["error"]))
         if kind == "score":
             return outcome["result"], None
         return (CohortResults if kind == "audit" else Results).from_dict(outcome["result"]), None

@@ -8,7 +8,6 @@ from typing import Any
 import tumorlab
 from tumorlab.options import AuditOptions, PredictOptions
 from tumorlab.web.fields import as_label
-from tumorlab.workflows.audit import audit_results
 from tumorlab.workflows.predict import write_scores
 
 SCORES = "scores.csv"
@@ -16,6 +15,9 @@ MAX_SCORES_SHOWN = 100
 
 
 def audit(data: Path, out: Path, **options: Any) -> Any:
+    # The server names this task too, and has no use for the audit's libraries.
+    from tumorlab.workflows.audit import audit_results
+
     return audit_results(data, AuditOptions(**options)).to_dict(as_label)
 
 
