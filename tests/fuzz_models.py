@@ -1,6 +1,8 @@
 """Damage saved models in many ways. Each must be refused by name, or score without harm.
 
 usage: NUMBA_BOUNDSCHECK=1 python tests/fuzz_models.py SEED N_FOR_EACH_MODEL
+
+Prints, for each model, what became of an intact copy and of the damaged ones.
 """
 
 import faulthandler
@@ -12,14 +14,16 @@ import sys
 import tempfile
 import warnings
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import tumorlab
+from tumorlab.model.archive import FORMAT_VERSION
 
-FOLDER = Path(__file__).parent / "saved_models" / "format-2"
+FOLDER = Path(__file__).parent / "saved_models" / f"format-{FORMAT_VERSION}"
 ODD = [None, True, -1, 0, 1, 2, 10**9, 10**30, -0.5, 1e308, "", "x", [], [0], {}, {"kind": "chain"}]
 
 
@@ -66,17 +70,22 @@ def damage_array(entries, draw):
     entries[name] = buffer.getvalue()
 
 
-def damaged(content, draw):
-    if (how := draw.random()) < 0.1:
-        at = draw.randrange(len(content))
-        return content[:at] + draw.choice([b"", draw.randbytes(4) + content[at + 4 :]])
+def repacked(content, change):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
-    (damage_manifest if how < 0.55 else damage_array)(entries, draw)
+    change(entries)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, entry in entries.items():
             archive.writestr(name, entry)
     return buffer.getvalue()
+
+
+def damaged(content, draw):
+    if (how := draw.random()) < 0.1:
+        at = draw.randrange(len(content))
+        return content[:at] + draw.choice([b"", draw.randbytes(4) + content[at + 4 :]])
+    damage = damage_manifest if how < 0.55 else damage_array
+    return repacked(content, lambda entries: damage(entries, draw))
 
 
 def try_out(path, new):
@@ -85,35 +94,47 @@ def try_out(path, new):
     except tumorlab.InputError as error:
         assert str(path) in str(error), error
         return "refused"
+    options = {"image": "scan", "within": path.parent} if model.imaging else {}
+    if model.imaging and model.imaging.encoder:
+        options["encoder"] = FOLDER / "encoder"
     try:
-        options = {"image": "scan", "within": path.parent} if model.imaging else {}
         scores = model.predict(new, explain=True, **options).filter(regex="^p_")
-    except tumorlab.InputError:
-        return "refused"
+    except tumorlab.InputError as error:
+        return "needs an extra" if error.kind == "environment" else "refused"
     np.testing.assert_allclose(scores.sum(axis=1, skipna=False), 1)
     return "scored"
+
+
+def fuzz(file, scratch, new, seed, n_copies):
+    def outcome_of(content, label):
+        faulthandler.dump_traceback_later(120, exit=True)
+        (path := scratch / file.name).write_bytes(content)
+        try:
+            return try_out(path, new)
+        except Exception as error:
+            print(file.name, label, repr(error)[:150], file=sys.stderr)
+            return "failed"
+
+    content = file.read_bytes()
+    draws = (random.Random(f"{seed} {file.name} {n}") for n in range(n_copies))
+    return {
+        # Packed as the damaged ones are, so that a refusal is known to be for the damage.
+        "intact": outcome_of(repacked(content, lambda entries: None), "intact"),
+        "damaged": Counter(outcome_of(damaged(content, draw), n) for n, draw in enumerate(draws)),
+    }
 
 
 def main(seed, n_each):
     warnings.simplefilter("ignore")
     resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
-    new, outcomes = pd.read_csv(FOLDER / "new.csv"), []
+    new, outcomes = pd.read_csv(FOLDER / "new.csv"), {}
     with tempfile.TemporaryDirectory() as scratch:
         for name in {*new.scan, *new.outline}:
-            Path(scratch, name).write_bytes((FOLDER / name).read_bytes())
+            (FOLDER / name).copy_into(scratch)
         for file in sorted(FOLDER.glob("*.tumorlab")):
-            for n in range(n_each if file.stat().st_size < 200_000 else n_each // 5):
-                faulthandler.dump_traceback_later(60, exit=True)
-                path = Path(scratch, file.name)
-                path.write_bytes(
-                    damaged(file.read_bytes(), random.Random(f"{seed} {file.name} {n}"))
-                )
-                try:
-                    outcomes.append(try_out(path, new))
-                except Exception as error:
-                    outcomes.append("failed")
-                    print(file.name, n, repr(error)[:150], file=sys.stderr)
-    print(json.dumps({outcome: outcomes.count(outcome) for outcome in set(outcomes)}))
+            n_copies = n_each if file.stat().st_size < 200_000 else n_each // 5
+            outcomes[file.stem] = fuzz(file, Path(scratch), new, seed, n_copies)
+    print(json.dumps(outcomes))
 
 
 if __name__ == "__main__":

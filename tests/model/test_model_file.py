@@ -6,11 +6,13 @@ import subprocess
 import sys
 import tracemalloc
 import zipfile
+from collections import Counter
 
 import pytest
 from freeze_models import FOLDER, scores_of
 
 import tumorlab
+from tumorlab.runtime.extras import has_extra
 from tumorlab.scoring.base import FittedStep
 
 SAVED = sorted(FOLDER.glob("format-*/*.tumorlab"))
@@ -70,5 +72,12 @@ def test_damaged_models_are_refused_or_harmless(tmp_path):
     done = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     outcomes = json.loads(done.stdout)
-    assert set(outcomes) == {"refused", "scored"}, done.stderr
-    assert outcomes["refused"] > outcomes["scored"] > 50
+    assert set(outcomes) == {path.stem for path in LATEST.glob("*.tumorlab")}
+    if not has_extra("deep"):
+        outcomes = {name: of for name, of in outcomes.items() if of["intact"] != "needs an extra"}
+    assert [name for name, of in outcomes.items() if of["intact"] != "scored"] == [], done.stderr
+    damaged = sum((Counter(of["damaged"]) for of in outcomes.values()), Counter())
+    assert "failed" not in damaged, done.stderr
+    # Damage must get past the checks often enough to try the scorers, and be caught more often.
+    assert damaged["scored"] > 0.2 * damaged.total()
+    assert damaged["refused"] > 0.5 * damaged.total()
