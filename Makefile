@@ -1,20 +1,27 @@
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 INSTALL := $(UV) pip install --quiet --python .venv --constraints requirements.lock --editable
+WORKERS ?= 2
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint docs bench lock
 
 demo: .venv/.installed
 	$(BIN)/tumorlab demo --overwrite
 
+# A file's tests stay together, since they share servers and fitted models.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# From nothing, since Sphinx does not repeat the warnings of a page that it has kept.
+docs: .venv/.installed-docs
+	rm -rf build/docs docs/api/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/docs
 
 bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/speed.py
@@ -37,4 +44,8 @@ lock: | $(UV)
 
 .venv/.installed-dev: .venv/.installed | $(UV)
 	$(INSTALL) ".[dev,deep,cluster]"
+	touch $@
+
+.venv/.installed-docs: .venv/.installed | $(UV)
+	$(INSTALL) ".[docs]"
 	touch $@
