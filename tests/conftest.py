@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -13,6 +14,11 @@ from tumorlab.runtime.extras import has_extra
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 # Asked once, since a test may hide the extra, and its failure must not become a skip.
 HAS_DEEP = has_extra("deep")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs POSIX permissions, links or signals")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -54,7 +54,8 @@ class Server:
     def __exit__(self, *error):
         self.client.close()
         self.stranger.close()
-        self.process.send_signal(signal.SIGINT)
+        # Windows cannot send Ctrl+C to one process. The workers end with the server either way.
+        self.process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
         self.process.wait(PATIENCE_SECONDS)
 
     def new_upload(self):

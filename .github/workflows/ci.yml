@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+# The tests read text files without naming their encoding.
+env:
+  PYTHONUTF8: "1"
+
 concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true

@@ -47,7 +47,7 @@ def test_a_leak_is_left_out_and_keep_brings_it_back(name, values, kind):
     frame = FRAME.assign(**{name: values})
     cohort = cohort_of(frame)
     assert (cohort.features, found(cohort, kind)) == (HONEST, {name})
-    assert "--keep" in message(cohort, kind)
+    assert "`keep`" in message(cohort, kind)
     kept = cohort_of(frame, keep=name)
     assert name in kept.features
     assert "may be too good" in message(kept, kind)

@@ -109,6 +109,7 @@ def test_a_setting_keys_only_the_extractors_that_take_it(cases, calls):
     assert calls == ["a", "b", "b", "a"]
 
 
+@pytest.mark.posix
 def test_features_are_cached_by_content_and_privately(tmp_path, folder, decoded):
     path = save(tmp_path / "in" / "a.png", picture())
     first = tumorlab.features(path.parent).iloc[:, 1:]

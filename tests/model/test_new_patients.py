@@ -39,7 +39,8 @@ def saved(clinic_run, tmp_path, monkeypatch):
 
 
 def read(model, name, rows, **options):
-    inputs = model.score(pd.DataFrame(rows), FileOptions(**options)).inputs
+    reading = FileOptions(**options)
+    inputs = model.score_table(model.read(pd.DataFrame(rows), reading), reading).inputs
     return inputs.X[:, model.features.index(name)].tolist()
 
 

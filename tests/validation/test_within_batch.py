@@ -30,7 +30,7 @@ def batched(n=400, n_classes=2, signal=0.0, seed=0):
 @pytest.fixture
 def train(monkeypatch):
     """Trains as if the audit had found these batches."""
-    module = import_module("tumorlab.workflows.train")
+    module = import_module("tumorlab.workflows.cohorts")
     audited = module.cohort_of
 
     def trained(frame, batch, **options):

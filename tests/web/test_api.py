@@ -134,6 +134,7 @@ def test_the_api_describes_itself(server):
     assert model["columns"].keys() == PATIENT.keys()
 
 
+@pytest.mark.posix
 def test_the_browser_opens_at_a_link_with_the_chosen_token(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(f"#!{sys.executable}\nimport sys; print('opened', sys.argv[1])")

@@ -79,6 +79,7 @@ def test_other_hosts_and_origins_are_refused_even_with_the_token(server, path):
     assert status(Origin=server.url) == status(Host=f"localhost:{server.port}") == 200
 
 
+@pytest.mark.posix
 def test_only_the_user_can_read_what_is_kept(server):
     server.upload({"a/b.csv": b"x", "c.zip": zipped({"d/e.csv": b"x"})})
     root = server.folder / "studies"

@@ -161,7 +161,7 @@ def test_a_model_of_format_1_still_knows_its_training_data():
     assert "training_data" in kinds(tumorlab.evaluate(model, patients(60, 0)))
 
     def counters(frame):
-        X = model.score(frame, DataOptions()).inputs.X
+        X = model.score_table(model.read(frame, DataOptions()), DataOptions()).inputs.X
         numbers = _numbers(np.unique(_hashes(X, model.predictors)))
         return np.bincount((numbers >> 1) % (len(X) // 4), 1 - 2 * (numbers & 1)).astype(int)
 

@@ -1,7 +1,6 @@
 """From images to a cohort, a model and scores."""
 
 import json
-import shlex
 import shutil
 import subprocess
 import sys
@@ -62,7 +61,7 @@ def test_classes_are_found_and_the_proposed_pattern_finds_the_patients(tmp_path,
             save(tmp_path / name, picture(10 * n + view))
     with pytest.raises(InputError, match="`patient='none'`") as stopped:
         tumorlab.audit(tmp_path)
-    pattern = shlex.split(str(stopped.value).split("--patient-pattern")[1].split(", which")[0])[0]
+    pattern = stopped.value.options[0].value
     results = tumorlab.audit(tmp_path, patient_pattern=pattern)
     assert (results["n_rows"], results["n_patients"], results["positive"]) == (60, 12, "Malignant")
     assert tumorlab.audit(tmp_path, patient="none")["n_patients"] == 60
@@ -100,6 +99,7 @@ def test_an_image_outside_the_classes_folders_is_named(tmp_path):
     assert found["missing_outcome"]["files"] == ["cover.png"]
 
 
+@pytest.mark.posix
 def test_a_linked_folder_is_read_and_a_loop_is_not(tmp_path):
     save(tmp_path / "all" / "a.png", picture())
     (tmp_path / "benign").symlink_to(tmp_path / "all")
@@ -294,7 +294,7 @@ def test_images_masks_and_columns_are_used_together(table, tmp_path, command):
 def test_a_lesion_model_needs_the_lesion(table, tmp_path):
     run = tumorlab.train(table, drop="age", no_validation=True, **MASKED, **QUICK)
     scan = save(tmp_path / "a.png", picture(77))
-    with pytest.raises(InputError, match="`mask` FILE"):
+    with pytest.raises(InputError, match="`mask='FILE'`"):
         run.predict(scan)
     spiky = save(tmp_path / "b.png", disc(spikes=0.4))
     assert run.predict(scan, mask=str(spiky)).prediction.item() == "malignant"

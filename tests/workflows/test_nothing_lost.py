@@ -108,6 +108,7 @@ def test_a_fault_while_replacing_a_run_among_other_files_puts_it_back(
     assert contents(tmp_path) == before
 
 
+@pytest.mark.posix
 def test_an_output_never_replaces_an_input(tmp_path, clinic_run):
     clinic_run.save(tmp_path / "run")
     data, link = tmp_path / "run" / "predictions.csv", tmp_path / "link.csv"
@@ -144,6 +145,7 @@ def interrupt(frame, out, **options):
     assert not out.exists()
 
 
+@pytest.mark.posix
 def test_an_interrupted_study_resumes_to_the_same_files(tmp_path, fits):
     options = QUICK | {"method": ["auto", "svm"]}
     tumorlab.train(clinic(), out=tmp_path / "whole", **options)
@@ -174,6 +176,7 @@ def test_no_fold_is_taken_from_other_data_or_settings(tmp_path, fits, change):
     assert len(fits) == 6
 
 
+@pytest.mark.posix
 def test_ctrl_c_stops_the_command_cleanly(tmp_path):
     clinic(3000).to_csv(tmp_path / "t.csv", index=False)
     words = "train t.csv --target diagnosis --effort thorough --out run"

@@ -11,6 +11,7 @@ from pictures import slides
 
 import tumorlab
 from tumorlab.io.formats import decoding, typed
+from tumorlab.options import PredictOptions
 from tumorlab.workflows import predict
 from tumorlab.workflows.predict import scored_parts, write_scores
 
@@ -45,7 +46,7 @@ def test_parts_give_the_scores_of_the_whole(model, tmp_path, style):
         frame.to_csv(path, index=False, **style)
         options = {"columns": list(frame)} if "header" in style else {}
     whole = tumorlab.load(model).predict(path, **options)
-    assert len(list(scored_parts(model, path, **options))) > 2
+    assert len(list(scored_parts(model, path, PredictOptions(**options)))) > 2
     pd.testing.assert_frame_equal(
         tumorlab.predict(model, path, out=tmp_path / "s.csv", **options), whole
     )
@@ -58,7 +59,7 @@ def test_a_broken_row_is_named_wherever_the_parts_are_cut(model, tmp_path, row):
     lines[row] = "a note"
     (tmp_path / "t.csv").write_text("\n".join(lines))
     with pytest.raises(tumorlab.InputError, match=f"Row {row + 1} of"):
-        write_scores(model, tmp_path / "t.csv", out=tmp_path / "s.csv")
+        write_scores(model, tmp_path / "t.csv", PredictOptions(out=tmp_path / "s.csv"))
     assert not (tmp_path / "s.csv").exists()
 
 
@@ -68,7 +69,7 @@ def test_memory_does_not_grow_with_the_file(model, tmp_path, monkeypatch):
     def peak(n):
         clinic(n).to_csv(tmp_path / "t.csv", index=False)
         tracemalloc.start()
-        tally = write_scores(model, tmp_path / "t.csv", out=tmp_path / f"{n}.csv")
+        tally = write_scores(model, tmp_path / "t.csv", PredictOptions(out=tmp_path / f"{n}.csv"))
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert tally.n_rows == n

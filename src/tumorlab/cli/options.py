@@ -10,7 +10,6 @@ import typer
 
 from tumorlab.cli.progress import progress_bar
 from tumorlab.errors import Option, as_flag
-from tumorlab.options import GROUPS
 from tumorlab.options.declaration import Declaration, Options
 
 type Command = Callable[..., str | None]
@@ -31,9 +30,8 @@ def with_options(options: type[Options]) -> Callable[[Command], Command]:
         declared = options.declared()
         flags = [
             _flag(parameter, declaration)
-            for group in GROUPS
             for name, (parameter, declaration) in declared.items()
-            if declaration.group == group and name not in own
+            if declaration.group and name not in own
         ]
         run.__dict__["__signature__"] = Signature([*own.values(), *flags])
         return run

@@ -56,7 +56,8 @@ class ImageNetwork(Classifier):
         if side**2 != dataset.X.shape[1] or side % SHRINKING:
             raise InputError(
                 f"Each row must be a square picture whose side is a multiple of {SHRINKING}, and "
-                f"X has {dataset.X.shape[1]} feature(s)."
+                f"X has {dataset.X.shape[1]} feature(s).",
+                "bad_values",
             )
         generator = self._generator()
         network = build_network(side, dataset.n_classes, generator)

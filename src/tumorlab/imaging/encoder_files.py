@@ -42,7 +42,9 @@ def choose_encoder(asked: str | None, *, by_default: bool) -> EncoderFiles | Non
 def encoder_of(imaging: Imaging, asked: str | None) -> EncoderFiles:
     """The very encoder that a model was trained with. `asked` may say where it now lies."""
     if asked is not None and asked.lower() == NONE:
-        raise InputError(f"This model cannot score without its encoder, {imaging.encoder}.")
+        raise InputError(
+            f"This model cannot score without its encoder, {imaging.encoder}.", "model"
+        )
     if asked is None and not (imaging.encoder_revision or Path(str(imaging.encoder)).is_dir()):
         raise InputError(
             t"This model's encoder was in the folder {imaging.encoder}, which is gone. Say where "

@@ -10,13 +10,22 @@ from typing import Any, override
 
 from tumorlab.errors import InputError, Option, format_value
 from tumorlab.options.allowed import Between, OneOf
-from tumorlab.options.declaration import Options, as_list, option
+from tumorlab.options.declaration import (
+    COLUMNS,
+    DECISIONS,
+    FILE,
+    IMAGES,
+    METHOD,
+    OUTCOME,
+    RUN,
+    SCORES,
+    SERVER,
+    VALIDATION,
+    Options,
+    as_list,
+    option,
+)
 
-OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
-METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "The run"
-SCORES, SERVER = "The scores", "The server"
-# In the order that a command's help shows them.
-GROUPS = (OUTCOME, SCORES, COLUMNS, FILE, IMAGES, METHOD, DECISIONS, VALIDATION, RUN, SERVER)
 FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
 MAX_JOBS = 1024
 

@@ -10,6 +10,12 @@ from typing import Any, ClassVar, Concatenate, Literal, Self, overload
 from tumorlab.errors import InputError, Option, listing, nearest
 from tumorlab.options.allowed import Allowed, OneOf
 
+OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
+METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "The run"
+SCORES, SERVER = "The scores", "The server"
+# In the order that help shows them.
+GROUPS = (OUTCOME, SCORES, COLUMNS, FILE, IMAGES, METHOD, DECISIONS, VALIDATION, RUN, SERVER, None)
+
 
 def as_list(value: Any, *, split: bool = False) -> tuple[Any, ...]:
     """One value or several; with `split`, a string may list them between commas."""
@@ -63,13 +69,13 @@ class Options:
     @cache
     def declared(cls) -> dict[str, tuple[Parameter, Declaration]]:
         """Each option's type and default, and the rest of its declaration."""
+        own = [f for f in fields(cls) if f.metadata and f.name not in cls.without]
         return {
             f.name: (
                 Parameter(f.name, Parameter.KEYWORD_ONLY, default=f.default, annotation=f.type),
                 f.metadata["declared"],
             )
-            for f in fields(cls)
-            if f.metadata and f.name not in cls.without
+            for f in sorted(own, key=lambda f: GROUPS.index(f.metadata["declared"].group))
         }
 
     @classmethod

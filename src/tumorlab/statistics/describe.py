@@ -83,7 +83,9 @@ def bayesian_correlation(first: ArrayLike, second: ArrayLike) -> Correlation:
     pairs = pd.DataFrame({"a": np.asarray(first, float), "b": np.asarray(second, float)}).dropna()
     n, r = len(pairs), float(pairs.corr().iloc[0, 1])
     if n < 4 or not abs(r) < 1:
-        raise InputError("A correlation needs four complete rows, and columns that vary apart.")
+        raise InputError(
+            "A correlation needs four complete rows, and columns that vary apart.", "too_few"
+        )
     # On Fisher's scale the posterior is nearly normal, however large n is.
     reach = 12 / np.sqrt(n - 3)
     grid = np.tanh(np.arctanh(r) + np.linspace(-reach, reach, 4001)).clip(-1 + 1e-12, 1 - 1e-12)

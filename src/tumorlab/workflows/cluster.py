@@ -93,7 +93,8 @@ def _by_columns(table: Table, options: DataOptions) -> Described:
     used = sorted(n for n in columns if n not in dropped and (n in kept or n not in roles))
     if not used:
         raise InputError(
-            t"{table.source} has no column to cluster by. For images, give {Option('image')}."
+            t"{table.source} has no column to cluster by. For images, give {Option('image')}.",
+            "too_few",
         )
     typed = [as_predictor(table, columns[name], rows) for name in used]
     shown = [n for n in table.cells if n == target or roles.get(n) in ("identifier", "row_counter")]

@@ -67,9 +67,8 @@ def command_for(name: str, arguments: Mapping[str, Any], options: StudyOptions) 
 
 
 def _option_words(options: StudyOptions) -> Iterator[str]:
-    declared = options.declared()
-    for name in sorted(declared, key=lambda name: name != "target"):
-        (parameter, declaration), value = declared[name], getattr(options, name)
+    for name, (parameter, declaration) in options.declared().items():
+        value = getattr(options, name)
         if isinstance(value, Mapping):
             value = [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in value.items()]
         if name in IDLE or not declaration.group or as_list(parameter.default) == as_list(value):

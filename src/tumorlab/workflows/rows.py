@@ -23,7 +23,7 @@ def score_rows(
     names = list(dict.fromkeys([*rows[0], *sorted(set().union(*rows))])) if rows else []
     check_shape(SOURCE, len(rows), len(names))
     if not names:
-        raise InputError(f"{SOURCE} has no rows of data.")
+        raise InputError(f"{SOURCE} has no rows of data.", "too_few")
     # Row by row, which is how the values lie in memory.
     values = [tuple(map(row.get, names)) for row in rows]
     given = dict(zip(names, zip(*values, strict=True), strict=True))
@@ -41,6 +41,8 @@ def _flat(name: str, values: Sequence[Any]) -> Sequence[Any]:
         row = next(i for i, value in enumerate(values, 1) if isinstance(value, list | dict))
         raise InputError(
             f"In the request, column {name!r}, row {row}, holds a list or an object. "
-            "Give a number, text, true, false or null."
+            "Give a number, text, true, false or null.",
+            "bad_values",
+            [name],
         )
     return values

@@ -38,9 +38,12 @@ def find_sources(folder: Path) -> list[Source]:
     names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     files = sorted(name for name in names if not name.parts[0].startswith("."))
     if not files:
-        raise InputError("There is no table and no image in what you gave.")
+        raise InputError("There is no table and no image in what you gave.", "missing_file")
     if len(files) == 1 and files[0].suffix == ".tumorlab":
-        raise InputError(f"That is a model. To use it, run: tumorlab serve {quote(files[0].name)}")
+        raise InputError(
+            f"That is a model. To use it, run: tumorlab serve {quote(files[0].name)}",
+            "unreadable_file",
+        )
     pictures = {name for name in files if is_picture(folder / name)}
     others = [name for name in files if name not in pictures]
     others.sort(

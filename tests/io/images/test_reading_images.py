@@ -235,6 +235,7 @@ def test_twelve_bit_jpeg_in_dicom_is_read_whole_or_refused(tmp_path, syntax):
             read(frame[:n_bytes], Rows=n_rows)
 
 
+@pytest.mark.posix
 def test_output_never_replaces_an_image_and_keeps_a_files_privacy(tmp_path):
     image, out = save(tmp_path / "in" / "a.png", GREY), tmp_path / "f.csv"
     with pytest.raises(InputError, match="replace an image"):
@@ -476,6 +477,7 @@ def test_a_mask_without_an_image_offers_the_columns():
     assert {each.name: each.choices for each in refused.value.options}["image"] == ("scan", "roi")
 
 
+@pytest.mark.posix
 def test_within_keeps_paths_inside_a_folder(tmp_path):
     outside = save(tmp_path / "private.png", GREY)
     (tmp_path / "upload").mkdir()
