@@ -10,10 +10,11 @@ from starlette.exceptions import HTTPException
 
 from tumorlab.errors import format_value
 from tumorlab.web.choices import Choices
-from tumorlab.web.fields import TheForm, as_keywords, updated
+from tumorlab.web.fields import as_keywords, updated
 from tumorlab.web.lab import Job, Lab, TheLab
 from tumorlab.web.pages import go_to, page
 from tumorlab.web.tasks import TASKS
+from tumorlab.web.uploads import TheForm
 
 router = APIRouter(prefix="/jobs/{id}")
 # A report needs nothing but itself, and is kept apart from the page that frames it.
@@ -101,8 +102,8 @@ def report(lab: TheLab, id: str) -> Response:
 def file(lab: TheLab, id: str, name: str) -> Response:
     job, folder = _job(lab, id), lab.store.files(id)
     attachment = {"content-disposition": f'attachment; filename="{name}"'}
-    if name == "command.txt" and job.result and "command" in job.result:
-        return Response(job.result["command"] + "\n", headers=attachment, media_type="text/plain")
+    if name == "command.txt" and (command := getattr(job.result, "command", None)):
+        return Response(f"{command}\n", headers=attachment, media_type="text/plain")
     if name == "figures-and-tables.zip":
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             for path in sorted([*folder.glob("figures/*"), *folder.glob("tables/*")]):
