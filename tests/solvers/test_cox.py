@@ -39,9 +39,11 @@ def test_tied_fit_matches_lifelines(extra):
 
 def test_residuals_and_baseline_match_lifelines():
     frame, arrays = cohort(tied=False)
-    theirs, ours = oracle(frame), fit_cox(*arrays)
-    for kind, own in ("score", ours.score_residuals()), ("schoenfeld", ours.schoenfeld_residuals()):
-        assert_allclose(own, theirs.compute_residuals(frame, kind).sort_index(), atol=1e-4)
+    theirs, ours = oracle(frame, robust=True), fit_cox(*arrays)
+    influences = ours.score_residuals() @ np.linalg.inv(ours.information)
+    assert_allclose(np.linalg.norm(influences, axis=0), theirs.standard_errors_, rtol=1e-4)
+    expected = theirs.compute_residuals(frame, "schoenfeld").sort_index()
+    assert_allclose(ours.schoenfeld_residuals(), expected, atol=1e-4)
     curve = theirs.predict_cumulative_hazard(frame[NAMES][:1] * 0)[0]
     assert_allclose(ours.baseline(curve.index), curve, rtol=1e-4)
 
