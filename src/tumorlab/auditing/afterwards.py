@@ -8,16 +8,18 @@ from tumorlab.auditing.association import Association
 from tumorlab.io import names
 from tumorlab.io import vocabulary as v
 from tumorlab.io.schema import ColumnType
+from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 
 def classify_timing(
-    dataset: Dataset, association: Association, predictors: Sequence[ColumnType], target: str
+    dataset: Dataset, association: Association, predictors: Sequence[ColumnType], outcome: Outcome
 ) -> Iterator[tuple[int, str | None]]:
     """Each suspect column, with the kind of leak that it is, or None if it may well be honest."""
     # Stage and treatment follow a diagnosis, and precede a relapse.
-    is_prognosis = names.mentions(target, v.PROGNOSIS)
+    target = outcome.target
+    is_prognosis = outcome.is_prognosis or names.mentions(target, v.PROGNOSIS)
     is_diagnosis = names.mentions(target, v.DIAGNOSIS) and not is_prognosis
     for j, kind in enumerate(predictors):
         name, values = kind.name, dataset.X[:, j]
@@ -30,17 +32,8 @@ def classify_timing(
             )
             yield j, "after_diagnosis" if is_tied and is_leak and not is_prognosis else None
         elif is_tied and not kind.levels and _names_duration(name):
-<<<<<<< HEAD
-            yield (
-                j,
-                "follow_up"
-                if names.is_bare_duration(name) and _ends_early(values, dataset.y)
-                else None,
-            )
-=======
-            is_leak = _is_bare_duration(name) and _ends_early(values, dataset.y)
+            is_leak = names.is_bare_duration(name) and _ends_early(values, dataset.y)
             yield j, "follow_up" if is_leak else None
->>>>>>> main
 
 
 def _is_tied(association: Association, j: int) -> bool:

@@ -63,7 +63,7 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
         findings.append(Finding("empty", empty, "dropped", message))
     cohort = _only(replace(cohort, predictors=tuple(kind for kind, _ in typed), X=X), is_used)
     if cohort.predictors:
-        is_used, leaks = find_leaks(cohort.dataset, cohort.predictors, cohort.outcome.target, kept)
+        is_used, leaks = find_leaks(cohort.dataset, cohort.predictors, cohort.outcome, kept)
         cohort, findings = _only(cohort, is_used), findings + leaks
     used = {kind.name for kind in cohort.predictors}
     naming = [

@@ -15,6 +15,7 @@ from tumorlab.io import names
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.text import UNKNOWN
+from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Mask
 from tumorlab.scoring.base import marked
@@ -32,16 +33,16 @@ REASONS = {
 
 
 def find_leaks(
-    dataset: Dataset, predictors: Sequence[ColumnType], target: str, kept: set[str]
+    dataset: Dataset, predictors: Sequence[ColumnType], outcome: Outcome, kept: set[str]
 ) -> tuple[Mask, list[Finding]]:
     """Mark the predictors to use. Those in `kept` stay whatever is found."""
     sample = _independent_rows(dataset)
     association = measure_association(sample)
     column_names = [predictor.name for predictor in predictors]
-    is_verdict = np.array([names.names_verdict(name, target) for name in column_names])
+    is_verdict = np.array([names.names_verdict(name, outcome.target) for name in column_names])
     by_filling = filled_for_some_classes(_is_filled(sample, predictors), sample)
     by_value = restate_by_value(sample, association, is_verdict) & ~by_filling
-    timing = dict(classify_timing(sample, association, predictors, target))
+    timing = dict(classify_timing(sample, association, predictors, outcome))
     late = {j: kind for j, kind in timing.items() if kind and not (by_filling | by_value)[j]}
     is_free = ~(by_filling | by_value | marked(np.array(list(late), np.int64), len(predictors)))
     leaks: dict[str, Iterable] = {

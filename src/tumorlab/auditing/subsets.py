@@ -24,7 +24,7 @@ def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
     if not len(columns):
         return []
     predictors = [cohort.predictors[j] for j in columns]
-    findings = find_leaks(dataset.columns(columns), predictors, cohort.outcome.target, kept)[1]
+    findings = find_leaks(dataset.columns(columns), predictors, cohort.outcome, kept)[1]
     return [finding for finding in findings if finding.action == "dropped"]
 
 

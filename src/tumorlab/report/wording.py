@@ -25,7 +25,8 @@ def describe_cohort(results: CohortResults) -> str:
     joined = (
         f" Some are copies or near copies, which leaves {counted(n_groups, 'independent group')}."
     ) * (n_groups < FEW_GROUPS * results.n_patients)
-    return f"{describe_size(results)}: {results.outcome.describe(results)}{joined} {_predictors(results)}."
+    outcome = results.outcome.describe(results)
+    return f"{describe_size(results)}: {outcome}{joined} {_predictors(results)}."
 
 
 def _predictors(results: CohortResults) -> str:

@@ -162,7 +162,7 @@ class TimeToEvent(Outcome, kind="time to event"):
 
     @override
     def facts(self, truth: Dataset) -> FollowUpFacts:
-        from tumorlab.resampling.censoring import median_follow_up
+        from tumorlab.statistics.time_dependent import median_follow_up
 
         follow_up = FollowUp.of(truth.y_extra)
         counts = np.bincount(follow_up.cause, minlength=3).tolist()

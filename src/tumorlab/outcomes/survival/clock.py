@@ -22,7 +22,7 @@ MAX_UNUSABLE = 0.2
 
 @dataclass(frozen=True)
 class Clock:
-    """The column of follow-up, or those of its start and its end, and its `unit` if that is known."""
+    """The column of follow-up, or those of its start and its end, and its `unit` if known."""
 
     columns: tuple[str, ...]
     unit: str | None
@@ -104,7 +104,8 @@ def usable_rows(
         ("zero_time", times == 0, "zero", "which count as followed for less than one unit"),
     ):
         if len(rows := np.flatnonzero(has_status & is_so)):
-            message = f"{clock.name!r} is {state} in {counted(len(rows), 'row')} ({table.name_rows(rows)}), {action}."
+            where = f"{counted(len(rows), 'row')} ({table.name_rows(rows)})"
+            message = f"{clock.name!r} is {state} in {where}, {action}."
             findings.append(
                 Finding(
                     kind, clock.columns, "reported" if kind == "zero_time" else "excluded", message

@@ -32,7 +32,8 @@ def describe_methods(
     horizons = listing((facts.by(each.name) for each in facts.horizons), 50, quote=False)
     yield f"Time was “{facts.time}”, and the risk of the event was predicted by {horizons}."
     if facts.median_follow_up > 0:
-        yield f"Median follow-up, by the reverse Kaplan-Meier method, was {facts.duration(facts.median_follow_up)}."
+        median = facts.duration(facts.median_follow_up)
+        yield f"Median follow-up, by the reverse Kaplan-Meier method, was {median}."
     if facts.n_competing:
         yield (
             "Risks were cumulative incidences that allow for competing events, observed risks were "
@@ -52,7 +53,10 @@ def describe_methods(
         "probability weights from the reverse Kaplan-Meier estimate."
     )
     if batches := results.saved.within:
-        yield f"Since “{batches.column}” was tied to the hazard, patients were ranked only within its levels."
+        yield (
+            f"Since “{batches.column}” was tied to the hazard, patients were ranked only "
+            "within its levels."
+        )
     yield (
         "Calibration was assessed by the ratio of observed to expected risk, the calibration slope "
         f"and the integrated calibration index {cite(ICI)}, and clinical utility by net benefit "

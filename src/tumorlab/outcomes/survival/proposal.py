@@ -1,6 +1,7 @@
 """Noticing a status with follow-up beside it, which must not pass for classes."""
 
 from itertools import takewhile
+from operator import eq
 
 import numpy as np
 
@@ -104,7 +105,7 @@ def _likeliest_first(table: Table, target: str, found: list[str]) -> list[str]:
     place = {name: j for j, name in enumerate(table.cells)}
 
     def distance(name: str) -> tuple[int, float]:
-        shared = len([*takewhile(bool, map(str.__eq__, name.lower(), target.lower()))])
+        shared = sum(takewhile(bool, map(eq, name.lower(), target.lower(), strict=False)))
         return -shared * (shared > 1), abs(place[name] - place[target] + 0.25)
 
     return sorted(found, key=distance)

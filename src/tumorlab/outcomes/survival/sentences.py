@@ -51,7 +51,8 @@ def describe_groups(results: SurvivalResults) -> list[str]:
 
 def describe_horizons(results: SurvivalResults) -> str:
     facts = facts_of(results)
-    text = f"The model gives the risk of the event by {listing((facts.by(h.name) for h in facts.horizons), quote=False)}"
+    horizons = listing((facts.by(each.name) for each in facts.horizons), quote=False)
+    text = f"The model gives the risk of the event by {horizons}"
     text += ", allowing for a competing event that comes first" * bool(facts.n_competing)
     chosen = " No horizon was given, so that is a round one which the follow-up supports."
     return f"{text}.{chosen * facts.is_horizon_default}"
@@ -95,7 +96,7 @@ def describe_hazards(results: SurvivalResults) -> str:
         else "The effect of the model's score is not shown to change with time."
     )
     if changing := [each.term for each in predictors if each.p < CHANGING_P]:
-        text += f" The hazards are not proportional in {listing(changing)}, which a Cox model takes them to be."
+        text += f" The hazards are not proportional in {listing(changing)}."
     return text
 
 
