@@ -56,11 +56,23 @@ def auroc_estimates(predictions: CVPredictions) -> tuple[Estimate, Estimate]:
     sizes = [kish_size(np.bincount(groups[rows], shares[rows])) for rows in classes]
     is_misranked = (placed < 1).any(axis=0)
     n_telling = min(n_distinct(groups[rows & is_misranked]) for rows in classes)
+    limits = score_limits(area, variance, sizes, n_telling)
+    reported = Estimate.spanning(area, *delong.widened(predictions.widening).numbers, *limits)
+    return reported.clipped(0, 1), delong.clipped(0, 1)
+
+
+def score_limits(
+    area: float, variance: float, sizes: list[float], n_telling: int
+) -> tuple[float, float]:
+    """Newcombe's, for cases and controls of these `sizes`.
+
+    `n_telling` counts the misranked patients of the class that has fewer.
+    """
     # Only misranked patients show the variance. Newcombe's formula counts as one more of them.
     ratio = variance / max(_expected_variance(area, *sizes), 1e-300)
     scale = (n_telling * ratio + 1) / (n_telling + 1)
 
-    def score_limit(end: float) -> float:
+    def limit(end: float) -> float:
         inside, outside = area, end
         for _ in range(40):
             middle = (inside + outside) / 2
@@ -68,9 +80,7 @@ def auroc_estimates(predictions: CVPredictions) -> tuple[Estimate, Estimate]:
             inside, outside = (middle, outside) if is_inside else (inside, middle)
         return inside
 
-    widened = delong.widened(predictions.widening).numbers
-    reported = Estimate.spanning(area, *widened, score_limit(0), score_limit(1))
-    return reported.clipped(0, 1), delong.clipped(0, 1)
+    return limit(0), limit(1)
 
 
 def _expected_variance(area: float, n_cases: float, n_controls: float) -> float:

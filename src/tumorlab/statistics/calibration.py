@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import n_distinct
-from tumorlab.statistics.intervals import UNDEFINED, Estimate
+from tumorlab.statistics.intervals import UNDEFINED, Estimate, Scale
 
 SUREST = 1e-9
 # The curve is held gently to the diagonal, which keeps it finite when the classes separate.
@@ -18,6 +18,7 @@ CURVE_PRECISION = 0.1
 EVENTS_FOR_FOUR_KNOTS = 100
 N_DRAWN_CURVES = 400
 MAX_POINTS = 1000
+N_GRID_POINTS = 61
 
 
 @dataclass(frozen=True)
@@ -136,18 +137,32 @@ def smooth_curve(risks: Risks, seed: int) -> Curve:
     at = (0.05, 0.35, 0.65, 0.95) if n_events >= EVENTS_FOR_FOUR_KNOTS else (0.1, 0.5, 0.9)
     knots = np.unique(np.quantile(points, at).round(3))
     theta, covariance = risks.regress(spline_terms(risks.log_odds, knots), CURVE_PRECISION)
+    grid = np.linspace(expit(points[0]), expit(points[-1]), N_GRID_POINTS)
+    return drawn_curve(theta, covariance, knots, points, grid, (logit, expit), seed)
+
+
+def drawn_curve(
+    theta: Floats,
+    covariance: Floats,
+    knots: Floats,
+    points: Floats,
+    grid: Floats,
+    scale: Scale,
+    seed: int,
+) -> Curve:
+    """From a spline that is added to the risks on a `scale`. `points` are their quantiles on it."""
+    link, inverse = scale
     drawn = np.random.default_rng(seed).multivariate_normal(
         theta, covariance, N_DRAWN_CURVES, check_valid="ignore", method="eigh"
     )
 
-    def curves(log_odds: Floats) -> Floats:
-        return expit(log_odds + np.vstack([theta, drawn]) @ spline_terms(log_odds, knots))
+    def curves(x: Floats) -> Floats:
+        return inverse(x + np.vstack([theta, drawn]) @ spline_terms(x, knots))
 
-    gaps = np.abs(curves(points) - expit(points))
+    gaps = np.abs(curves(points) - inverse(points))
     e50, e90, emax = np.quantile(gaps, [0.5, 0.9, 1], axis=1)
     errors = {"ici": gaps.mean(axis=1), "e50": e50, "e90": e90, "emax": emax}
-    grid = np.linspace(expit(points[0]), expit(points[-1]), 61)
-    on_grid = curves(logit(grid))
+    on_grid = curves(link(grid))
     return Curve(
         grid,
         on_grid[0],

@@ -10,6 +10,9 @@ from tumorlab.runtime.arrays import Floats, Ints
 
 Z = 1.959963984540054
 
+# A link function and its inverse.
+type Scale = tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]
+
 
 @dataclass(frozen=True)
 class Estimate:

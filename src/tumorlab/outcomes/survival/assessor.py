@@ -1,0 +1,154 @@
+"""How well some predictions tell who has the event, and by when."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any, Protocol, Self, cast, override
+
+import numpy as np
+
+from tumorlab.outcomes.base import Assessor, Predictors
+from tumorlab.outcomes.survival import assumptions, curves
+from tumorlab.outcomes.survival.horizons import RISK_GROUPS, Horizon, risks_at
+from tumorlab.outcomes.survival.performance import MEASURES, RANKING, AssessedRows, Performance
+from tumorlab.outcomes.survival.results import EventSampleSize, SurvivalAssessment
+from tumorlab.results import Example, MethodResults, Metrics
+from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.predictions import CVPredictions
+
+COMPARED = ("auroc", "c_index", "brier", "ipa")
+BY_STRATUM = ("auroc", "c_index", "oe_ratio")
+N_WRONG, N_RIGHT = 8, 4
+
+
+class HasHorizons(Protocol):
+    @property
+    def horizons(self) -> tuple[Horizon, ...]: ...
+
+
+class SurvivalAssessor(Assessor):
+    @property
+    def horizons(self) -> tuple[Horizon, ...]:
+        return cast(HasHorizons, self.outcome).horizons
+
+    @cached_property
+    def performances(self) -> list[Performance]:
+        """At each horizon."""
+        rows, times, risks = (
+            AssessedRows(self.predictions),
+            self.outcome.times,
+            self.predictions.probabilities,
+        )
+        return [Performance(rows, h.time, risks_at(h.time, times, risks)) for h in self.horizons]
+
+    @property
+    def first(self) -> Performance:
+        return self.performances[0]
+
+    @cached_property
+    def by_horizon(self) -> dict[str, Metrics]:
+        pairs = zip(self.horizons, self.performances, strict=True)
+        return {horizon.name: own.estimates(MEASURES) for horizon, own in pairs}
+
+    @override
+    def auroc(self) -> Estimate:
+        return self.first.estimate("auroc")
+
+    @override
+    def method_results(self, saved: Self | None = None) -> MethodResults:
+        own, a, pooled = self.first, self.predictions, None
+        if a.batches is not None:
+            pooled = replace(own, rows=AssessedRows(replace(a, batches=None))).estimates(RANKING)
+        return MethodResults(
+            self.by_horizon[self.horizons[0].name],
+            pooled=pooled,
+            difference={name: own.minus(saved.first, name) for name in COMPARED} if saved else None,
+            roc=curves.listed(own.roc()) if saved else (),
+            by_horizon=self.by_horizon,
+        )
+
+    @override
+    def metrics_of(self, rows: Mask) -> Metrics:
+        return self._only(rows, self.predictions).estimates(BY_STRATUM)
+
+    @override
+    def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
+        """The score is read in whichever direction flatters it."""
+        ours = self._only(rows, self.predictions)
+        fixed = self._only(rows, replace(self.predictions, n_folds=None))
+        theirs = replace(fixed, risks=scores[None, rows])
+        if is_reversed := theirs.estimate("auroc").value < 0.5:
+            theirs = replace(theirs, risks=-theirs.risks)
+        return {
+            "is_reversed": is_reversed,
+            "model": ours.estimate("auroc"),
+            "score": theirs.estimate("auroc"),
+            "difference": ours.minus(theirs, "auroc"),
+            "curves": {"model": curves.listed(ours.roc()), "score": curves.listed(theirs.roc())},
+        }
+
+    def _only(self, rows: Mask, predictions: CVPredictions) -> Performance:
+        return Performance(
+            AssessedRows(predictions.only(rows)), self.first.time, self.first.risks[:, rows]
+        )
+
+    @override
+    def assess_development(self, predictors: Predictors) -> SurvivalAssessment:
+        return self._assess(predictors, assumptions.size_to_develop(self.first, predictors))
+
+    @override
+    def assess_frozen(self) -> SurvivalAssessment:
+        return self._assess(None, assumptions.size_to_validate(self.first))
+
+    def _assess(self, predictors: Predictors | None, size: EventSampleSize) -> SurvivalAssessment:
+        a, rows = self.predictions, self.first.rows
+        end = curves.last_time(rows, self.horizons)
+        return SurvivalAssessment(
+            by_horizon=[
+                curves.at_horizon(horizon, own, self.by_horizon[horizon.name], self.seed)
+                for horizon, own in zip(self.horizons, self.performances, strict=True)
+            ],
+            over_time=curves.over_time(rows, self.outcome.times, a.probabilities),
+            ticks=curves.ticks_until(end).tolist(),
+            risk_groups=curves.risk_groups(rows, a.predicted[0], self.performances, end),
+            proportional_hazards=assumptions.hazard_tests(self.first, predictors),
+            sample_size=size,
+        )
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        """Repeats by rows: how far the risk lies from what happened by the first horizon."""
+        return np.abs(self.first.status.is_case - self.first.risks)
+
+    @override
+    def errors(self) -> tuple[Ints, Ints, Ints]:
+        """Events in the low group and the event-free in the high one, in half the repeats or more.
+
+        The repeat that was most wrong speaks for each.
+        """
+        status, groups = self.first.status, self.predictions.predicted
+        is_wrong = status.is_case & (groups == 0) | status.is_event_free & (
+            groups == len(RISK_GROUPS) - 1
+        )
+        rows = np.flatnonzero(2 * is_wrong.sum(axis=0) >= len(is_wrong))
+        rows = rows[np.argsort(-self._gaps.mean(axis=0)[rows], kind="stable")]
+        return (is_wrong + self._gaps / 2).argmax(axis=0)[rows], rows, is_wrong.sum(axis=0)[rows]
+
+    @override
+    def examples(self) -> list[Example]:
+        status, risks, wrong = self.first.status, self.first.risks.mean(axis=0), self.errors()[1]
+        right = np.setdiff1d(np.flatnonzero(status.is_case | status.is_event_free), wrong)
+        right = right[np.argsort(self._gaps.mean(axis=0)[right], kind="stable")]
+        name = self.horizons[0].name
+        truths = {True: f"event by {name}", False: f"event-free at {name}"}
+
+        def from_each_state_in_turn(rows: Ints, n: int) -> list[int]:
+            by_state = (rows[status.is_case[rows] == state][:n].tolist() for state in truths)
+            return [i for i in chain(*zip_longest(*by_state)) if i is not None][:n]
+
+        return [
+            Example(i, truths[bool(status.is_case[i])], 1, float(risks[i]), rows is wrong)
+            for rows, n in ((wrong, N_WRONG), (right, N_RIGHT))
+            for i in from_each_state_in_turn(rows, n)
+        ]

@@ -1,0 +1,97 @@
+"""What a model of hazards takes for granted: that they are proportional, and events are enough."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from tumorlab.io.disclosure import MIN_SHOWN
+from tumorlab.outcomes.base import Predictors
+from tumorlab.outcomes.survival.performance import Performance
+from tumorlab.outcomes.survival.results import EventSampleSize, HazardTest
+from tumorlab.resampling.follow_up import EVENT
+from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.solvers.cox import Likelihood, RiskSets, fit_cox
+from tumorlab.statistics import sample_size
+from tumorlab.statistics.counting import n_distinct
+from tumorlab.statistics.proportional_hazards import trend_tests
+from tumorlab.statistics.sample_size import CAUTIOUS_FIT, EVENTS_TO_VALIDATE
+from tumorlab.statistics.survival_calibration import cloglog
+
+SCORE = "model score"
+MAX_LEVELS = 10
+
+
+def hazard_tests(own: Performance, predictors: Predictors | None) -> list[HazardTest]:
+    """The model's score is tested alone, and the predictors in one model.
+
+    Alone, each would seem to fade as the others took their patients. Where the score has no test,
+    there are none.
+    """
+    follow_up, clusters = own.rows.follow_up, own.rows.clusters
+    is_event = follow_up.cause == EVENT
+    if n_distinct(clusters.groups[is_event]) < MIN_SHOWN:
+        return []
+    [of_score] = trend_tests([cloglog(own.risks).mean(axis=0)[None]], follow_up, clusters)
+    if of_score is None:
+        return []
+    tests = [HazardTest(SCORE, **asdict(of_score))]
+    if predictors is None or not predictors.names:
+        return tests
+    X, n_levels = predictors.leading.X, predictors.leading.n_levels
+    terms = [_term(x, is_event, is_category=n > 0) for x, n in zip(X.T, n_levels, strict=True)]
+    gaps = np.unique(np.packbits(np.isnan(X).T, axis=1), axis=0, return_index=True)[1]
+    *found, _ = trend_tests([*terms, np.isnan(X).T[gaps] * 1.0], follow_up, clusters)
+    return tests + [
+        HazardTest(name, test.chi_square, test.df, test.p, None if n else test.trend)
+        for name, n, test in zip(predictors.names, n_levels, found, strict=True)
+        if test
+    ]
+
+
+def _term(x: Floats, is_event: Mask, *, is_category: bool) -> Floats:
+    """Columns by rows. A gap takes the column's mean, and a rare level joins the commonest."""
+    is_known = ~np.isnan(x)
+    columns = x[None]
+    if is_category:
+        counts = np.bincount(x[is_known & is_event].astype(np.int64))
+        levels = np.argsort(-counts, kind="stable")[1:MAX_LEVELS]
+        columns = (x == levels[counts[levels] >= MIN_SHOWN, None]) * 1.0
+    means = columns.sum(axis=1, where=is_known, keepdims=True) / max(is_known.sum(), 1)
+    return np.where(is_known, columns, means)
+
+
+def size_to_validate(own: Performance) -> EventSampleSize:
+    """Only the events by the horizon tell how good the risks at it are."""
+    n_events = n_distinct(own.rows.clusters.groups[own.status.is_case])
+    return EventSampleSize(n_events >= EVENTS_TO_VALIDATE, n_events, EVENTS_TO_VALIDATE)
+
+
+def size_to_develop(own: Performance, predictors: Predictors) -> EventSampleSize:
+    """The R² is that of the held-out score, unless it may rank no better than chance."""
+    time, is_event = own.rows.follow_up.time, own.rows.follow_up.cause == EVENT
+    n_groups, n_events = own.rows.clusters.n, n_distinct(own.rows.clusters.groups[is_event])
+    share, mean_follow_up = max(n_events, 1) / n_groups, float(time.mean()) or own.time
+    most = sample_size.max_r_squared_for_events(share)
+    fit = CAUTIOUS_FIT * most
+    if is_known := own.estimate("c_index").low > 0.5:
+        null = Likelihood(RiskSets(time, is_event), np.zeros(len(time))).value
+        fits = [fit_cox(x[:, None], time, is_event).log_likelihood for x in cloglog(own.risks)]
+        fit = float(np.clip(-np.expm1(2 * (null - np.mean(fits)) / len(time)), 1e-6, most))
+    criteria = sample_size.riley_for_events(
+        predictors.n_parameters, fit, share / mean_follow_up, mean_follow_up, own.time
+    )
+    return EventSampleSize(
+        n_groups >= criteria.required,
+        n_events,
+        math.ceil(criteria.required * share),
+        criteria.for_shrinkage,
+        criteria.for_optimism,
+        criteria.for_overall_risk,
+        criteria.required,
+        r_squared=fit,
+        is_fit_observed=is_known,
+        n_parameters=predictors.n_parameters,
+        is_lower_bound=predictors.has_images,
+        n_independent=n_groups,
+    )
