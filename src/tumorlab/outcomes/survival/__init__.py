@@ -125,7 +125,7 @@ class TimeToEvent(Outcome, kind="time to event"):
         if not is_converted:
             self._refuse_other_unit(follow_up, clock, table.source)
         for horizon in outcome.horizons:
-            check_support(horizon, follow_up, f"in {table.source}", 1)
+            check_support(horizon, follow_up, f" in {table.source}", 1)
         return targets
 
     def _targets(self, labels: Labels, times: Floats) -> Targets:
@@ -198,9 +198,9 @@ class TimeToEvent(Outcome, kind="time to event"):
             )
         asked = self._asked(options) or (default_horizon(follow_ups, self.clock.unit),)
         for horizon in asked:
-            check_support(horizon, own, "among those to fit on" if others else "here", MIN_EVENTS)
+            check_support(horizon, own, " outside the holdout" * bool(others), MIN_EVENTS)
             for other in others:
-                check_support(horizon, other, "in the holdout", 0)
+                check_support(horizon, other, " in the holdout", 0)
         times = grid_for(own, asked)
         return replace(self, times=times, horizons=asked, is_horizon_default=not options.horizon)
 

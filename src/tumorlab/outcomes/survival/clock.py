@@ -10,6 +10,7 @@ from tumorlab.errors import InputError, Option, counted
 from tumorlab.io.columns import as_predictor, type_columns
 from tumorlab.io.findings import Finding
 from tumorlab.io.names import words_of
+from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes.survival.horizons import unit_named
@@ -67,8 +68,19 @@ def read_times(table: Table, asked: Sequence[str], options: DataOptions) -> tupl
         raise InputError(
             f"{names[0]!r} and {names[1]!r} are in different units.", "bad_values", names
         )
-    times = values[-1].numbers - (values[0].numbers if len(names) > 1 else 0)
+    numbers = [_with_inner_codes(table, *each) for each in zip(kinds, values, strict=True)]
+    times = numbers[-1] - (numbers[0] if len(names) > 1 else 0)
     return Clock(tuple(names), units.pop() if len(units) == 1 else None), times
+
+
+def _with_inner_codes(table: Table, kind: ColumnType, values: Values) -> Floats:
+    """999 is a fair number of days, unless it lies beyond everyone else's follow-up."""
+    numbers = values.numbers.copy()
+    if len(values.coded):
+        written = read_values(table, kind.name, replace(kind, missing=()), Decimal(None)).numbers
+        fair = values.coded[written[values.coded] < np.fmax.reduce(numbers)]
+        numbers[fair] = written[fair]
+    return numbers
 
 
 def unit_of(name: str) -> str | None:

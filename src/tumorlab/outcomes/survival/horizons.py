@@ -78,15 +78,15 @@ def check_support(horizon: Horizon, follow_up: FollowUp, where: str, min_events:
     if horizon.time > last:
         n = np.count_nonzero(follow_up.time >= horizon.time)
         raise InputError(
-            t"Follow-up {where} does not reach the horizon {horizon.name}: only "
-            t"{counted(n, 'row')} of {len(follow_up.time):,} are followed that long. Give a "
-            t"{Option('horizon')} of at most {_rounded_down(last):g}, in the follow-up's unit.",
+            t"Follow-up{where} does not reach the horizon {horizon.name}: it lasts that long in "
+            t"{n:,} of {len(follow_up.time):,} rows. Give a {Option('horizon')} of at most "
+            t"{_rounded_down(last):g}, in the follow-up's unit.",
             "too_few",
             values=[horizon.name],
         )
     if n_events < min_events:
         raise InputError(
-            t"By the horizon {horizon.name}, only {counted(n_events, 'row')} {where} had the "
+            t"By the horizon {horizon.name}, only {counted(n_events, 'row')}{where} had the "
             t"event, and a risk needs {min_events}. Give a later {Option('horizon')}; follow-up "
             t"supports up to {_rounded_down(last):g}, in its own unit.",
             "too_few",

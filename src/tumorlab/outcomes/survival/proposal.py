@@ -38,7 +38,12 @@ def refuse_unasked_follow_up(table: Table, options: DataOptions) -> None:
     if options.censored:
         time = Option("time", choices=tuple(choices))
         raise InputError(t"{Option('censored')} needs the follow-up time: name it with {time}.")
-    if not choices or not (_is_status(labels) or any(_cuts_short(c, labels) for c in times)):
+    # A strong marker cuts follow-up short too, and then the status is another column.
+    is_alone = not any(
+        _names_status(name) for name in table.cells if name not in {target, *choices, *dates}
+    )
+    is_shown = is_alone and any(_cuts_short(column, labels) for column in times)
+    if not choices or not (_is_status(labels) or is_shown):
         return
     others: Text = f" (or {listing(choices[1:], 4)})" * (len(choices) > 1)
     raise InputError(
@@ -78,10 +83,16 @@ def _holds_times(column: Column) -> bool:
     )
 
 
+def _names_status(name: str) -> bool:
+    if names.is_symbol(name):
+        return False
+    return names.names_follow_up(name) or set(names.words_of(name) or [""]) <= STATUS_WORDS
+
+
 def _is_status(labels: Labels) -> bool:
     name = f"{labels.name} {labels.table.descriptions.get(labels.name, '')}"
     said = {word for label in labels.names for word in names.words_of(label)}
-    is_named = names.names_follow_up(name) or set(names.words_of(labels.name)) <= STATUS_WORDS
+    is_named = names.names_follow_up(name) or _names_status(labels.name)
     is_diagnosis = any(map(CANCER_WORD.fullmatch, said)) and "benign" in said
     return (is_named and not is_diagnosis) or bool(said & {*v.VITAL, "censored", "censor"})
 
