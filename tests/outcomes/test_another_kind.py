@@ -28,7 +28,7 @@ TIME = "toy clock"
 @dataclass(frozen=True)
 class Survival(Outcome, kind="toy"):
     columns = property(lambda self: (self.target, TIME))
-    n_scores = 1
+    n_scores, risk_columns = 1, ("hazard",)
 
     @classmethod
     def read(cls, table, options):

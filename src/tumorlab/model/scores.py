@@ -40,7 +40,7 @@ class Scores:
         if places[-1] < len(places):
             return frame
         # As objects, since a gap would turn the label 1 into 1.0.
-        frame = frame.astype({"prediction": object}).set_axis(places)
+        frame = frame.astype(dict.fromkeys({"prediction"} & set(frame), object)).set_axis(places)
         return frame.reindex(range(places[-1] + 1)).fillna({"flags": NO_PATIENT})
 
     def write_csv(self, path: Path, *, append: bool = False) -> None:

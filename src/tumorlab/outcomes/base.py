@@ -137,6 +137,11 @@ class Outcome(Tagged, ABC):
     ) -> tuple[FittedStep | None, Rule]:
         """From held-out scores: any step that moves them to the clinic's patients, and the rule."""
 
+    @property
+    @abstractmethod
+    def risk_columns(self) -> list[str]:
+        """Those of `output_columns` that hold a probability."""
+
     @abstractmethod
     def output_columns(
         self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool

@@ -38,6 +38,10 @@ class Choices:
             options = options | {pattern.name: pattern.value}
         return cls(options, seen, lab.sources(upload), question, asked)
 
+    @property
+    def is_timed(self) -> bool:
+        return self.values.get("time", "none") != "none"
+
     def with_guesses(self) -> Choices:
         """The patient is left to the audit, which may use only the first part of that column."""
         guesses = {name: value for name, value in self.seen.guesses.items() if name != "patient"}
@@ -47,7 +51,7 @@ class Choices:
         """Values with their labels. What is already chosen is always among them."""
         field, chosen = FIELDS[name], self.values.get(name, [])
         offer = field.fixed or self._listed(field.offers)
-        if self.question and field.is_many and name in self.asked and name != "classes":
+        if self.question and field.is_many and name in self.asked and field.offers != "classes":
             offer = {k: v for k, v in offer.items() if k in self.question.columns} or offer
         if not field.is_many and name != "source":
             offer = {"": field.blank} | offer
@@ -61,6 +65,10 @@ class Choices:
         match what:
             case "columns":
                 return columns
+            case "times":
+                asked = self.question.options if self.question else ()
+                likely = {each: each for o in asked if o.name == "time" for each in o.choices}
+                return likely | columns | {"none": "None: every patient's outcome is known"}
             case "sites":
                 return columns | {"none": "None: no column is a site or batch"}
             case "numbers" | "words":

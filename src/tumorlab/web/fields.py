@@ -19,6 +19,7 @@ DECLARED = {
     # The page asks for the saved method apart from those that it is compared with.
     "method": Declaration(None, "The method to save."),
     "rivals": Declaration(None, "The other methods.", many="repeated"),
+    "time": Declaration(None, "One column, or two with a comma between them."),
     "source": Declaration(None, "The part of an upload that is the data."),
 }
 CHOICE_LABELS = {".": "Point: 1.5", ",": "Comma: 1,5"}
@@ -66,8 +67,15 @@ def _number(text: str) -> float:
 _FIELDS = (
     Field("source", "Data", "Which part of the upload to read.", "sources"),
     Field("sheet", "Sheet", "", "sheets", "Find it for me"),
-    Field("target", "Outcome", "The column that holds the diagnosis.", "columns", "Choose…"),
-    Field("positive", "Positive class", "The condition to find.", "classes", "Choose…"),
+    Field(
+        "target", "Outcome", "The column that holds the diagnosis or status.", "columns", "Choose…"
+    ),
+    Field(
+        "positive", "Positive class", "The condition to find, or the event.", "classes", "Choose…"
+    ),
+    Field("time", "Follow-up time", "Until the event or the last contact.", "times", "Choose…"),
+    Field("censored", "Still event-free", "Any other status is a competing event.", "classes"),
+    Field("horizon", "Horizons", "Give the risk by these times. Such as: 3y; 5y"),
     Field("classes", "Only these classes", "Tick none to analyse all.", "classes"),
     Field(
         "patient",

@@ -137,10 +137,12 @@ def _look_at_outcome(seen: Preview, table: Table, options: DataOptions) -> np.nd
     text = [written.get(key_of(label), format_value(label)) for label in labels.values]
     seen.classes = dict(sorted(zip(text, labels.counts().tolist(), strict=True)))
     if len(labels.values) == 2:
-        labels.as_chosen(options)
         with suppress(InputError):
             seen.guesses["positive"] = text[understand_positive(labels)]
-    elif not options.classes:
-        # The column's own faults are the question. A positive class is asked for by the form.
-        read_targets(table, replace(options, positive=None))
+    try:
+        read_targets(table, options)
+    except InputError as error:
+        # The form itself asks for a positive class.
+        if [option.name for option in error.options] != ["positive"]:
+            seen.question = seen.question or error
     return labels.y

@@ -92,11 +92,16 @@ class Classes(Outcome, kind="classes"):
             scores = shift(scores)
         return shift, fit_rule(softmax(scores).round(12), truth.y, truth.groups, prevalence, goals)
 
+    @property
+    @override
+    def risk_columns(self) -> list[str]:
+        return [f"p_{label}" for label in self.labels]
+
     @override
     def output_columns(
         self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
     ) -> dict[str, Any]:
-        return {f"p_{label}": probabilities[:, k] for k, label in enumerate(self.labels)} | {
+        return dict(zip(self.risk_columns, probabilities.T, strict=True)) | {
             "prediction": self._named(predicted, typed=typed),
             "decision": self._named(decided, "refer", typed=typed),
         }

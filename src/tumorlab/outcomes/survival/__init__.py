@@ -259,14 +259,19 @@ class TimeToEvent(Outcome, kind="time to event"):
         cuts = np.quantile(rule.probabilities(scores)[:, rule.group_time], [1 / 3, 2 / 3])
         return None, replace(rule, group_cuts=tuple(float(f"{cut:.3g}") for cut in cuts))
 
+    @property
+    @override
+    def risk_columns(self) -> list[str]:
+        return [f"risk_{each.name}" for each in self.horizons]
+
     @override
     def output_columns(
         self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
     ) -> dict[str, Any]:
         groups = pa.array([*RISK_GROUPS, "refer"]).take(decided % (len(RISK_GROUPS) + 1))
         return {
-            f"risk_{each.name}": risks_at(each.time, self.times, probabilities).round(12)
-            for each in self.horizons
+            name: risks_at(each.time, self.times, probabilities).round(12)
+            for name, each in zip(self.risk_columns, self.horizons, strict=True)
         } | {"risk_group": groups.to_numpy(zero_copy_only=False) if typed else groups}
 
     @override

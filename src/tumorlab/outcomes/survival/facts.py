@@ -42,7 +42,4 @@ class FollowUpFacts(OutcomeFacts, kind="time to event"):
         return f"{float(f'{number:.3g}'):,g} {unit}"
 
     def by(self, name: str) -> str:
-        """A horizon in a sentence: "5y", "60 months" or "time 1826"."""
-        if name[-1].isalpha():
-            return name
-        return f"{name} {self.time_unit}" if self.time_unit else f"time {name}"
+        return Horizon(name, 0).in_words(self.time_unit)

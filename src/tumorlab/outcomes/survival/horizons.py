@@ -3,6 +3,7 @@
 import decimal
 import math
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,6 +28,12 @@ class Horizon:
 
     name: str
     time: float
+
+    def in_words(self, unit: str | None) -> str:
+        """For a sentence: "5 years", "60 months" or "time 1826"."""
+        number = self.name.rstrip(string.ascii_letters + " ") or self.name
+        unit = unit_named(self.name.removeprefix(number).strip().lower()) or unit
+        return f"{number} {unit.removesuffix('s' * (number == '1'))}" if unit else f"time {number}"
 
 
 def risks_at(time: float, times: tuple[float, ...], risks: Floats) -> Floats:

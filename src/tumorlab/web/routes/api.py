@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from tumorlab import __version__
 from tumorlab.errors import InputError
+from tumorlab.options import HorizonOptions
 from tumorlab.web.faults import Refusal
 from tumorlab.web.lab import Lab, TheLab
 from tumorlab.web.store import Record
@@ -42,7 +43,7 @@ async def health() -> dict[str, str]:
 
 @router.get("/api/model")
 def model(lab: TheLab, run: Run = None) -> dict[str, Any]:
-    """The model's classes, and the columns that `predict` needs."""
+    """The model's outcome, the risks that `predict` gives, and the columns that it needs."""
     chosen = lab.model(_model_id(lab, run))
     kinds: dict[str, Any] = {
         p.name: {"kind": p.kind, "levels": p.levels} for p in chosen.predictors
@@ -51,7 +52,8 @@ def model(lab: TheLab, run: Run = None) -> dict[str, Any]:
         name: {"kind": "number"} for name in (chosen.imaging.region if chosen.imaging else ())
     }
     columns = {name: kinds.get(name, {"kind": "file"}) for name in chosen.features}
-    return {"target": chosen.target, "classes": chosen.classes, "columns": columns}
+    about = {"target": chosen.target, "outcome": chosen.outcome.kind, "classes": chosen.classes}
+    return about | {"risks": chosen.outcome.risk_columns, "columns": columns}
 
 
 @router.post(
@@ -65,6 +67,7 @@ async def predict(
     run: Run = None,
     explain: Annotated[bool, Query(description="Add each score's reasons.")] = False,
     decimal: Annotated[str | None, Query(description="The decimal mark in text: . or ,")] = None,
+    horizon: Annotated[list[str] | None, Query(description="Another time for a risk.")] = None,
     upload: Annotated[str | None, Query(description="The upload that holds the images.")] = None,
 ) -> Response:
     """Score cases. Each row of the answer has the fields and values of `tumorlab predict`."""
@@ -72,6 +75,7 @@ async def predict(
 
     def answer() -> bytes:
         chosen, rows = lab.model(_model_id(lab, run)), _rows_in(body)
+        chosen = chosen.at_horizons(HorizonOptions(horizon=horizon or ()))
         scored = score_rows(
             chosen, rows, explain=explain, decimal=decimal, **lab.reading(upload, chosen)
         )

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
-from tumorlab.errors import format_value
 from tumorlab.web.choices import Choices
 from tumorlab.web.fields import as_keywords, updated
 from tumorlab.web.lab import Job, Lab, TheLab
@@ -48,7 +47,7 @@ def show(request: Request, lab: TheLab, id: str) -> Response:
         choices = Choices.of(lab, upload, upload.options, "train")
         return page(request, "audit", record=record, results=job.result, choices=choices)
     if record.kind == "score":
-        risks = [f"p_{format_value(label)}" for label in lab.model(str(record.model)).classes]
+        risks = lab.model(str(record.model)).outcome.risk_columns
         return page(request, "scores", record=record, results=job.result, risks=risks)
     files = [path.name for path in lab.store.files(id).iterdir()]
     again = Choices.of(lab, upload, options, record.kind) if record.model else None

@@ -41,7 +41,9 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
     finally:
         if upload:
             lab.delete(lab.store.get(upload))
-    return page(request, "answer", model=model, answer=answer)
+    return page(
+        request, f"answers/{model.outcome.kind.replace(' ', '-')}", model=model, answer=answer
+    )
 
 
 @router.post("/{kind}")

@@ -37,7 +37,9 @@ def save_choices(request: Request, lab: TheLab, id: str, form: TheForm) -> Respo
     elif "sheet" in changed:
         options = {name: options[name] for name in ("source", "sheet") if name in options}
     elif "target" in changed:
-        options = {k: v for k, v in options.items() if k not in ("positive", "classes")}
+        options = {
+            k: v for k, v in options.items() if k not in ("positive", "classes", "time", "censored")
+        }
         for name in options.keys() & {"drop", "keep"}:
             options[name] = [column for column in options[name] if column not in form["target"]]
     upload = lab.store.save(replace(upload, options=options))
