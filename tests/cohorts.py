@@ -71,3 +71,23 @@ def message(cohort, kind):
 
 def metric(run, name="auroc", method=None):
     return run.results["methods"][method or run.results["saved_method"]]["metrics"][name]
+
+
+def followed(n=400, seed=0, signal=1.0, competing=0.0):
+    """Months to death or last contact. `status` is 0, 1, or 2 for another cause."""
+    rng = np.random.default_rng(seed)
+    age, size = rng.normal(60, 10, n).round(), rng.lognormal(3, 0.4, n).round(1)
+    grade = rng.choice(["low", "high"], n)
+    hazard = np.exp(signal * (1.5 * np.log(size / 20) + 0.8 * (grade == "high") - 0.4)) / 90
+    other = rng.exponential(90 / competing, n) if competing else np.full(n, np.inf)
+    ends = np.array([rng.uniform(24, 150, n), rng.exponential(1 / hazard), other])
+    return pd.DataFrame(
+        {
+            "patient_id": [f"P{seed}-{i:04}" for i in range(n)],
+            "age": age,
+            "size": size,
+            "grade": grade,
+            "status": ends.argmin(axis=0),
+            "months": ends.min(axis=0).round(1) + 0.1,
+        }
+    )

@@ -1,4 +1,4 @@
-"""From a clinical table or images to a cancer classifier, validated on unseen patients.
+"""From a clinical table or images to a cancer prediction model, validated on unseen patients.
 
 Start with `train`, which returns a `Run`, and score new patients with `predict`.
 """
