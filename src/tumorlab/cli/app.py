@@ -42,7 +42,7 @@ def _about(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """From a clinical table or images to a cancer prediction model, validated on unseen patients."""
+    """From a clinical table or images to a prediction model, validated on unseen patients."""
 
 
 for command in commands.COMMANDS:

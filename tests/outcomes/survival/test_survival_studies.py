@@ -184,7 +184,7 @@ def test_options_for_classes_are_refused(option):
 def test_images(tmp_path):
     frame = followed(90, signal=3)
     for i, grade in enumerate(frame.grade):
-        save(tmp_path / f"{i}.png", picture(i, grade == "high"))
+        save(tmp_path / f"{i}.png", picture(i, 1.0 if grade == "high" else 3.0))
     frame = frame[["patient_id", "status", "months"]].assign(scan=[f"{i}.png" for i in range(90)])
     frame.to_csv(tmp_path / "t.csv", index=False)
     run = tumorlab.train(
