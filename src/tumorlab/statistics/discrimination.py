@@ -45,7 +45,11 @@ class RankedPairs:
         n_telling = int(np.count_nonzero(clusters.sums(is_misranked), axis=1).min())
         variance = clusters.spread(self.share)[0]
         limits = score_limits(self.share.value, variance, sizes, n_telling)
-        return Estimate.spanning(*clusters.share(self.share).numbers, *limits)
+        value, low, high = clusters.share(self.share).numbers
+        if clusters.is_cross_validated and value < 0.5:
+            # A weak model learns the noise of the other folds, which runs against this fold's.
+            high = min(high + min(0.5 - value, (high - value) / 2), 1)
+        return Estimate.spanning(value, low, high, *limits)
 
 
 class Batches:

@@ -48,7 +48,7 @@ class Clusters:
     def __init__(self, groups: Ints, widening: float = 1.0) -> None:
         is_present = np.bincount(groups) > 0
         self.groups, self.n = (is_present.cumsum() - 1)[groups], int(is_present.sum())
-        self.widening = widening
+        self.widening, self.is_cross_validated = widening, widening > 1
 
     def sums(self, values: np.ndarray) -> Floats:
         """The last axis runs over rows, and then over patients."""

@@ -14,6 +14,7 @@ from tumorlab.solvers.cox import RiskSets, fit_cox
 from tumorlab.statistics import calibration
 from tumorlab.statistics.calibration import SUREST, Curve, drawn_curve, spline_terms
 from tumorlab.statistics.influence import Clusters, Linearised
+from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.time_dependent import Status
 
 KNOTS = (0.1, 0.5, 0.9)
@@ -43,8 +44,17 @@ class _Fit:
     information: Floats
 
 
-def slope(status: Status, risks: Floats) -> Linearised | None:
+def slope(status: Status, risks: Floats, clusters: Clusters) -> Estimate:
     """Below 1, the risks are too extreme."""
+    slopes = _slopes(status, risks)
+    estimate = clusters.linear(slopes)
+    if slopes is None or not clusters.is_cross_validated:
+        return estimate
+    # A weak model's held-out slope falls short of the saved one's, in proportion to its variance.
+    return Estimate.spanning(*estimate.numbers, estimate.high + 2 * clusters.spread(slopes)[0])
+
+
+def _slopes(status: Status, risks: Floats) -> Linearised | None:
     if not _has_contrast(status):
         return None
     slopes, influences = [], []

@@ -61,7 +61,7 @@ class Performance:
                     return UNDEFINED
                 return clusters.positive(self.status.incidence / expected)
             case "calibration_slope":
-                return clusters.linear(survival_calibration.slope(self.status, self.risks))
+                return survival_calibration.slope(self.status, self.risks, clusters)
         return self._ranked(name).estimate(clusters)
 
     def estimates(self, names: Iterable[str]) -> Metrics:
