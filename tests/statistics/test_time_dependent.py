@@ -119,7 +119,7 @@ def untied(n_causes, n=400):
     return risks + generator.uniform(-0.05, 0.05, n), FollowUp(time, follow_up.cause)
 
 
-@pytest.mark.filterwarnings("ignore:datetime.datetime.utcnow")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_the_slope_and_the_curve_are_those_of_lifelines():
     risks, follow_up = untied(1)
     status, x = Status(LifeTable(follow_up), 5), cloglog(risks)
