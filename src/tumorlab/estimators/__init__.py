@@ -1,6 +1,7 @@
 """scikit-learn estimators and transformers. `fit` takes each row's patient as `groups`."""
 
 from tumorlab.estimators.boosting import GradientBoosting
+from tumorlab.estimators.cox import Cox
 from tumorlab.estimators.dempster import DempsterShafer
 from tumorlab.estimators.embeddings import SNE, SPE
 from tumorlab.estimators.expansions import KernelFeatures, Splines
@@ -21,6 +22,7 @@ from tumorlab.estimators.projections import PCLDA, LinearDiscriminants, Principa
 from tumorlab.estimators.relevance import Relevance, Screen
 from tumorlab.estimators.ridge import RidgeClassifier
 from tumorlab.estimators.spdtrs import SPDTRS
+from tumorlab.estimators.survival_trees import SurvivalBoosting, SurvivalForest
 from tumorlab.estimators.svm import SVM
 from tumorlab.estimators.tree_preparer import TreePreparer
 from tumorlab.estimators.udlm import UDLM, UDLMClassifier
@@ -41,6 +43,7 @@ __all__ = [
     "BackPropagation",
     "ConvolutionalNetwork",
     "CopulaImputer",
+    "Cox",
     "DempsterShafer",
     "ElasticNetClassifier",
     "GradientBoosting",
@@ -57,6 +60,8 @@ __all__ = [
     "RidgeClassifier",
     "Screen",
     "Splines",
+    "SurvivalBoosting",
+    "SurvivalForest",
     "TreePreparer",
     "UDLMClassifier",
     "Unskewer",

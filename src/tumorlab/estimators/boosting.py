@@ -15,7 +15,8 @@ from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.trees import LEAF, BoostedTrees, add_leaves
 from tumorlab.solvers.binned import RUN, BinnedColumns, boost_binned
 from tumorlab.solvers.growing import Columns, Nodes, TreeParams, grow_tree
-from tumorlab.solvers.logistic import null_model, residuals_in_place
+from tumorlab.solvers.hazards import Periods
+from tumorlab.solvers.logistic import curvature_at, loss_in_place, null_model
 from tumorlab.solvers.sampling import Stream, draw_rows, random_stream
 
 ROW_SHARE = 0.7
@@ -89,10 +90,7 @@ class GradientBoosting(Classifier, PathStep):
         depth, min_leaf, n_cuts = int(self.max_depth), int(self.min_leaf), int(self.n_cuts)
         params = TreeParams(n_rows, depth, min_leaf, n_columns, n_cuts, float(self.ridge))
         prior = null_model(dataset, 0).ravel()
-        nodes = Nodes.with_room(n_trees, n_trees * 2**depth, len(prior), width)
-        # The first tree is a single leaf that holds the prior.
-        nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
-        nodes.used[:] = 1
+        nodes = first_leaf(prior, n_trees, depth, width)
         rate, state = float(self.learning_rate), random_stream(self._seed())
         if is_binned:
             order = np.random.default_rng(state).permutation(len(dataset))
@@ -103,14 +101,28 @@ class GradientBoosting(Classifier, PathStep):
             trees = BoostedTrees(*nodes.filled(binned.thresholds))
         else:
             columns = Columns(dataset.X, params)
-            _boost(columns.values, dataset.y, rate, params, state, nodes)
+            boost(columns.values, dataset.y, None, rate, params, state, nodes)
             trees = BoostedTrees(*nodes.filled(columns.thresholds))
         return [trees.first(1 + estimator.n_trees) for estimator in path]
 
 
+def first_leaf(prior: Floats, n_trees: int, depth: int, n_columns: int) -> Nodes:
+    """Room for the trees, of which the first is a single leaf that holds the prior."""
+    nodes = Nodes.with_room(n_trees, n_trees * 2**depth, len(prior), n_columns)
+    nodes.feature[0], nodes.threshold[0], nodes.target[0], nodes.values[0] = LEAF, 0, 0, prior
+    nodes.used[:] = 1
+    return nodes
+
+
 @kernel
-def _boost(
-    columns: Floats, y: Ints, learning_rate: float, params: TreeParams, state: Stream, nodes: Nodes
+def boost(
+    columns: Floats,
+    y: Ints,
+    periods: Periods | None,
+    learning_rate: float,
+    params: TreeParams,
+    state: Stream,
+    nodes: Nodes,
 ) -> None:
     """Grow each tree after the first on the residuals of those before it."""
     X, (roots, feature, threshold, target, values) = columns.T.copy(), nodes[:5]
@@ -119,13 +131,14 @@ def _boost(
     for tree in range(1, len(roots)):
         add_leaves(X, roots[tree - 1 : tree], feature, threshold, target, values, scores)
         residuals, curvatures = scores.copy(), np.zeros(len(y))
-        residuals_in_place(residuals, y)
-        for k in range(n_outputs):
+        loss_in_place(residuals, y, periods)
+        # A hazard's later outputs only tilt its first over time.
+        n_own = n_outputs if periods is None else 1
+        for k in range(n_own):
             for i in range(len(y)):
-                error = abs(residuals[k, i])
-                curvatures[i] += error * (1 - error) / max(n_outputs - 1, 1)
-        first_leaf, rows = nodes.used[1], draw_rows(len(y), params.n_rows, False, state)
+                curvatures[i] += curvature_at(residuals[k, i], y[i], periods) / max(n_own - 1, 1)
+        n_leaves, rows = nodes.used[1], draw_rows(len(y), params.n_rows, False, state)
         roots[tree] = grow_tree(columns, residuals, curvatures, rows, params, state, nodes)
-        for leaf in range(first_leaf, nodes.used[1]):
+        for leaf in range(n_leaves, nodes.used[1]):
             for k in range(n_outputs):
                 values[leaf, k] = np.float32(-learning_rate * values[leaf, k])

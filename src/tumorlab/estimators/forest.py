@@ -8,6 +8,7 @@ import numpy as np
 from tumorlab.estimators.base import Classifier, Seed, parameter, with_parameters
 from tumorlab.options.allowed import COUNT, SHARE, Between
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.targets import tree_targets
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.compiled import kernel
 from tumorlab.runtime.parallel import parallel_map
@@ -80,17 +81,23 @@ def columns_per_split(n_columns: int, share: float) -> int:
 
 
 def grow_forest(
-    dataset: Dataset, n_trees: int, bootstrap: bool, params: TreeParams, seed: int
+    dataset: Dataset,
+    n_trees: int,
+    bootstrap: bool,
+    params: TreeParams,
+    seed: int,
+    weighted_targets: tuple[Floats, Floats] | None = None,
 ) -> tuple[TreeTable, Floats]:
     """The trees, and each column's total gain. Neither depends on the cores used."""
     columns = Columns(dataset.X, params)
-    targets = np.ascontiguousarray(dataset.one_hot().T[1 if dataset.n_classes == 2 else 0 :])
+    targets, weights = weighted_targets or (tree_targets(dataset), np.ones(len(dataset)))
 
     def grow_batch(first: int) -> tuple[TreeTable, Floats]:
         n_own = min(TREES_PER_TASK, n_trees - first)
         n_leaves = n_own * (params.n_rows // params.min_leaf + 1)
         nodes = Nodes.with_room(n_own, n_leaves, len(targets), dataset.X.shape[1])
-        _grow_all(columns.values, targets, bootstrap, params, random_stream(seed, first), nodes)
+        state = random_stream(seed, first)
+        _grow_all(columns.values, targets, weights, bootstrap, params, state, nodes)
         return nodes.filled(columns.thresholds), nodes.gains
 
     tables, gains = zip(*parallel_map(grow_batch, range(0, n_trees, TREES_PER_TASK)), strict=True)
@@ -101,12 +108,12 @@ def grow_forest(
 def _grow_all(
     columns: Floats,
     targets: Floats,
+    weights: Floats,
     bootstrap: bool,
     params: TreeParams,
     state: Stream,
     nodes: Nodes,
 ) -> None:
-    weights = np.ones(columns.shape[1])
     for tree in range(len(nodes.roots)):
         rows = draw_rows(len(weights), params.n_rows, bootstrap, state)
         nodes.roots[tree] = grow_tree(columns, targets, weights, rows, params, state, nodes)

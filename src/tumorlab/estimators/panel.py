@@ -9,9 +9,11 @@ from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.unskew import Unskewer
 from tumorlab.options.allowed import COUNT, FLAG
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.periods import causes_of
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import softmax
 from tumorlab.scoring.columns import VALUE, Select
+from tumorlab.solvers.cox import fit_cox
 from tumorlab.solvers.logistic import logistic_path
 
 MAX_ROWS = 20_000
@@ -21,7 +23,7 @@ RIDGE = 2.0
 
 @with_parameters
 class PanelSelector(Selector):
-    """Forward selection by the score test of a ridge logistic model.
+    """Forward selection by the score test of a ridge logistic model, or of a Cox model.
 
     A column competes with all its terms: a category's levels, or a number with its bend. So a
     marker that adds nothing to those already chosen is passed over, however strong.
@@ -71,13 +73,25 @@ class PanelSelector(Selector):
 def _score_tests(dataset: Dataset, terms: Floats, is_in: np.ndarray) -> Floats:
     """Each term's chi-square for being added to those that are in."""
     design = np.column_stack([terms[:, is_in], np.ones(len(dataset))])
-    p = softmax(logistic_path(dataset.with_numbers(design), [1 / RIDGE])[0](design))
+    fits = (_cox_fit if dataset.times else _logistic_fit)(dataset.with_numbers(design))
     statistics = np.zeros(terms.shape[1])
-    for k in range(dataset.n_classes):
-        weights = p[:, k] * (1 - p[:, k])
+    for residuals, weights in fits:
         weighted = design * weights[:, None]
         information = weighted.T @ design + np.diag(np.append(np.full(is_in.sum(), RIDGE), 1e-9))
         shared = weighted.T @ terms
         own = weights @ terms**2 - (shared * np.linalg.solve(information, shared)).sum(axis=0)
-        statistics += (((dataset.y == k) - p[:, k]) @ terms) ** 2 / (own + RIDGE)
-    return statistics / dataset.n_classes
+        statistics += (residuals @ terms) ** 2 / (own + RIDGE)
+    return statistics / len(fits)
+
+
+def _logistic_fit(dataset: Dataset) -> list[tuple[Floats, Floats]]:
+    """The rows' residuals and their variances, for each class."""
+    chances = softmax(logistic_path(dataset, [1 / RIDGE])[0](dataset.X)).T
+    return [((dataset.y == k) - p, p * (1 - p)) for k, p in enumerate(chances)]
+
+
+def _cox_fit(dataset: Dataset) -> list[tuple[Floats, Floats]]:
+    """The same for the event alone: a panel is chosen for its hazard."""
+    cause = causes_of(dataset)[0]
+    expected = fit_cox(dataset.X, cause.time, cause.is_event, penalty=RIDGE).expected()
+    return [(cause.is_event - expected, expected)]

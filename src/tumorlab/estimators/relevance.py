@@ -8,6 +8,7 @@ from tumorlab.estimators.base import Seed, Selector, Transformer, parameter, wit
 from tumorlab.estimators.forest import columns_per_split, grow_forest
 from tumorlab.options.allowed import COUNT, OneOf
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.targets import residuals_of
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
 from tumorlab.solvers.growing import TreeParams
@@ -16,11 +17,11 @@ MAX_ROWS_PER_TREE = 3000
 
 
 def marginal_chi_squares(dataset: Dataset) -> Floats:
-    """How far each column's class means lie apart: near 1 for noise."""
-    classes = dataset.one_hot() - dataset.class_counts() / len(dataset)
+    """How strongly each column goes with the outcome: near 1 for noise."""
+    residuals = residuals_of(dataset)
     centred = dataset.X - dataset.X.mean(axis=0)
-    sizes = np.maximum((classes**2).sum(axis=0), 1e-9)
-    explained = ((centred.T @ classes) ** 2 / sizes).mean(axis=1)
+    sizes = np.maximum((residuals**2).sum(axis=0), 1e-9)
+    explained = ((centred.T @ residuals) ** 2 / sizes).mean(axis=1)
     return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
 
 

@@ -102,6 +102,11 @@ class Method:
     for_images: Method | None = None
     outcomes: tuple[str, ...] = ("classes",)
     is_storable: bool = True
+    # What takes its name for other kinds of outcome.
+    for_others: tuple[Method, ...] = ()
+
+    def for_outcome(self, kind: str) -> Method:
+        return next((other for other in self.for_others if kind in other.outcomes), self)
 
     def reads(self, block: str) -> bool:
         return block in self.blocks or (block == "encoder" and "" in self.blocks)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.panel import PanelSelector
 from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
@@ -76,7 +77,9 @@ def score_inner_folds(
     scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
     rows = np.concatenate(held)
     shifts = _to_whole_sample(dataset, folds)[folds[rows]]
-    scores |= {p: own + shifts for p, own in scores.items() if p[-1].estimator.fits_likelihood}
+    for pipeline, own in scores.items():
+        if (last := pipeline[-1].estimator).fits_likelihood and issubclass(last, Classifier):
+            scores[pipeline] = own + shifts
     return HeldOut(scores, dataset.truth.rows(rows), starts)
 
 

@@ -44,6 +44,7 @@ class FitSettings:
 
     def adapted(self, method: Method, dataset: Dataset) -> Method:
         """A panel is a few columns, whatever their blocks."""
+        method = method.for_outcome(self.outcome.kind)
         is_plain = dataset.blocks is None or self.max_features is not None
         return method if is_plain else method.for_images or method
 
@@ -64,7 +65,7 @@ class FitSettings:
 
     def check(self, methods: Sequence[Method], dataset: Dataset) -> None:
         for method in methods:
-            if self.outcome.kind not in method.outcomes:
+            if self.outcome.kind not in self.adapted(method, dataset).outcomes:
                 raise InputError(
                     t"{method.name} cannot predict {self.outcome.kind}. Choose another "
                     t"{Option('method')}."

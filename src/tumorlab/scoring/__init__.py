@@ -7,6 +7,7 @@ from tumorlab.scoring import (  # noqa: F401
     density,
     evidence,
     imputation,
+    incidence,
     linear,
     machine,
     neighbours,

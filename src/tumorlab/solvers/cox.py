@@ -4,12 +4,15 @@ Every sum over a risk set is a running sum over rows sorted by time, so nothing 
 times event times.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import minimize
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.solvers.logistic import decorrelate
 
 MAX_STEPS = 60
 # A risk set this light has run off to infinity, and its reciprocal would soon overflow.
@@ -138,6 +141,11 @@ class CoxFit:
     _centre: Floats
     _strata: list[tuple[Likelihood, Floats]]
 
+    def expected(self) -> Floats:
+        """Each row's expected number of events, times its weight."""
+        parts = [at.expected for at, _ in self._strata]
+        return _in_row_order(parts, [at.sets.order for at, _ in self._strata])
+
     def score_residuals(self) -> Floats:
         """Rows by columns, times each row's weight. Summed by cluster, they give the meat of a
         robust variance.
@@ -216,3 +224,35 @@ def fit_cox(
             break
         beta, value, parts = tried, tried_value, tried_parts
     return CoxFit(beta, information, sum(at.value for at, _ in parts), centre, parts)
+
+
+def cox_path(
+    X: Floats, time: Floats, is_event: Mask, penalties: Sequence[float]
+) -> Iterator[Floats]:
+    """The coefficients of centred columns under each penalty, each started from the one before.
+
+    L-BFGS on uncorrelated components needs no information matrix, which on a wide table would
+    cost far more than the fit.
+    """
+    sets = RiskSets(time, is_event)
+    basis, components = decorrelate(X[sets.order]) if any(penalties) else (None, X.T)
+    curvatures = np.einsum("ij,ij->i", components, components) * is_event.mean()
+
+    def objective(point: Floats, scale: Floats, penalty: float) -> tuple[float, Floats]:
+        beta = point / scale
+        at = Likelihood(sets, beta @ components)
+        loss = penalty * float(beta @ beta) / 2 - at.value
+        return min(loss, 1e100), (penalty * beta - components @ at.residuals) / scale
+
+    beta = np.zeros(len(components))
+    for penalty in penalties:
+        if penalty == 0 or not len(beta):
+            yield fit_cox(X, time, is_event).coefficients
+            continue
+        scale = np.sqrt(curvatures + penalty)
+        options = {"gtol": 1e-4, "ftol": 1e-14, "maxiter": 500}
+        found = minimize(
+            objective, beta * scale, (scale, penalty), "L-BFGS-B", jac=True, options=options
+        )
+        beta = found.x / scale
+        yield beta if basis is None else basis @ beta

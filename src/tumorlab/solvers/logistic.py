@@ -1,6 +1,9 @@
-"""Ridge and elastic-net logistic regression, solved for a whole path of penalties at once."""
+"""Ridge and elastic-net regression, solved for a whole path of penalties at once.
 
-from collections.abc import Sequence
+The loss is the logistic one or, given `Periods`, that of a hazard in each period.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +11,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.compiled import LOG2_E, exp2, kernel, vector_kernel
 from tumorlab.scoring.linear import Affine
+from tumorlab.solvers.hazards import Periods, hazard_residuals_in_place
 
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 MAX_ROTATED = 2000
@@ -15,32 +19,52 @@ REMEMBERED_STEPS = 8
 
 
 def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
-    """One fit for each prior variance, each started from the one before."""
     centre = dataset.X.mean(axis=0)
-    basis, components = _decorrelate(dataset.X - centre)
-    design = np.vstack([components, np.ones(len(dataset))])
-    sizes = np.einsum("ij,ij->i", design, design)
+    basis, components = decorrelate(dataset.X - centre)
     theta = null_model(dataset, len(components))
     shares = dataset.class_counts() / len(dataset)
     curvature = float((shares * (1 - shares)).mean())
-    fits = []
+    fits = ridge_fits(basis, components, dataset.y, None, variances, theta, curvature)
+    return [_as_class_scores(weights, bias, centre) for weights, bias in fits]
+
+
+def ridge_fits(
+    basis: Floats | None,
+    components: Floats,
+    y: Ints,
+    periods: Periods | None,
+    variances: Sequence[float],
+    theta: Floats,
+    curvature: float,
+) -> Iterator[tuple[Floats, Floats]]:
+    """The weights and the bias for each prior variance, each started from the one before."""
+    design = np.vstack([components, np.ones(len(y))])
+    sizes = np.einsum("ij,ij->i", design, design)
     for variance in variances:
         penalty = np.append(np.full(len(components), 1 / variance), 0.0)
-        curvature = _minimise(design, dataset.y, penalty, sizes, curvature, theta)
-        weights = theta[:, :-1].T if basis is None else basis @ theta[:, :-1].T
-        fits.append(_as_class_scores(weights, theta[:, -1], centre))
-    return fits
+        curvature = _minimise(design, y, periods, penalty, sizes, curvature, theta)
+        yield theta[:, :-1].T if basis is None else basis @ theta[:, :-1].T, theta[:, -1]
 
 
 def elastic_net_path(dataset: Dataset, penalties: Sequence[tuple[float, float]]) -> list[Affine]:
-    """One fit for each penalty and the lasso's share of it, each started from the one before."""
     centre = dataset.X.mean(axis=0)
-    design = np.vstack([(dataset.X - centre).T, np.ones(len(dataset))])
-    theta, fits = null_model(dataset, len(centre)), []
+    theta = null_model(dataset, len(centre))
+    fits = elastic_net_fits(dataset.X - centre, dataset.y, None, penalties, theta)
+    return [_as_class_scores(weights, bias, centre) for weights, bias in fits]
+
+
+def elastic_net_fits(
+    X: Floats,
+    y: Ints,
+    periods: Periods | None,
+    penalties: Sequence[tuple[float, float]],
+    theta: Floats,
+) -> Iterator[tuple[Floats, Floats]]:
+    """The same for each penalty and the lasso's share of it. Hazards take a single output."""
+    design = np.vstack([X.T, np.ones(len(y))])
     for penalty, l1_ratio in penalties:
-        _descend(design, dataset.y, penalty * l1_ratio, penalty * (1 - l1_ratio), theta)
-        fits.append(_as_class_scores(theta[:, :-1].T.copy(), theta[:, -1], centre))
-    return fits
+        _descend(design, y, periods, penalty * l1_ratio, penalty * (1 - l1_ratio), theta)
+        yield theta[:, :-1].T.copy(), theta[:, -1]
 
 
 def null_model(dataset: Dataset, n_weights: int) -> Floats:
@@ -59,7 +83,7 @@ def _as_class_scores(weights: Floats, bias: Floats, centre: Floats) -> Affine:
     return Affine(weights @ to_classes, (bias - centre @ weights) @ to_classes)
 
 
-def _decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
+def decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
     """An orthonormal basis, which leaves the penalty as it is, and X's coordinates in it."""
     if min(X.shape) > MAX_ROTATED:
         return None, X.T
@@ -74,7 +98,13 @@ def _decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
 
 @kernel
 def _minimise(
-    design: Floats, y: Ints, penalty: Floats, sizes: Floats, curvature: float, theta: Floats
+    design: Floats,
+    y: Ints,
+    periods: Periods | None,
+    penalty: Floats,
+    sizes: Floats,
+    curvature: float,
+    theta: Floats,
 ) -> float:
     """L-BFGS on theta, in place, preconditioned by the Hessian's diagonal.
 
@@ -85,7 +115,7 @@ def _minimise(
     x, g = theta.reshape(-1), gradient.reshape(-1)
     moves, changes = np.zeros((2, REMEMBERED_STEPS, len(x)))
     direction, inverse, products = np.empty(len(x)), np.empty(len(x)), np.empty(REMEMBERED_STEPS)
-    loss, curvature = _objective(design, y, penalty, theta, scores, gradient)
+    loss, curvature = _objective(design, y, periods, penalty, theta, scores, gradient)
     for step in range(1000):
         for i in range(len(x)):
             inverse[i] = 1 / (max(curvature, 1e-6) * sizes[i % width] + penalty[i % width])
@@ -109,11 +139,11 @@ def _minimise(
             changes[slot, i], moves[slot, i] = -g[i], -x[i]
         length, previous = 1.0, loss
         _add_multiple(x, length, direction)
-        loss, curvature = _objective(design, y, penalty, theta, scores, gradient)
+        loss, curvature = _objective(design, y, periods, penalty, theta, scores, gradient)
         while loss > previous + 1e-4 * length * slope and length > 1e-10:
             length /= 2
             _add_multiple(x, -length, direction)
-            loss, curvature = _objective(design, y, penalty, theta, scores, gradient)
+            loss, curvature = _objective(design, y, periods, penalty, theta, scores, gradient)
         _add_multiple(changes[slot], 1.0, g)
         _add_multiple(moves[slot], 1.0, x)
         if not _dot(moves[slot], changes[slot]) > 0:
@@ -122,7 +152,9 @@ def _minimise(
 
 
 @kernel
-def _descend(design: Floats, y: Ints, l1: float, l2: float, theta: Floats) -> None:
+def _descend(
+    design: Floats, y: Ints, periods: Periods | None, l1: float, l2: float, theta: Floats
+) -> None:
     """Newton steps for one output at a time, each solved over the columns that can be non-zero."""
     n_outputs, width = theta.shape
     scores = np.zeros((n_outputs, len(y)))
@@ -136,11 +168,11 @@ def _descend(design: Floats, y: Ints, l1: float, l2: float, theta: Floats) -> No
         progress = 0.0
         for k in range(n_outputs):
             residuals = scores.copy()
-            residuals_in_place(residuals, y)
+            loss_in_place(residuals, y, periods)
             slope, before = residuals[k], theta[k].copy()
             for i in range(len(y)):
                 # A floor on the curvature keeps a step short where the fit is confidently wrong.
-                weights[i] = max(abs(slope[i]) * (1 - abs(slope[i])), abs(slope[i]) / 4, 1e-4)
+                weights[i] = max(curvature_at(slope[i], y[i], periods), abs(slope[i]) / 4, 1e-4)
             n_active = 0
             for j in range(width):
                 if theta[k, j] != 0 or j == width - 1 or abs(_dot(design[j], slope)) > l1:
@@ -197,7 +229,13 @@ def _add_multiple(target: Floats, factor: float, source: Floats) -> None:
 
 @vector_kernel
 def _objective(
-    design: Floats, y: Ints, penalty: Floats, theta: Floats, scores: Floats, gradient: Floats
+    design: Floats,
+    y: Ints,
+    periods: Periods | None,
+    penalty: Floats,
+    theta: Floats,
+    scores: Floats,
+    gradient: Floats,
 ) -> tuple[float, float]:
     scores[:] = 0.0
     loss = 0.0
@@ -205,11 +243,27 @@ def _objective(
         for k in range(len(theta)):
             _add_multiple(scores[k], theta[k, j], design[j])
             loss += penalty[j] * theta[k, j] ** 2 / 2
-    misfit, curvature = residuals_in_place(scores, y)
+    misfit, curvature = loss_in_place(scores, y, periods)
     for j in range(len(design)):
         for k in range(len(theta)):
             gradient[k, j] = _dot(scores[k], design[j]) + penalty[j] * theta[k, j]
     return loss + misfit, curvature
+
+
+@kernel
+def loss_in_place(scores: Floats, y: Ints, periods: Periods | None) -> tuple[float, float]:
+    """Turn scores into the loss's gradient. Only the branch that is taken gets compiled."""
+    if periods is None:
+        return residuals_in_place(scores, y)
+    return hazard_residuals_in_place(scores, y, periods)
+
+
+@kernel
+def curvature_at(residual: float, y: int, periods: Periods | None) -> float:
+    """The loss's second derivative, from its first: p(1 - p), or a row's expected events."""
+    if periods is None:
+        return abs(residual) * (1 - abs(residual))
+    return max(residual + (y >= 0), 0.0)
 
 
 @vector_kernel
