@@ -77,6 +77,18 @@ def test_a_missing_column_gets_the_message_of_the_library(server, clinic_run):
     assert answer.json()["detail"] == str(library.value).replace("The data frame", "The request")
 
 
+def test_a_refusal_is_data_too(server):
+    answer = server.client.post("/api/predict", json={"rows": [PATIENT]}, params={"decimal": ";"})
+    assert answer.json() == {
+        "detail": "`decimal` must be one of '.', ',', not ';'.",
+        "kind": "option",
+        "columns": [],
+        "values": [";"],
+        "options": [{"name": "decimal", "value": None, "choices": [".", ","]}],
+    }
+    assert server.stranger.get("/api/model").json()["kind"] is None
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [
@@ -122,6 +134,7 @@ def test_the_api_describes_itself(server):
     assert model["columns"].keys() == PATIENT.keys()
 
 
+@pytest.mark.posix
 def test_the_browser_opens_at_a_link_with_the_chosen_token(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(f"#!{sys.executable}\nimport sys; print('opened', sys.argv[1])")

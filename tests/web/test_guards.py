@@ -79,6 +79,7 @@ def test_other_hosts_and_origins_are_refused_even_with_the_token(server, path):
     assert status(Origin=server.url) == status(Host=f"localhost:{server.port}") == 200
 
 
+@pytest.mark.posix
 def test_only_the_user_can_read_what_is_kept(server):
     server.upload({"a/b.csv": b"x", "c.zip": zipped({"d/e.csv": b"x"})})
     root = server.folder / "studies"
@@ -249,7 +250,7 @@ def test_a_crash_is_logged_without_its_text(capsys):
     told = explain_crash(crash.value)
     logged = capsys.readouterr().err
     assert "ValueError" in logged
-    assert secret not in logged + told
+    assert secret not in logged + told.detail
 
 
 def test_workers_end_with_a_killed_server_and_the_next_has_a_new_token(tmp_path):

@@ -67,9 +67,8 @@ def names_identifier(name: str) -> bool:
 
 def names_shared_identifier(name: str) -> bool:
     words = set(words_of(name)) - v.SPECIMEN
-    return bool(words & (v.SHARED | v.PERSONAL | v.PLACE)) or mentions(
-        " ".join(words), v.INSTITUTION
-    )
+    is_shared = bool(words & (v.SHARED | v.PERSONAL | v.PLACE))
+    return is_shared or mentions(" ".join(words), v.INSTITUTION)
 
 
 def names_only_a_site(name: str) -> bool:
@@ -85,6 +84,13 @@ def names_bare_time(name: str) -> bool:
     """Survival data call the time under observation `time` or `t`."""
     first, *others = words_of(name) or ("",)
     return first in ("t", "time") and all(map(v.DURATION.fullmatch, others))
+
+
+def is_bare_duration(name: str) -> bool:
+    """`months`, `dtime` or `time_to_x`. A duration of smoking or symptoms says what it is."""
+    words = words_of(name)
+    others = [word for word in words if len(word) > 3 and not v.DURATION.fullmatch(word)]
+    return not others or "to" in words
 
 
 def names_verdict(name: str, target: str) -> bool:

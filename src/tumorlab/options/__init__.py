@@ -10,10 +10,22 @@ from typing import Any, override
 
 from tumorlab.errors import InputError, Option, format_value
 from tumorlab.options.allowed import Between, OneOf
-from tumorlab.options.declaration import Options, as_list, option
+from tumorlab.options.declaration import (
+    COLUMNS,
+    DECISIONS,
+    FILE,
+    IMAGES,
+    METHOD,
+    OUTCOME,
+    RUN,
+    SCORES,
+    SERVER,
+    VALIDATION,
+    Options,
+    as_list,
+    option,
+)
 
-OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
-METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "The run"
 FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
 MAX_JOBS = 1024
 
@@ -33,6 +45,10 @@ def _columns(group: str, text: str, metavar: str = "COL") -> Any:
     return option((), group, text, metavar, "repeated", convert=str)
 
 
+def _names(group: str, text: str, metavar: str) -> Any:
+    return option((), group, text, metavar, "commas", convert=str)
+
+
 def _share(text: str, example: str, allowed: Between = SHARE) -> Any:
     return option(None, DECISIONS, text, example, allowed=allowed)
 
@@ -40,11 +56,7 @@ def _share(text: str, example: str, allowed: Between = SHARE) -> Any:
 @dataclass(kw_only=True)
 class RunOptions(Options):
     out: str | PathLike[str] | None = option(
-        None,
-        RUN,
-        "Where to write the output. Without it, nothing is written.",
-        "PATH",
-        convert=Path,
+        None, RUN, "Where to write the output. Without it, nothing is written.", convert=Path
     )
     overwrite: bool = option(False, RUN, "Replace earlier output.", allowed=FLAG)
     seed: int = option(
@@ -69,21 +81,14 @@ class FileOptions(Options):
     encoding: str | None = option(
         None, FILE, "The text's encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME"
     )
-    columns: Sequence[str] = option(
-        (), FILE, "Names for a file with no header.", "A,B,...", "commas", convert=str
-    )
+    columns: Sequence[str] = _names(FILE, "Names for a file with no header.", "A,B,...")
     decimal: str | None = option(
         None, FILE, "The decimal mark, where 1,234 is ambiguous.", "MARK", allowed=OneOf((".", ","))
     )
     image: str | None = _column(IMAGES, "The column that names each row's image file.")
     mask: str | None = _column(IMAGES, "The column that names each row's mask file.")
-    region: Sequence[str] = option(
-        (),
-        IMAGES,
-        "The three columns that place the lesion, in pixels from the top left.",
-        "X,Y,RADIUS",
-        "commas",
-        convert=str,
+    region: Sequence[str] = _names(
+        IMAGES, "The columns that place the lesion, in pixels from the top left.", "X,Y,RADIUS"
     )
     encoder: str | None = option(
         None, IMAGES, "A pretrained encoder's name or folder, or 'none'.", "NAME", convert=str
@@ -111,12 +116,23 @@ class FileOptions(Options):
 
 @dataclass(kw_only=True)
 class DataOptions(FileOptions):
-    target: str | None = _column(OUTCOME, "The column that holds the diagnosis.")
+    target: str | None = _column(OUTCOME, "The column that holds the diagnosis or the status.")
     positive: str | float | None = option(
-        None, OUTCOME, "The class to find, set against the rest.", "LABEL"
+        None, OUTCOME, "The class to find, set against the rest; or the event.", "LABEL"
     )
     classes: Sequence[str | float] = option(
         (), OUTCOME, "Analyse only these classes.", "A,B", "commas"
+    )
+    time: Sequence[str] = option(
+        (),
+        OUTCOME,
+        "The column of follow-up time, or two dates as START,END; or 'none' to analyse classes.",
+        "COL",
+        "commas",
+        convert=str,
+    )
+    censored: Sequence[str | float] = option(
+        (), OUTCOME, "A status that means still event-free.", "LABEL", "repeated"
     )
     patient: str | None = _column(
         COLUMNS, "The column that names the patient, or 'none'. Default: found in the data."
@@ -142,9 +158,21 @@ class AuditOptions(RunOptions, DataOptions):
 
 
 @dataclass(kw_only=True)
-class ScoringOptions(FileOptions):
+class HorizonOptions(Options):
+    horizon: Sequence[str | float] = option(
+        (),
+        OUTCOME,
+        "Give the risk by this time, in the follow-up's unit or with one, such as 5y.",
+        "T",
+        "repeated",
+        convert=format_value,
+    )
+
+
+@dataclass(kw_only=True)
+class ScoringOptions(HorizonOptions, FileOptions):
     explain: bool = option(
-        False, "The scores", "Add the columns that moved each risk most.", allowed=FLAG
+        False, SCORES, "Add the columns that moved each risk most.", allowed=FLAG
     )
 
 
@@ -156,14 +184,17 @@ class PredictOptions(RunOptions, ScoringOptions):
 @dataclass(kw_only=True)
 class FeatureOptions(RunOptions, DataOptions):
     without = (
-        *("target", "positive", "classes", "patient", "site", "seed"),
+        *("target", "positive", "classes", "time", "censored", "patient", "site", "seed"),
         *("drop", "keep", "categorical", "numeric", "missing"),
     )
 
 
 @dataclass(kw_only=True)
 class ClusterOptions(RunOptions, DataOptions):
-    without = ("positive", "classes", "patient", "patient_pattern", "site", "encoder")
+    without = (
+        *("positive", "classes", "time", "censored"),
+        *("patient", "patient_pattern", "site", "encoder"),
+    )
 
     target: str | None = _column(OUTCOME, "A known outcome, to copy and not to use.")
     clusters: int = option(
@@ -172,7 +203,7 @@ class ClusterOptions(RunOptions, DataOptions):
 
 
 @dataclass(kw_only=True)
-class StudyOptions(RunOptions, DataOptions):
+class StudyOptions(RunOptions, HorizonOptions, DataOptions):
     prevalence: float | None = _share("The clinic's prevalence, if not the sample's.", "0.02")
     subgroup: Sequence[str] = _columns(
         VALIDATION, "Give results by this column. Default: sex, age and ethnicity."
@@ -204,7 +235,7 @@ class TrainOptions(StudyOptions):
     max_features: int | None = option(
         None,
         METHOD,
-        "Find a panel of at most this many columns.",
+        "Find a panel of so many columns at most.",
         "N",
         allowed=Between(1, whole=True),
     )
@@ -249,17 +280,37 @@ class TrainOptions(StudyOptions):
 
 @dataclass(kw_only=True)
 class DemoOptions(TrainOptions):
-    without = (*FileOptions.declared(), "target", "patient", "patient_pattern")
+    without = (
+        *FileOptions.declared(),
+        "target",
+        "patient",
+        "patient_pattern",
+        "time",
+        "censored",
+        "horizon",
+    )
 
 
 @dataclass(kw_only=True)
 class ReproduceOptions(TrainOptions):
     without = (
         *("method", "set", "max_features", "sensitivity", "cutoff", "miss_rate", "prevalence"),
-        *("site", "subgroup", "compare", "holdout", "no_validation"),
+        *("site", "subgroup", "compare", "holdout", "no_validation", "time", "censored", "horizon"),
     )
 
     data: Any = option(None, FILE, "Your own table or images, in place of the paper's.", "PATH")
+
+
+@dataclass(kw_only=True)
+class ServeOptions(Options):
+    port: int = option(
+        0, SERVER, "The port, or 0 for any free one.", "N", allowed=Between(0, 65535, whole=True)
+    )
+    folder: Path | None = option(
+        None, SERVER, "Where uploads and runs are kept. Default: TUMORLAB_HOME, if set.", "DIR"
+    )
+    encoder: str | None = option(None, SERVER, "A pretrained encoder's name or folder.", "NAME")
+    browser: bool = option(True, SERVER, "Open the page in your browser.", allowed=FLAG)
 
 
 def _fixed(entry: str) -> tuple[str, Any]:

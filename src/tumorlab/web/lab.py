@@ -14,7 +14,9 @@ from starlette.exceptions import HTTPException
 from tumorlab.errors import InputError
 from tumorlab.model.file import FILE_NAME, load, model_path
 from tumorlab.model.model import Model
-from tumorlab.web.fields import as_keywords
+from tumorlab.results import CohortResults, Results
+from tumorlab.web.faults import Refusal
+from tumorlab.web.fields import as_keywords, as_label
 from tumorlab.web.store import Options, Record, Store, read_json
 from tumorlab.web.tasks import TASKS
 from tumorlab.web.uploads import Receiver
@@ -36,7 +38,7 @@ class Job:
     record: Record
     stages: dict[str, tuple[int, int]] | None = None
     result: Any = None
-    error: str | None = None
+    error: Refusal | None = None
 
     @property
     def is_between_stages(self) -> bool:
@@ -48,9 +50,8 @@ class Lab:
         self.encoder = encoder
         self.store, self.workers, self.receiver = Store(folder), Workers(), Receiver()
         self._load = lru_cache(maxsize=4)(load)
-        self._preview = lru_cache(maxsize=4)(
-            lambda folder, source, text: preview(folder, source, **json.loads(text))
-        )
+        self._outcome = lru_cache(maxsize=256)(self._read_outcome)
+        self._preview = lru_cache(maxsize=4)(self._look)
         # An upload that has grown is looked at again.
         self._sources = lru_cache(maxsize=4)(lambda folder, n_files: find_sources(folder))
         self.served = self._keep_model(model_path(model)) if model else None
@@ -82,10 +83,17 @@ class Lab:
         sources = self.sources(upload)
         return next((s for s in sources if s.path == options.get("source")), sources[0])
 
-    def preview(self, upload: Record, options: Options) -> Preview:
+    def preview(self, upload: Record, options: Options) -> tuple[Preview, Refusal | None]:
         source, keywords = self._source(upload, options), as_keywords(options, "preview")
-        seen = self._preview(self.store.files(upload.id), source, json.dumps(keywords))
-        return replace(seen, question=seen.question and self.store.without_folders(seen.question))
+        return self._preview(upload.id, source, json.dumps(keywords))
+
+    def _look(self, upload: str, source: Source, keywords: str) -> tuple[Preview, Refusal | None]:
+        """The question comes apart, since a cached error would keep its frames' tables alive."""
+        seen = preview(self.store.files(upload), source, **json.loads(keywords))
+        if seen.question is None:
+            return seen, None
+        question = self.store.without_folders(Refusal.of(seen.question, as_label))
+        return replace(seen, question=None), question
 
     def reading(self, upload: str | None, model: Model | None) -> Options:
         """The keywords that say what may be read: this upload, and the user's own encoder."""
@@ -102,7 +110,7 @@ class Lab:
         source, store = self._source(upload, options), self.store
         frozen = self.model(model) if model else None
         if frozen and source.is_folder and not frozen.imaging:
-            raise InputError("This model takes a table of patients, with no images.")
+            raise InputError("This model takes a table of patients, with no images.", "model")
         keywords = self.reading(upload.id, frozen) | as_keywords(options, kind)
         if not (source.is_folder or model or keywords.get("image")):
             del keywords["encoder"]
@@ -120,10 +128,17 @@ class Lab:
         if running := self.workers.running.get(record.id):
             return Job(record, stages=running.stages)
         path = self.store.outcome_path(record.id)
-        outcome = read_json(path) if path.exists() else {"error": INTERRUPTED}
+        if not path.exists():
+            return Job(record, error=Refusal(INTERRUPTED))
+        return Job(record, None, *self._outcome(path, record.kind))
+
+    def _read_outcome(self, path: Path, kind: str) -> tuple[Any, Refusal | None]:
+        outcome = read_json(path)
         if "error" in outcome:
-            return Job(record, error=self.store.without_folders(outcome["error"]))
-        return Job(record, result=outcome["result"])
+            return None, self.store.without_folders(Refusal.from_json(outcome["error"]))
+        if kind == "score":
+            return outcome["result"], None
+        return (CohortResults if kind == "audit" else Results).from_dict(outcome["result"]), None
 
     def dependants(self, record: Record) -> list[Record]:
         return [other for other in self.store.records() if record.id in (other.upload, other.model)]
@@ -132,6 +147,7 @@ class Lab:
         """Stop and remove a job, and leave its upload for another try."""
         self.workers.cancel(record.id)
         self.store.remove(record.id)
+        self._outcome.cache_clear()
 
     def delete(self, record: Record) -> None:
         """Remove a record, whatever was made from it, and data that no other run has used."""
@@ -144,9 +160,6 @@ class Lab:
             upload = self.store.get(record.upload)
             if all(other.kind == "audit" for other in self.dependants(upload)):
                 self.delete(upload)
-
-    def close(self) -> None:
-        self.workers.close()
 
 
 async def _lab_of(request: Request) -> Lab:
