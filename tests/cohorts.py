@@ -8,7 +8,11 @@ from tumorlab.methods.catalogue import METHODS
 from tumorlab.options import DataOptions
 from tumorlab.workflows import cohorts, reading
 
-TABLE_METHODS = [name for name, method in METHODS.items() if "pixels" not in method.blocks]
+TABLE_METHODS = [
+    name
+    for name, method in METHODS.items()
+    if "pixels" not in method.blocks and "classes" in method.outcomes
+]
 
 
 def clinic(n=160, seed=0):

@@ -21,6 +21,7 @@ from tumorlab.scoring.compose import Chain, Concatenate
 from tumorlab.scoring.incidence import MIN_LOG_HAZARD, Incidence
 from tumorlab.scoring.linear import Affine
 from tumorlab.solvers.hazards import Periods, waves_at
+from tumorlab.statistics.concordance import harrell_c
 
 N_TIMES = 24
 N_PERIODS = 6
@@ -154,7 +155,7 @@ class SurvivalEstimator(BaseStep):
         """
         follow_up, risks = read_follow_up(y), self.predict(X)
         check_consistent_length(risks, follow_up.time)
-        raise NotImplementedError
+        return harrell_c(risks, follow_up)
 
     def _within_follow_up(self, times: ArrayLike) -> Floats:
         asked = np.asarray(times, float).ravel()

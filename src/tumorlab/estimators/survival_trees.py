@@ -23,6 +23,8 @@ from tumorlab.solvers.sampling import random_stream
 
 # A leaf holds a dozen numbers, so there are fewer than in a classifier's tree.
 MAX_LEAVES = 500
+# This share of an average row's events is added to both sides of a ratio, so that none is zero.
+FLOOR = 0.02
 
 
 @with_parameters
@@ -98,9 +100,6 @@ class SurvivalForest(HazardModel):
         shares = np.array([np.interp(cause.middles(times), middles, k) for k in np.eye(len(ends))])
         ratios = Affine(np.vstack([shares, -shares]), log_hazards(cause.hazards(times)))
         return [Chain((trees, ratios))] * len(path)
-
-
-FLOOR = 0.02
 
 
 @kernel

@@ -1,5 +1,5 @@
 """The named methods, and the procedure that tunes, calibrates and fits any of them."""
 
-from tumorlab.methods.classifier import MethodClassifier
+from tumorlab.methods.named import MethodClassifier, MethodSurvival
 
-__all__ = ["MethodClassifier"]
+__all__ = ["MethodClassifier", "MethodSurvival"]

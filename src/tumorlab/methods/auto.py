@@ -1,8 +1,5 @@
 """The default method: a blend of well-regularised models that err in different ways."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 from tumorlab.estimators import (
     ElasticNetClassifier,
     GradientBoosting,
@@ -11,25 +8,13 @@ from tumorlab.estimators import (
     RandomForest,
     Relevance,
     RidgeClassifier,
-    Screen,
     Splines,
-    TreePreparer,
-    Unskewer,
 )
-from tumorlab.estimators.blocks import Balance, Blocks
-from tumorlab.estimators.subsampling import RowSubsampler
-from tumorlab.methods.classifiers import LARGE, PREPARE
-from tumorlab.methods.declaration import PLAIN_BLOCKS, DataShape, Method, SearchSpace, Step, step
+from tumorlab.methods import survival
+from tumorlab.methods.classifiers import LARGE
+from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, step
+from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, Preparation, image_members
 from tumorlab.resampling.combining import blend, blend_sources
-
-# Past this many columns, only the linear members see them all.
-WIDE = 200
-# Smooth models have learnt what they can from this many rows; trees go on learning.
-ENOUGH_ROWS = 30_000
-# With fewer images, a search of the penalty adds more noise than it removes.
-ENOUGH_ROWS_TO_SEARCH = 1000
-MAX_TREE_CELLS = 40_000_000
-MAX_LINEAR_CELLS = 20_000_000
 
 # On a long table these cost the most, and add nothing to boosting.
 FOR_SHORT = ("extra trees", "plain extra trees", "kernel", "ridge")
@@ -40,20 +25,8 @@ SPARSE = step(ElasticNetClassifier, penalty=[2.0, 1.2, 0.7, 0.4, 0.22, 0.12, 0.0
 
 
 def _members(shape: DataShape) -> dict[str, SearchSpace]:
-    def thinned(n_rows: int) -> SearchSpace:
-        return (step(RowSubsampler, n_rows=n_rows),) if shape.n_rows > n_rows else ()
-
-    is_wide = shape.n_columns > WIDE
-    n_linear = min(ENOUGH_ROWS, max(2000, MAX_LINEAR_CELLS // shape.n_columns))
-    linear = (*thinned(n_linear), PREPARE)
-    long = thinned(max(ENOUGH_ROWS, MAX_TREE_CELLS // shape.n_columns))
-    plain = (*long, PREPARE, step(Screen, n_screened=WIDE)) if is_wide else (*long, PREPARE)
-    smooth = (*plain, *thinned(ENOUGH_ROWS), step(Unskewer))
-    for_trees = (
-        (*long, step(TreePreparer))
-        if shape.marks_missing and not is_wide
-        else (*plain, step(Unskewer))
-    )
+    ready = Preparation.of(shape)
+    linear, plain, smooth, for_trees = ready.linear, ready.plain, ready.smooth, ready.for_trees
     members = {
         "sparse linear": (*linear, SPARSE),
         "additive splines": (*smooth, step(Relevance), step(Splines), RIDGE),
@@ -114,30 +87,12 @@ def _boosting(shape: DataShape, max_depth: int, **fixed: float) -> Step:
 
 
 def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
-    """Few patients and thousands of features call for ridge models, with little to choose."""
-    is_searched = shape.n_rows > ENOUGH_ROWS_TO_SEARCH or shape.effort.name == "thorough"
+    def for_columns(table: DataShape) -> dict[str, SearchSpace]:
+        return {name: _members(table)[name] for name in ("sparse linear", "extra trees")}
 
-    def ridge(blocks: Iterable[str], penalty: float) -> SearchSpace:
-        penalties = [penalty * factor for factor in ((0.1, 0.3, 1, 3) if is_searched else (1,))]
-        chosen = step(Blocks, blocks=tuple(blocks))
-        return chosen, PREPARE, step(Balance), step(RidgeClassifier, penalty=penalties)
-
-    hand_made = [block for block in shape.blocks if block not in ("", "encoder")]
-    members = {"all features": ridge(shape.blocks, 0.3)}
-    if "encoder" in shape.blocks:
-        members["encoder"] = ridge(["encoder"], 1.0)
-    if 0 < len(hand_made) < len(shape.blocks):
-        members["hand-made features"] = ridge(hand_made, 0.3)
-    if "" in shape.blocks:
-        own = _members(
-            replace(shape, n_rows=min(shape.n_rows, ENOUGH_ROWS), n_columns=shape.blocks[""])
-        )
-        for name in ("sparse linear", "extra trees"):
-            members[f"columns, {name}"] = (step(Blocks), *own[name])
-    return members
+    return image_members(shape, lambda each: step(RidgeClassifier, penalty=each), for_columns)
 
 
-BLOCKS = (*PLAIN_BLOCKS, "encoder")
 FOR_IMAGES = Method(
     "auto", "A blend of ridge models on image features", _image_members, blend_sources, BLOCKS
 )
@@ -149,5 +104,6 @@ METHODS = (
         blend,
         BLOCKS,
         FOR_IMAGES,
+        for_others=(survival.AUTO,),
     ),
 )

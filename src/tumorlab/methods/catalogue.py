@@ -1,14 +1,14 @@
 """Every method that has a name. To add one, declare it in a module's METHODS."""
 
 from tumorlab.errors import InputError, Option, near_match
-from tumorlab.methods import auto, classifiers, images, papers
+from tumorlab.methods import auto, classifiers, images, papers, survival
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.foreign import foreign_method
 from tumorlab.options import TrainOptions
 
 METHODS = {
     method.name: method
-    for module in (auto, classifiers, papers, images)
+    for module in (auto, classifiers, papers, images, survival)
     for method in module.METHODS
 }
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.estimators.base import Classifier
 from tumorlab.estimators.panel import PanelSelector
 from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
@@ -12,7 +11,8 @@ from tumorlab.methods.settings import FitSettings
 from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import rows_to_hold_out
-from tumorlab.resampling.splits import assign_folds, class_counts_by_group
+from tumorlab.resampling.splits import assign_folds
+from tumorlab.resampling.targets import null_scores
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.cluster import distributed_map
 
@@ -76,19 +76,16 @@ def score_inner_folds(
     by_fold += distributed_map(score_fold, range(len(by_fold), len(held)))
     scores = {p: np.concatenate([fold[p].held_out for fold in by_fold]) for p in by_fold[0]}
     rows = np.concatenate(held)
-    shifts = _to_whole_sample(dataset, folds)[folds[rows]]
-    for pipeline, own in scores.items():
-        if (last := pipeline[-1].estimator).fits_likelihood and issubclass(last, Classifier):
-            scores[pipeline] = own + shifts
+    shifts = _to_whole_sample(dataset.truth, folds)[folds[rows]]
+    scores |= {p: own + shifts for p, own in scores.items() if p[-1].estimator.fits_likelihood}
     return HeldOut(scores, dataset.truth.rows(rows), starts)
 
 
-def _to_whole_sample(dataset: Dataset, folds: Ints) -> Floats:
-    """By Bayes' rule, from each fold's training class shares to the whole sample's.
+def _to_whole_sample(truth: Dataset, folds: Ints) -> Floats:
+    """By Bayes' rule, from each fold's training class shares, or risks, to the whole sample's.
 
     A fold that holds out more cases learns from fewer, and so scores them all lower. Where the
     signal is weak that outweighs it, and calibration would misplace every risk about the cut-off.
     """
-    whole = dataset.class_counts()
-    training = whole - class_counts_by_group(dataset.y, folds)
-    return np.log(whole / whole.sum()) - np.log(training / training.sum(axis=1, keepdims=True))
+    by_fold = [null_scores(truth.rows(folds != fold)) for fold in range(folds.max() + 1)]
+    return null_scores(truth) - np.array(by_fold)

@@ -15,6 +15,8 @@ from tumorlab.resampling.follow_up import EVENT, FollowUp
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.incidence import IncidenceBlend
 
+# The members set the level from their own likelihoods, and the blend barely moves it.
+LEVEL_SPREAD = 0.1
 # Hundreds of candidates are judged against one truth.
 _states: WeakKeyDictionary[Dataset, tuple[Floats, Floats]] = WeakKeyDictionary()
 
@@ -54,10 +56,7 @@ def calibrate_incidence(scores: list[Floats], truth: Dataset) -> Combination:
 
 def blend_incidence(scores: list[Floats], truth: Dataset) -> Combination:
     """Weights that start equal, and move only as far as the events justify."""
-    return _blend(scores, truth, share_spread=0.1, slope_spread=0.12)
-
-
-LEVEL_SPREAD = 0.1
+    return _blend(scores, truth, share_spread=0.2, slope_spread=0.12)
 
 
 def _blend(

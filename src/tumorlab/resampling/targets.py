@@ -1,10 +1,20 @@
-"""The outcome as plain numbers, for the steps that only ask which columns bear on it."""
+"""The outcome as plain numbers, for the steps that serve classes and a time to event alike."""
 
 import numpy as np
 
+from tumorlab.resampling.censoring import aalen_johansen
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.follow_up import FollowUp
 from tumorlab.resampling.periods import causes_of
 from tumorlab.runtime.arrays import Floats
+
+
+def null_scores(dataset: Dataset) -> Floats:
+    """Those of a model with no predictors: log class shares, or the log odds by each time."""
+    if dataset.times:
+        cases = len(dataset) * aalen_johansen(FollowUp.of(dataset.y_extra), dataset.times)
+        return np.log((cases + 0.5) / (len(dataset) - cases + 0.5))
+    return np.log(dataset.class_counts() / len(dataset))
 
 
 def residuals_of(dataset: Dataset) -> Floats:
