@@ -17,8 +17,9 @@ import tumorlab
 from tumorlab import estimators
 from tumorlab.methods import MethodClassifier
 
-# One takes only square pictures, and the other takes estimators. Each has tests of its own.
-PLAIN = [name for name in estimators.__all__ if name not in ("ImageNetwork", "DempsterShafer")]
+# These take square pictures, estimators, or a structured y. Each has tests of its own.
+APART = ("ImageNetwork", "DempsterShafer", "Cox", "SurvivalBoosting", "SurvivalForest")
+PLAIN = [name for name in estimators.__all__ if name not in APART]
 ESTIMATORS = [getattr(estimators, name)() for name in PLAIN]
 NAMED = [MethodClassifier(name, effort="quick") for name in ("auto", "spdtrs-pnn")]
 

@@ -27,7 +27,7 @@ def marginal_chi_squares(dataset: Dataset) -> Floats:
 
 @with_parameters
 class Screen(Selector):
-    """Keep the columns whose class means lie furthest apart.
+    """Keep the columns whose class means lie furthest apart, or that go most with a hazard.
 
     Parameters
     ----------

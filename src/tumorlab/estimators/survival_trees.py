@@ -22,7 +22,8 @@ from tumorlab.solvers.hazards import waves_at
 from tumorlab.solvers.sampling import random_stream
 
 # A leaf holds a dozen numbers, so there are fewer than in a classifier's tree.
-MAX_LEAVES = 500
+MAX_LEAVES = 300
+MAX_ROWS_PER_TREE = 10_000
 # This share of an average row's events is added to both sides of a ratio, so that none is zero.
 FLOOR = 0.02
 
@@ -31,22 +32,23 @@ FLOOR = 0.02
 class SurvivalForest(HazardModel):
     """A random survival forest that keeps no patient's time.
 
-    A split maximises a log-rank score, together with the scores for a difference that changes with
-    time. A leaf holds its observed and expected events in six periods. A row's hazard is the
-    Nelson-Aalen one, times the ratio of those over all its leaves.
+    Each tree is grown on half of the rows, or 10,000. A split maximises a log-rank score, together
+    with the scores for a difference that changes with time. A leaf then holds the observed and
+    expected events of all its rows, in six periods. A row's hazard is the Nelson-Aalen one, times
+    the ratio of those over its leaves.
 
     Parameters
     ----------
     n_trees : int, default=200
         The number of trees.
-    min_leaf : int, default=15
-        The fewest rows in a leaf. On large tables it is raised, to bound the model's size.
+    min_leaf : int, default=12
+        A leaf has at least half this many of its tree's rows, and so about this many of all. On
+        large tables it is raised, to bound the model's size.
     column_share : float, default=0.3
         The share of the columns that each split tries; on wide tables, at most four times their
         square root.
-    n_cuts : int, default=0
-        With 0, each tree has a bootstrap sample and tries every cut. Otherwise it has all rows and
-        tries this many random cuts in a column.
+    n_cuts : int, default=4
+        Random cuts tried in a column; 0 tries every cut.
     drift : float, default=1.0
         The weight of differences that change with time. With 0, splits are log-rank alone.
     random_state : int, RandomState or None, default=0
@@ -70,18 +72,18 @@ class SurvivalForest(HazardModel):
     path_parameters = ()
 
     n_trees: int = parameter(COUNT, default=200)
-    min_leaf: int = parameter(COUNT, default=15)
+    min_leaf: int = parameter(COUNT, default=12)
     column_share: float = parameter(SHARE, default=0.3)
-    n_cuts: int = parameter(Between(0, 256, whole=True), default=0)
+    n_cuts: int = parameter(Between(0, 256, whole=True), default=4)
     drift: float = parameter(Between(0, 10), default=1.0)
     random_state: Seed = 0
 
     @override
     def _fit_cause(self, path: Sequence[Self], dataset: Dataset, cause: Cause) -> list[Chain]:
-        n_rows = min(len(dataset), forest.MAX_ROWS_PER_TREE)
+        n_rows = min(-(-len(dataset) // 2), MAX_ROWS_PER_TREE)
         n_columns = forest.columns_per_split(dataset.X.shape[1], self.column_share)
-        min_leaf = max(int(self.min_leaf), n_rows // MAX_LEAVES)
-        params = TreeParams(n_rows, 40, min_leaf, n_columns, int(self.n_cuts), 1.0)
+        min_leaf = max(-(-int(self.min_leaf) // 2), n_rows // MAX_LEAVES)
+        params = TreeParams(n_rows, 40, min_leaf, n_columns, int(self.n_cuts), ridge=1.0)
         ends, times = cause.even_ends(N_PERIODS), np.array(dataset.times)
         observed, expected, middles = (
             cause.observed(ends),
@@ -89,9 +91,8 @@ class SurvivalForest(HazardModel):
             cause.middles(ends),
         )
         targets = waves_at(middles, self.drift).T @ (observed - expected)
-        bootstrap = self.n_cuts == 0 or n_rows < len(dataset)
         table, _ = forest.grow_forest(
-            dataset, self.n_trees, bootstrap, params, self._seed(), (targets, cause.expected)
+            dataset, self.n_trees, False, params, self._seed(), (targets, cause.expected)
         )
         nodes, leaves = table[:4], table[4]
         counts = np.hstack([observed.T, expected.T]).copy()

@@ -45,7 +45,7 @@ def _cox(shape: DataShape) -> SearchSpace:
 
 
 def _forest(shape: DataShape) -> SearchSpace:
-    n_trees, min_leaf = shape.by_effort(100, 200, 500), shape.by_effort([15], [15], [8, 15, 40])
+    n_trees, min_leaf = shape.by_effort(100, 200, 500), shape.by_effort([12], [12], [6, 12, 30])
     return PREPARE, step(SurvivalForest, n_trees=n_trees, min_leaf=min_leaf)
 
 
@@ -65,7 +65,7 @@ def _boosting_alone(shape: DataShape) -> SearchSpace:
 
 
 def _members(shape: DataShape) -> dict[str, SearchSpace]:
-    ready, n_trees = Preparation.of(shape), shape.by_effort(30, 60, 200)
+    ready, n_trees = Preparation.of(shape), shape.by_effort(50, 100, 300)
     variances = _variances(shape.n_columns)
     if shape.n_columns > max(WIDE, shape.n_rows):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
@@ -75,7 +75,7 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
             "sparse linear": (*ready.linear, SPARSE),
             "forest": (
                 *ready.for_trees,
-                step(SurvivalForest, n_trees=n_trees, n_cuts=2, column_share=0.5, min_leaf=12),
+                step(SurvivalForest, n_trees=n_trees, n_cuts=2, column_share=0.5),
             ),
         }
     bent = step(RidgeHazards, C=_variances(min(shape.n_columns, WIDE)), drift=DRIFT)
@@ -104,7 +104,8 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
 
 def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
     def ridge(penalties: list[float]) -> Step:
-        return step(Cox, penalty=[round(2 * each, 3) for each in reversed(penalties)])
+        # The blocks' variances sum to 1, so a penalty is one over the log hazard ratio's variance.
+        return step(Cox, penalty=penalties[::-1])
 
     def for_columns(table: DataShape) -> dict[str, SearchSpace]:
         return {name: _members(table)[name] for name in ("ridge", "forest")}
