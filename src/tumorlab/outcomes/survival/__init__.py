@@ -125,7 +125,7 @@ class TimeToEvent(Outcome, kind="time to event"):
         if not is_converted:
             self._refuse_other_unit(follow_up, clock, table.source)
         for horizon in outcome.horizons:
-            check_support(horizon, follow_up, f"in {table.source}", 1)
+            check_support(horizon, follow_up, f" in {table.source}", 1)
         return targets
 
     def _targets(self, labels: Labels, times: Floats) -> Targets:
@@ -198,9 +198,9 @@ class TimeToEvent(Outcome, kind="time to event"):
             )
         asked = self._asked(options) or (default_horizon(follow_ups, self.clock.unit),)
         for horizon in asked:
-            check_support(horizon, own, "among those to fit on" if others else "here", MIN_EVENTS)
+            check_support(horizon, own, " outside the holdout" * bool(others), MIN_EVENTS)
             for other in others:
-                check_support(horizon, other, "in the holdout", 0)
+                check_support(horizon, other, " in the holdout", 0)
         times = grid_for(own, asked)
         return replace(self, times=times, horizons=asked, is_horizon_default=not options.horizon)
 
@@ -259,14 +259,19 @@ class TimeToEvent(Outcome, kind="time to event"):
         cuts = np.quantile(rule.probabilities(scores)[:, rule.group_time], [1 / 3, 2 / 3])
         return None, replace(rule, group_cuts=tuple(float(f"{cut:.3g}") for cut in cuts))
 
+    @property
+    @override
+    def risk_columns(self) -> list[str]:
+        return [f"risk_{each.name}" for each in self.horizons]
+
     @override
     def output_columns(
         self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
     ) -> dict[str, Any]:
         groups = pa.array([*RISK_GROUPS, "refer"]).take(decided % (len(RISK_GROUPS) + 1))
         return {
-            f"risk_{each.name}": risks_at(each.time, self.times, probabilities).round(12)
-            for each in self.horizons
+            name: risks_at(each.time, self.times, probabilities).round(12)
+            for name, each in zip(self.risk_columns, self.horizons, strict=True)
         } | {"risk_group": groups.to_numpy(zero_copy_only=False) if typed else groups}
 
     @override
