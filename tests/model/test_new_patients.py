@@ -53,7 +53,7 @@ def test_a_cell_is_read_alike_whatever_is_beside_it(model):
 
 def test_what_only_another_row_would_settle_is_asked(model):
     rows = [PATIENT | {"level": 20, "marker": cell} for cell in ("12,500", "20,5")]
-    with pytest.raises(InputError, match=r"'marker', row 1.*`decimal`"):
+    with pytest.raises(InputError, match=r"'marker', row 1.*`decimal="):
         read(model, "marker", rows)
     assert read(model, "marker", rows, decimal=",") == [12.5, 20.5]
 
