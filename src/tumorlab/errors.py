@@ -107,7 +107,8 @@ def _worded(parts: Iterable[str | Option], spell: Spelling) -> str:
             part = spell(part)
             part = part[0].upper() + part[1:] if not text or text.endswith(". ") else part
         text += part
-    return text
+    # A source with no name, such as "the data frame", may start a message.
+    return f"T{text[1:]}" if text.startswith("the ") else text
 
 
 class InputError(ValueError):

@@ -74,7 +74,7 @@ def test_a_missing_column_gets_the_message_of_the_library(server, clinic_run):
         clinic_run.predict(pd.DataFrame([row]))
     answer = server.client.post("/api/predict", json={"rows": [row]})
     assert answer.status_code == 422
-    assert answer.json()["detail"] == str(library.value).replace("The data frame", "The request")
+    assert answer.json()["detail"] == str(library.value).replace("he data frame", "he request")
 
 
 def test_a_refusal_is_data_too(server):

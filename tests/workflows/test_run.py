@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -81,7 +83,7 @@ def test_estimators_run_on_the_same_folds(clinic_run, tmp_path):
     assert list(methods) == [
         "logistic",
         "LogisticRegression",
-        "LogisticRegression (3)",
+        "LogisticRegression (2)",
         "LinearSVC",
     ]
     assert run.predictions.equals(clinic_run.predictions)
@@ -121,3 +123,59 @@ def test_an_estimator_cannot_memorise_a_patient():
 def test_what_is_no_classifier_is_refused(method):
     with pytest.raises(tumorlab.InputError, match="scikit-learn classifier"):
         tumorlab.train(clinic(), target="diagnosis", method=method)
+
+
+def test_estimators_can_be_named_and_can_search_by_patient():
+    search = GridSearchCV(LinearSVC(), {"tol": [1e-3, 1e-4]}, cv=GroupKFold(3))
+    run = tumorlab.train(clinic(), **QUICK | {"method": {"ours": "logistic", "mine": search}})
+    assert run.tables["methods"].Method.tolist() == ["logistic", "mine"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"method": ["logistic", MultinomialNB()]}, "MultinomialNB could not be fitted"),
+        ({"method": LogisticRegression(class_weight={0: 1, 1: 3})}, "class_weight by label"),
+        ({"patient": clinic().patient_id}, "not this Series"),
+        ({"holdout": clinic().age > 70}, "not this Series"),
+        ({"drop": {"age": True}}, "not this dict"),
+        ({"encoder": False}, "not this bool"),
+        ({"out": 3}, "takes a path"),
+        ({"progress": True}, "takes a function"),
+        ({"groups": "patient_id"}, "Did you mean `patient`"),
+        ({"target": "size"}, "of the data frame"),
+    ],
+)
+def test_a_newcomers_mistake_is_named(options, words):
+    with pytest.raises(tumorlab.InputError, match=words):
+        tumorlab.train(clinic(), **QUICK | options)
+
+
+def test_arguments_in_the_wrong_place_are_named(clinic_run):
+    with pytest.raises(tumorlab.InputError, match="only 'data' by position"):
+        tumorlab.train(clinic(), "diagnosis")
+    with pytest.raises(tumorlab.InputError, match="model comes first"):
+        tumorlab.predict(clinic(), clinic_run)
+    assert tumorlab.predict(clinic_run, clinic()).equals(clinic_run.predict(clinic()))
+
+
+def test_missing_codes_as_a_mapping():
+    frame = clinic()
+    run = tumorlab.train(frame, **QUICK, missing={"age": [60, 61]})
+    assert run.results["baseline"]["missing"]["age"] == frame.age.isin([60, 61]).sum() > 0
+
+
+def test_a_model_replaces_only_a_model(clinic_run, tmp_path):
+    (tmp_path / "data.csv").write_text("mine")
+    with pytest.raises(tumorlab.InputError, match="is no model"):
+        clinic_run.model.save(tmp_path / "data.csv")
+    assert (tmp_path / "data.csv").read_text() == "mine"
+    for _ in range(2):
+        clinic_run.model.save(tmp_path / "m.tumorlab")
+
+
+def test_clusters_and_the_holdout_keep_the_frames_index():
+    frame = clinic(300).assign(wave=[1, 1, 2] * 100).set_index("patient_id")
+    assert tumorlab.cluster(frame[50:110], target="diagnosis").index.equals(frame.index[50:110])
+    run = tumorlab.train(frame, **QUICK, holdout="wave=2")
+    assert run.holdout_predictions.index.equals(frame.index[frame.wave == 2])

@@ -37,7 +37,7 @@ def column_notes(
         if columns := tuple(names[j] for j in np.flatnonzero(found)):
             yield Finding(kind, columns, "reported", t"{before} {listing(columns)}{after}")
 
-    drop = Option("drop")
+    drop, zero = Option("drop"), f"{names[has_zeros.argmax()]}=0"
     yield from note(
         "strong_marker",
         strength >= STRONG_AUROC,
@@ -64,7 +64,7 @@ def column_notes(
         "possible_missing_code",
         has_zeros,
         "Zeros stand apart from the other values in",
-        t". They are read as numbers. If they mean missing, use {Option('missing', 'COLUMN=0')}.",
+        t". They are read as numbers. If they mean missing, use {Option('missing', zero)}.",
     )
     yield from note(
         "extreme_value",

@@ -90,3 +90,9 @@ def _as_inert_text(text: pa.Array) -> pa.Array:
     if not is_formula.any():
         return text
     return pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def with_index(table: pa.Table, source: Any) -> Any:
+    """A data frame, with the index of the `source` if that is one."""
+    frame = table.to_pandas()
+    return frame.set_axis(source.index) if hasattr(source, "iloc") else frame

@@ -21,16 +21,26 @@ def foreign_method(estimator: Any, name: str) -> Method:
     if not (is_estimator and is_classifier(estimator) and has_scores):
         raise InputError(
             t"{Option('method')} takes a method's name, or a scikit-learn classifier that gives "
-            t"scores, such as LogisticRegression(), and not {estimator!r}."
+            t"scores by predict_proba or decision_function. {estimator!r} is neither."
+            t"{' Make an instance of it, with ().' * isinstance(estimator, type)}"
+        )
+    if any(
+        k.endswith("class_weight") and isinstance(v, dict)
+        for k, v in estimator.get_params().items()
+    ):
+        raise InputError(
+            f"{name} is given the classes as 0, 1 and so on, so a class_weight by label could go "
+            "to the wrong one. Use class_weight='balanced', or none: its risks are calibrated."
         )
     summary = f"A scikit-learn estimator, {' '.join(repr(estimator).split())}"
-    space = PREPARE, step(Foreign, estimator=estimator)
+    space = PREPARE, step(Foreign, estimator=estimator, name=name)
     return Method(name, summary, lambda shape: {name: space}, is_storable=False)
 
 
 @with_parameters
 class Foreign(BaseStep):
     estimator: Any = None
+    name: str = ""
     random_state: Seed = 0
 
     @override
@@ -40,7 +50,18 @@ class Foreign(BaseStep):
             k for k, v in own.get_params().items() if k.endswith("random_state") and v is None
         ]
         own.set_params(**dict.fromkeys(unseeded, self.random_state))
-        return FittedForeign(own.fit(dataset.X, dataset.y))
+        # A search with a splitter such as GroupKFold keeps patients whole.
+        is_grouped = "Group" in type(getattr(own, "cv", None)).__name__
+        try:
+            own.fit(dataset.X, dataset.y, **{"groups": dataset.groups} if is_grouped else {})
+        except ValueError as error:
+            raise InputError(
+                f"{self.name} could not be fitted. It is given an array of standardised numbers, "
+                f"with no column names, and said: {error}"
+            ) from error
+        if np.isnan((fitted := FittedForeign(own))(dataset.X[:100])).any():
+            raise InputError(f"{self.name} gives scores that are not numbers.")
+        return fitted
 
 
 @dataclass(frozen=True, eq=False)

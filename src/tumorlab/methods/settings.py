@@ -87,7 +87,7 @@ class FitSettings:
         ]
         known = sorted(
             {n for step in steps for n in step.estimator.parameter_names()}
-            - {"random_state", "blocks", "estimator"}
+            - {"random_state", "blocks", "estimator", "name"}
         )
         for name in self.fixed:
             if name not in known:

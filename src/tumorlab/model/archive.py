@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 from functools import cache
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -41,6 +42,10 @@ def write_archive(file: IO[bytes], value: Any, heading: dict[str, Any]) -> None:
             buffer = io.BytesIO()
             np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
             add(name, buffer.getvalue())
+
+
+def is_archive(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, MANIFEST).exists()
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:

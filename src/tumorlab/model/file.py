@@ -3,9 +3,10 @@
 import zipfile
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from tumorlab.errors import InputError
-from tumorlab.io.read import existing_file
+from tumorlab.io.read import existing_file, is_path
 from tumorlab.model.archive import FORMAT_VERSION, read_manifest, read_value
 from tumorlab.model.model import Model
 from tumorlab.scoring.base import require
@@ -14,7 +15,15 @@ FILE_NAME = "model.tumorlab"
 
 
 def model_path(path: str | PathLike[str]) -> Path:
+    if not is_path(path):
+        raise InputError(f"The model comes first, and a {type(path).__name__} is none.", "model")
     return existing_file(Path(path) / FILE_NAME if Path(path).is_dir() else path)
+
+
+def model_and_file(source: Any) -> tuple[Model, Path | None]:
+    """From a model, its run or its file."""
+    model = getattr(source, "model", source)
+    return (model, None) if isinstance(model, Model) else (load(source), model_path(source))
 
 
 def load(path: str | PathLike[str]) -> Model:

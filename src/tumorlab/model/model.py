@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
+from tumorlab.errors import InputError
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
-from tumorlab.model.archive import FORMAT_VERSION, write_archive
+from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
@@ -172,8 +173,10 @@ class Model:
         Parameters
         ----------
         path : path
-            The file to write.
+            The file to write. It replaces another model, and nothing else.
         """
+        if Path(path).exists() and not is_archive(Path(path)):
+            raise InputError(f"{path} exists, and is no model. Choose another name.", "output")
         with atomic_write(Path(path)) as scratch, scratch.open("wb") as file:
             write_archive(file, self, {"format_version": FORMAT_VERSION})
 

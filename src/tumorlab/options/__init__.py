@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, override
 
-from tumorlab.errors import InputError, Option, format_value
+from tumorlab.errors import InputError, Option
 from tumorlab.options.allowed import Between, OneOf
 from tumorlab.options.declaration import (
     COLUMNS,
@@ -69,6 +69,12 @@ class RunOptions(Options):
     progress: Callable[[str, int, int], None] = option(
         silent, None, "Called with the name of a stage, its steps done and its steps in all."
     )
+
+    @override
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.progress):
+            raise InputError(t"{Option('progress')} takes a function, not {self.progress!r}.")
 
     @property
     def out_path(self) -> Path | None:
@@ -131,7 +137,7 @@ class DataOptions(FileOptions):
     categorical: Sequence[str] = _columns(COLUMNS, "Read this column as categories.")
     numeric: Sequence[str] = _columns(COLUMNS, "Read this column as numbers.")
     missing: Sequence[str] = _columns(
-        COLUMNS, "A value that means missing: CODE or COL=CODE.", "CODE"
+        COLUMNS, "A value that means missing: CODE, or COL=CODE for one column.", "COL=CODE"
     )
     patient_pattern: str | None = option(
         None, IMAGES, "The part of a file's path that names the patient.", "REGEX"
@@ -204,7 +210,11 @@ class TrainOptions(StudyOptions):
         "repeated",
     )
     set: Any = option(
-        (), METHOD, "Fix a parameter, so that it is not searched.", "KEY=VALUE", "repeated"
+        (),
+        METHOD,
+        "Fix a parameter, so that it is not searched: KEY=VALUE.",
+        "KEY=VALUE",
+        "repeated",
     )
     max_features: int | None = option(
         None,
@@ -227,19 +237,15 @@ class TrainOptions(StudyOptions):
     miss_rate: float | None = _share(
         "Refer cases so that fewer than this are missed. Default: 0.05.", "0.05", Between(1e-6, 0.5)
     )
-    holdout: Any = _columns(VALIDATION, "Rows to test on, and never fit on.", "COL=VALUE")
+    holdout: Any = _columns(
+        VALIDATION, "Rows to test on, and never fit on: COL=VALUE.", "COL=VALUE"
+    )
     no_validation: bool = option(False, VALIDATION, "Only fit the model.", allowed=FLAG)
 
     @override
     def __post_init__(self) -> None:
         if isinstance(self.method, str):
             self.method = as_list(self.method, split=True)
-        if isinstance(self.holdout, Mapping):
-            self.holdout = [
-                f"{c}={format_value(v)}"
-                for c, given in self.holdout.items()
-                for v in as_list(given)
-            ]
         super().__post_init__()
         self.set = dict(self.set if isinstance(self.set, Mapping) else map(_fixed, self.set))
         needing = "subgroup" if self.subgroup else "compare" if self.compare else None

@@ -21,7 +21,7 @@ class Between:
     def __str__(self) -> str:
         if self.low > 0 and self.high < 1:
             return f"a proportion between 0 and {round(self.high, 2):g}"
-        end = "up" if self.high == math.inf else f"to {self.high:g}"
+        end = "up" if self.high == math.inf else f"to {self.high:,.10g}"
         return f"a {'whole ' if self.whole else ''}number from {self.low:g} {end}"
 
 

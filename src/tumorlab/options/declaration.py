@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache, wraps
 from inspect import Parameter, cleandoc, formatannotation, signature
+from numbers import Real
+from os import PathLike
+from pathlib import Path
 from textwrap import fill
 from typing import Any, ClassVar, Concatenate, Literal, Self, overload
 
-from tumorlab.errors import InputError, Option, listing, nearest
+from tumorlab.errors import InputError, Option, format_value, listing, nearest
 from tumorlab.options.allowed import Allowed, OneOf
 
 OUTCOME, COLUMNS, FILE, IMAGES = "The outcome", "The columns", "The file", "Images"
@@ -15,6 +18,8 @@ METHOD, DECISIONS, VALIDATION, RUN = "The method", "Decisions", "Validation", "T
 SCORES, SERVER = "The scores", "The server"
 # In the order that help shows them.
 GROUPS = (OUTCOME, SCORES, COLUMNS, FILE, IMAGES, METHOD, DECISIONS, VALIDATION, RUN, SERVER, None)
+# What scikit-learn calls some of our options.
+SYNONYMS = {"y": "target", "groups": "patient", "pos_label": "positive", "random_state": "seed"}
 
 
 def as_list(value: Any, *, split: bool = False) -> tuple[Any, ...]:
@@ -42,10 +47,20 @@ class Declaration:
             choices = self.allowed.choices if isinstance(self.allowed, OneOf) else ()
             named = Option(name, choices=tuple(map(str, choices)))
             raise InputError(t"{named} must be {self.allowed}, not {value!r}.", values=[value])
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and self.many and not self.convert:
             return value
-        convert, split = self.convert or (lambda each: each), self.many == "commas"
-        return tuple(map(convert, as_list(value, split=split))) if self.many else convert(value)
+        if isinstance(value, Mapping) and "=" in (self.metavar or ""):
+            value = [f"{key}={format_value(x)}" for key in value for x in as_list(value[key])]
+        values = as_list(value, split=self.many == "commas") if self.many else (value,)
+        if self.convert:
+            wanted = (str, PathLike) if self.convert is Path else (str, PathLike, Real)
+            if isinstance(value, Mapping) or any(
+                isinstance(x, bool) or not isinstance(x, wanted) for x in values
+            ):
+                what = "a path" if self.convert is Path else f"a name or a value ({self.metavar})"
+                raise InputError(t"{Option(name)} takes {what}, not this {type(value).__name__}.")
+            values = tuple(map(self.convert, values))
+        return values if self.many else values[0]
 
 
 def option(default: Any, *declaration: Any, **more: Any) -> Any:
@@ -83,7 +98,7 @@ class Options:
         known = {*cls.declared(), *(f.name for f in fields(cls) if not f.metadata)}
         for name in sorted(keywords.keys() - known):
             remedy = t"Its options are {listing(cls.declared(), 50)}."
-            if close := nearest(name, cls.declared()):
+            if close := nearest(SYNONYMS.get(name, name), cls.declared()):
                 remedy = t"Did you mean {Option(close)}?"
             message = t"{job} has no option {name!r}. {remedy}"
             raise InputError(message, "unknown_option", values=[name])
@@ -112,6 +127,12 @@ class takes[**Keywords, Chosen]:
 
         @wraps(job)
         def call(*arguments: Any, **keywords: Any) -> Any:
+            if len(arguments) > len(own):
+                raise InputError(
+                    f"{job.__name__} takes only "
+                    f"{listing(p.name for p in own if p.name != 'self')} by position. Give each "
+                    "option by its name, and columns by theirs."
+                )
             named = {p.name: keywords.pop(p.name) for p in own if p.name in keywords}
             return job(*arguments, **named, options=self.options.of(keywords, job.__name__))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from tumorlab.auditing.rare import without_rarities
 from tumorlab.auditing.results import cohort_results
+from tumorlab.errors import as_keyword
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.output import check_output_file, write_json
 from tumorlab.options import AuditOptions
@@ -28,7 +29,7 @@ def audit(data: Any, options: AuditOptions) -> dict[str, Any]:
     dict
         With `n_rows`, `n_patients`, `positive`, `features` and `findings`.
     """
-    return audit_results(data, options).to_dict()
+    return audit_results(data, options).to_dict(as_keyword)
 
 
 def audit_results(data: Any, options: AuditOptions) -> CohortResults:

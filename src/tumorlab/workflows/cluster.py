@@ -13,7 +13,7 @@ from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.output import check_output_file, write_table
+from tumorlab.io.output import check_output_file, with_index, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
@@ -46,7 +46,7 @@ def cluster(data: Any, options: ClusterOptions) -> "pd.DataFrame":
         Each row's `cluster`, of which 1 is the largest, and its `distance` to that cluster's
         centre, in standard deviations.
     """
-    return cluster_table(data, options).to_pandas()
+    return with_index(cluster_table(data, options), data)
 
 
 def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:

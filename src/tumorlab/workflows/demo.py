@@ -37,6 +37,4 @@ def demo(options: DemoOptions) -> Run:
     """
     study = TrainOptions(**vars(replace(options, target="diagnosis", patient="none")))
     is_plain = command_for("demo", {}, options) == PLAIN
-    return run_study(
-        wdbc(), study, PLAIN if is_plain else command_for("train", {"DATA": None}, study)
-    )
+    return run_study(wdbc(), study, PLAIN if is_plain else None)

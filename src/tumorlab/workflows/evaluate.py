@@ -16,7 +16,7 @@ from tumorlab.io.images.cases import imaging_of
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
-from tumorlab.model.file import load, model_path
+from tumorlab.model.file import model_and_file
 from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
 from tumorlab.options import EvaluateOptions, silent
@@ -53,16 +53,13 @@ def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: Evalu
     Run
         The results, tables and figures.
     """
+    frozen, file = model_and_file(model)
     if out := options.out_path:
-        file = None if isinstance(model, Model | Run) else model_path(model)
         check_output_folder(out, REPORT_ENTRIES, [file, data], overwrite=options.overwrite)
-    frozen = model.model if isinstance(model, Run) else model
     command = command_for("evaluate", {"MODEL": model, "DATA": data}, options)
     with using_cores(options.jobs):
         with using_scheduler(options.scheduler):
-            run = _evaluated(
-                frozen if isinstance(frozen, Model) else load(frozen), data, options, command
-            )
+            run = _evaluated(frozen, data, options, command)
         if out:
             run.save(out, overwrite=options.overwrite)
     return run

@@ -12,7 +12,7 @@ from tumorlab.imaging.encoder_files import choose_encoder
 from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
-from tumorlab.io.output import check_output_file, write_table
+from tumorlab.io.output import check_output_file, with_index, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.options import FeatureOptions
 from tumorlab.options.declaration import takes
@@ -39,7 +39,7 @@ def features(data: Any, options: FeatureOptions) -> "pd.DataFrame":
     pandas.DataFrame
         A row for each image.
     """
-    return feature_table(data, options).to_pandas()
+    return with_index(feature_table(data, options), data)
 
 
 def feature_table(data: Any, options: FeatureOptions) -> pa.Table:

@@ -11,7 +11,7 @@ from tumorlab.errors import Message
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.output import check_output_file
 from tumorlab.io.read import is_path, read_parts
-from tumorlab.model.file import load, model_path
+from tumorlab.model.file import model_and_file
 from tumorlab.model.model import Model
 from tumorlab.model.plausibility import RowSample
 from tumorlab.model.scores import Scores
@@ -24,7 +24,9 @@ from tumorlab.scoring.decision import REFER
 if TYPE_CHECKING:
     import pandas as pd
 
-type Location = str | PathLike[str]
+    from tumorlab.workflows.run import Run
+
+type ModelSource = str | PathLike[str] | Model | Run
 IMAGES_PER_PART = 512
 
 
@@ -39,13 +41,13 @@ class Tally:
 
 
 @takes(PredictOptions)
-def predict(model: Location, data: Any, options: PredictOptions) -> "pd.DataFrame":
+def predict(model: ModelSource, data: Any, options: PredictOptions) -> "pd.DataFrame":
     """Score new patients with a saved model.
 
     Parameters
     ----------
-    model : path
-        A model's file, or the folder of its run.
+    model : path, Model or Run
+        A model, its file, or its run.
     data : path or pandas.DataFrame
         A table, or a folder of images.
 
@@ -60,7 +62,7 @@ def predict(model: Location, data: Any, options: PredictOptions) -> "pd.DataFram
     return pd.concat([part.to_frame(data) for part in parts], ignore_index=is_path(data))
 
 
-def write_scores(model: Location, data: Any, options: PredictOptions) -> Tally:
+def write_scores(model: ModelSource, data: Any, options: PredictOptions) -> Tally:
     tally = Tally()
     for part in scored_parts(model, data, options):
         tally.n_rows += len(part.inputs.flags)
@@ -71,11 +73,11 @@ def write_scores(model: Location, data: Any, options: PredictOptions) -> Tally:
     return tally
 
 
-def scored_parts(model: Location, data: Any, options: PredictOptions) -> Iterator[Scores]:
+def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iterator[Scores]:
     """`out` appears only once the last part is written."""
+    loaded, file = model_and_file(model)
     if out := options.out_path:
-        check_output_file(out, [model_path(model), data], overwrite=options.overwrite)
-    loaded = load(model)
+        check_output_file(out, [file, data], overwrite=options.overwrite)
     writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
     with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
         sampled = RowSample(len(loaded.predictors))

@@ -70,7 +70,10 @@ def _option_words(options: StudyOptions) -> Iterator[str]:
     for name, (parameter, declaration) in options.declared().items():
         value = getattr(options, name)
         if isinstance(value, Mapping):
-            value = [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in value.items()]
+            texts = {
+                k: v if isinstance(v, str) else json.dumps(v, default=str) for k, v in value.items()
+            }
+            value = [text if name == "method" else f"{k}={text}" for k, text in texts.items()]
         if name in IDLE or not declaration.group or as_list(parameter.default) == as_list(value):
             continue
         values = [format_value(each) for each in as_list(value)]

@@ -13,7 +13,7 @@ from tumorlab.model.model import Model
 from tumorlab.options import FileOptions
 
 type Row = dict[str, Any]
-SOURCE = "The request"
+SOURCE = "the request"
 
 
 def score_rows(

@@ -1,6 +1,5 @@
 """What `train` and `evaluate` return, and the folder that they write."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -15,6 +14,8 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.model.file import FILE_NAME
 from tumorlab.model.model import Model
+from tumorlab.options import ScoringOptions
+from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
 from tumorlab.results import Metrics, Results
 from tumorlab.runtime.parallel import using_cores
@@ -63,13 +64,16 @@ class Run:
 
     @property
     def metrics(self) -> Metrics:
-        """The saved method's figures by name, each with its `value`, `low` and `high`."""
-        return self.typed_results.metrics
+        """The saved method's figures by name, each with its `value`, `low` and `high`.
+
+        Where a batch is tied to the outcome they are within batch, as the summary then says.
+        """
+        return dict(self.typed_results.metrics)
 
     @property
     def findings(self) -> list[Finding]:
         """What the audit noticed, and what it did."""
-        return self.typed_results.findings
+        return list(self.typed_results.findings)
 
     @property
     def predictions(self) -> "pd.DataFrame | None":
@@ -78,6 +82,11 @@ class Run:
         It has the index of the frame that was analysed, and is None without validation.
         """
         return self.scored.to_frame() if self.scored else None
+
+    @property
+    def holdout_predictions(self) -> "pd.DataFrame | None":
+        """The model's scores for the holdout, if there is one."""
+        return self.held_out.to_frame() if self.held_out else None
 
     @property
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -97,10 +106,16 @@ class Run:
             else {}
         )
 
-    @property
-    def predict(self) -> "Callable[..., pd.DataFrame]":
-        """Score new patients: the same as ``model.predict``."""
-        return self.model.predict
+    @takes(ScoringOptions)
+    def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
+        """Score new patients, as `Model.predict` does.
+
+        Parameters
+        ----------
+        data : path or pandas.DataFrame
+            The patients.
+        """
+        return self.model.predict(data, **vars(options))
 
     def summary(self, spell: Spelling = as_keyword) -> str:
         """The text that printing gives. `spell` words the options that it names."""

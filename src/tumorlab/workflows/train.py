@@ -1,11 +1,14 @@
 """The main job: audit, validate, fit, report."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.holdout import Holdout
 from tumorlab.auditing.subsets import leak_warnings
 from tumorlab.io.output import check_output_folder
@@ -14,6 +17,7 @@ from tumorlab.methods.declaration import Method
 from tumorlab.methods.settings import FitSettings
 from tumorlab.options import TrainOptions
 from tumorlab.options.declaration import takes
+from tumorlab.outcomes.base import Assessor
 from tumorlab.results import HoldoutResults
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
@@ -48,10 +52,10 @@ def train(data: Any, options: TrainOptions) -> Run:
     Run
         The model, its results, tables and figures.
     """
-    return run_study(data, options, command_for("train", {"DATA": data}, options))
+    return run_study(data, options)
 
 
-def run_study(data: Any, options: TrainOptions, command: str) -> Run:
+def run_study(data: Any, options: TrainOptions, command: str | None = None) -> Run:
     out, methods = options.out_path, methods_of(options)
     if out:
         check_output_folder(out, RUN_ENTRIES, [data], overwrite=options.overwrite)
@@ -61,7 +65,7 @@ def run_study(data: Any, options: TrainOptions, command: str) -> Run:
             run = _study(data, options, methods)
         # No command can name an estimator that was made in Python.
         if all(method.is_storable for method in methods):
-            run = run.adding(command=command)
+            run = run.adding(command=command or command_for("train", {"DATA": data}, options))
         if out:
             run.save(out, overwrite=options.overwrite)
     return run
@@ -101,19 +105,22 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     run = replace(run, scored=scored, encoder=options.encoder)
     if holdout is None:
         return run
-    return _with_holdout(
-        run, holdout, everyones.only(np.isin(everyone.rows, holdout.cohort.rows)), options
-    )
+    columns = everyones.only(np.isin(everyone.rows, holdout.cohort.rows))
+    return _with_holdout(run, holdout, columns, partial(PredictionTable.of, data, table), options)
 
 
 def _with_holdout(
-    run: Run, holdout: Holdout, columns: EvaluationColumns, options: TrainOptions
+    run: Run,
+    holdout: Holdout,
+    columns: EvaluationColumns,
+    tabled: Callable[[Cohort, Assessor], PredictionTable],
+    options: TrainOptions,
 ) -> Run:
     model, cohort = run.model, holdout.cohort.with_predictors(run.model.predictors)
     is_impossible = model.plausible.outliers(cohort.X)[1]
     predictions = model.rule.apply(model.scorer, cohort.X).referring(is_impossible)
     part, whole = external_results(model, cohort, predictions, columns, options)
-    return replace(run, held_out=PredictionTable(cohort, whole)).adding(
+    return replace(run, held_out=tabled(cohort, whole)).adding(
         holdout=HoldoutResults(
             **vars(part), entries=list(holdout.entries), n_overlapping=holdout.n_overlapping
         ),

@@ -32,7 +32,7 @@ def read_parquet(path: Path, *, in_parts: bool) -> Iterator[Table]:
             yield table
 
 
-def read_frame(frame: Any, source: str = "The data frame") -> Table:
+def read_frame(frame: Any, source: str = "the data frame") -> Table:
     """A pandas frame, or any other that speaks Arrow. A named index counts as a column."""
     if not hasattr(frame, "iloc"):
         if not hasattr(frame, "__arrow_c_stream__"):

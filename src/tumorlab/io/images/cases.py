@@ -80,9 +80,10 @@ def cases_of(table: Table, imaging: Imaging, rows: Ints, options: FileOptions) -
     finder = _Finder(table.folder or options.within or Path(), options.within)
     cases = [finder.case(names[row], masks[row], regions[row]) for row in rows]
     if finder.absent:
+        moving = "" if table.folder or options.within else t" {Option('within')} changes that."
         raise InputError(
-            f"{table.source} names {counted(len(finder.absent), 'file')} that cannot be found: "
-            f"{listing(finder.absent)}. Relative paths start at {finder.folder}.",
+            t"{table.source} names {counted(len(finder.absent), 'file')} that cannot be found: "
+            t"{listing(finder.absent)}. Relative paths start at {finder.folder}.{moving}",
             "missing_file",
             values=finder.absent,
         )

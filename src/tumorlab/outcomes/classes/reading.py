@@ -45,7 +45,7 @@ def against_the_rest(labels: Labels, positive: int) -> Labels:
 def _too_few_classes(labels: Labels, options: DataOptions) -> Text:
     table = labels.table
     if options.classes:
-        return t"{Option('classes')} needs two classes or more, such as benign,malignant."
+        return t"{Option('classes')} needs two classes or more."
     held = f"only one class, {listing(labels.values)}" if labels.values else "no values"
     if table.imaging:
         return t"The folders in {table.source} give {held}. {CLASS_REMEDY}"

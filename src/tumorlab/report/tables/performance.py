@@ -94,7 +94,7 @@ def performance_tables(part: Part, reporter: Reporter) -> Tables:
 
 def _difference(method: MethodResults, metric: str) -> str:
     if not method.difference:
-        return "saved model"
+        return "reference"
     return with_interval(method.difference[metric], metric, signed=True)
 
 
