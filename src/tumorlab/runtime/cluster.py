@@ -43,12 +43,8 @@ def using_scheduler(address: str | None) -> Iterator[None]:
             "environment",
             values=[address],
         ) from error
-    with client:
-        token = _client.set(client)
-        try:
-            yield
-        finally:
-            _client.reset(token)
+    with client, _client.set(client):
+        yield
 
 
 def distributed_imap[Item, Result](

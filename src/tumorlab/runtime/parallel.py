@@ -10,7 +10,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from threading import Semaphore
@@ -42,12 +42,8 @@ def using_cores(jobs: int | None = None) -> Iterator[int]:
         yield granted
         return
     jobs = jobs or all_cores()
-    token = _jobs.set(jobs)
-    try:
-        with _native_pools(len(sys.modules)).limit(limits=1):
-            yield jobs
-    finally:
-        _jobs.reset(token)
+    with _jobs.set(jobs), _native_pools(len(sys.modules)).limit(limits=1):
+        yield jobs
 
 
 def keep_to_one_core() -> None:
@@ -140,17 +136,12 @@ class _Team:
         work()
         for helper in helpers:
             helper.cancel()
-        is_finished = all(result.done() for result in results)
-        with nullcontext() if is_finished else self._core_lent():
+        with ExitStack() as afterwards:
+            if not all(result.done() for result in results):
+                # Our core is free for others while we wait.
+                self.cores.release()
+                afterwards.callback(self.cores.acquire)
             return [result.result() for result in results]
-
-    @contextmanager
-    def _core_lent(self) -> Iterator[None]:
-        self.cores.release()
-        try:
-            yield
-        finally:
-            self.cores.acquire()
 
 
 def by_blocks(task: Callable[[slice], np.ndarray], n_rows: int, size: int = 128) -> np.ndarray:

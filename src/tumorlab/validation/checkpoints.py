@@ -31,14 +31,9 @@ class Checkpoints:
         if self.folder is None or not all(method.is_storable for method in config.methods):
             return [None] * len(splits)
         dataset, features = config.dataset, config.features or {}
+        methods = [method.name for method in config.methods]
         whole = _digest(
-            (
-                VERSION,
-                np.__version__,
-                [m.name for m in config.methods],
-                config.settings,
-                list(features),
-            ),
+            (VERSION, np.__version__, methods, config.settings, list(features)),
             *(dataset.X, dataset.y, dataset.groups, dataset.n_levels, dataset.block_names()),
             *(dataset.n_classes, dataset.y_extra, *features.values()),
         )
@@ -55,11 +50,8 @@ def resuming(within: Path | None) -> Iterator[None]:
     """Keep the folds that finish in this block, and forget them if it ends well."""
     folder = cache_folder("folds", within)
     checkpoints = Checkpoints(folder)
-    token = _checkpoints.set(checkpoints)
-    try:
+    with _checkpoints.set(checkpoints):
         yield
-    finally:
-        _checkpoints.reset(token)
     with suppress(OSError):
         for path in list(folder.iterdir()):
             if path in checkpoints.used or time.time() - path.stat().st_mtime > MAX_SECONDS:
