@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask, count_values
 from tumorlab.statistics.ranking import midranks
 
 # A column of numbers with no more values than this may be a code, and is also read as one.
@@ -32,9 +32,7 @@ def measure_association(dataset: Dataset) -> Association:
     is_filled = ~np.isnan(X)
     n_in = is_filled.T @ classes
     n_out = n_in.sum(axis=1, keepdims=True) - n_in
-    ordered = np.sort(X, axis=0)
-    n_values = (np.diff(ordered, axis=0) > 0).sum(axis=0) + is_filled.any(axis=0)
-    is_category = dataset.n_levels > 0
+    n_values, is_category = count_values(X), dataset.n_levels > 0
     rank_sums = (midranks(X) * is_filled).T @ classes
     auroc = (rank_sums - n_in * (n_in + 1) / 2) / np.maximum(n_in * n_out, 1)
     auroc = np.where((n_in * n_out > 0) & ~is_category[:, None], np.maximum(auroc, 1 - auroc), 0.5)

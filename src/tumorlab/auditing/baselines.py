@@ -5,11 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from tumorlab.auditing.groups import key_of
 from tumorlab.auditing.likeness import class_agreement, pairs_by_key, rows_to_judge
 from tumorlab.auditing.neighbours import normal_scores
 from tumorlab.auditing.relatives import class_advantage
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Floats, count_values, spread_evenly
 
 MAX_COLUMNS, MAX_IN_KEY = 40, 4
 MIN_VALUES = 8
@@ -27,7 +28,8 @@ def find_baseline_columns(dataset: Dataset) -> list[int]:
     tried = [j for j in numbers[spread_evenly(len(numbers), 200)] if _has_ties(dataset.X[:, j])]
 
     def agreement(columns: list[int]) -> tuple[float, float]:
-        return class_agreement(*pairs_by_key(key_of(dataset.X, columns), dataset.groups), dataset.y)
+        key = key_of(*dataset.X.T[columns])
+        return class_agreement(*pairs_by_key(key, dataset.groups), dataset.y)
 
     chosen: list[int] = []
     best = 2.5
@@ -51,10 +53,9 @@ def find_steady_columns(dataset: Dataset) -> list[int]:
 
     firsts = np.unique(dataset.groups, return_index=True)[1][:MAX_ROWS]
     dataset = dataset.rows(np.random.default_rng(0).permutation(firsts))
-    numbers = np.flatnonzero(dataset.n_levels == 0)
-    X = dataset.X[:, numbers[:MAX_COLUMNS]]
-    is_fine = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0) >= 2 * MIN_VALUES
-    numbers = numbers[:MAX_COLUMNS][is_fine & (np.isnan(X).mean(axis=0) < 0.3)]
+    numbers = np.flatnonzero(dataset.n_levels == 0)[:MAX_COLUMNS]
+    X = dataset.X[:, numbers]
+    numbers = numbers[(count_values(X) > 2 * MIN_VALUES) & (np.isnan(X).mean(axis=0) < 0.3)]
     if len(numbers) < 3 or len(dataset) < MIN_ROWS:
         return []
     scores = normal_scores(dataset.columns(numbers))[0]
@@ -82,26 +83,13 @@ def find_steady_columns(dataset: Dataset) -> list[int]:
     likeliest = sorted(range(len(numbers)), key=lambda j: -gain((j,)))[:MAX_PAIRED]
     best: tuple[int, ...] = max(combinations(likeliest, 2), key=gain)
     while len(best) < MAX_STEADY and advantage(best)[1] > 3.5:
-        wider = max(
-            ((*best, j) for j in range(len(numbers)) if j not in best), key=gain, default=best
-        )
+        widened = [(*best, j) for j in range(len(numbers)) if j not in best]
+        wider = max(widened, key=gain, default=best)
         if wider == best or gain(wider) < gain(best) - 0.02:
             break
         best = wider
-    return (
-        sorted(numbers[list(best)].tolist())
-        if gain(best) > 0.27 and advantage(best)[1] > 5.5
-        else []
-    )
-
-
-def key_of(X: Floats, columns: list[int]) -> Floats:
-    """A code for each row's values, ascending with them; NaN where one is missing."""
-    codes: Ints = np.zeros(len(X), np.int64)
-    for j in columns:
-        ranks = np.unique(X[:, j], return_inverse=True)[1]
-        codes = np.unique(codes * len(X) + ranks, return_inverse=True)[1]
-    return np.where(np.isnan(X[:, columns]).any(axis=1), np.nan, codes)
+    is_clear = gain(best) > 0.27 and advantage(best)[1] > 5.5
+    return sorted(numbers[list(best)].tolist()) if is_clear else []
 
 
 def _has_ties(values: Floats) -> bool:

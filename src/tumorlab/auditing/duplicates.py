@@ -57,7 +57,7 @@ def _expected_matches(patterns: Floats, holders: Ints) -> Floats:
     """
     columns = patterns[:, spread_evenly(patterns.shape[1], MAX_COLUMNS)].T
     generator, n = np.random.default_rng(0), holders.sum()
-    codes = [np.unique(column, return_inverse=True, equal_nan=True)[1] for column in columns]
+    codes = [np.unique(column, return_inverse=True)[1] for column in columns]
     parts = [generator.integers(2**55, size=each.max() + 1)[each] for each in codes]
     whole = sum(parts)
     log_chance, n_near, n_beside, odds = np.zeros((4, len(holders)))

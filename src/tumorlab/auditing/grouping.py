@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tumorlab.auditing.baselines import find_baseline_columns, find_steady_columns, key_of
+from tumorlab.auditing.baselines import find_baseline_columns, find_steady_columns
 from tumorlab.auditing.duplicates import group_duplicates
-from tumorlab.auditing.groups import join_shared, leaves_enough
+from tumorlab.auditing.groups import join_shared, key_of, leaves_enough
 from tumorlab.auditing.keys import Key
 from tumorlab.auditing.relatives import find_relatives
 from tumorlab.auditing.runs import join_runs
@@ -44,33 +44,32 @@ def group_by_values(
 ) -> tuple[Ints, list[Finding]]:
     """Join the sample's groups further. Unless it `may_stop` the study, what is left is told."""
     groups, findings = group_duplicates(dataset.X, dataset.y, dataset.groups)
+    dataset = replace(dataset, groups=groups)
 
-    def join(joined: Ints, reason: str, columns: Sequence[str] = ()) -> Ints:
-        if joined.max() == groups.max():
-            return groups
+    def join(joined: Ints, reason: str, columns: Sequence[int] = ()) -> Dataset:
+        if joined.max() == dataset.groups.max():
+            return dataset
+        shared = tuple(names[j] for j in columns)
         message = (
-            t"{reason}, as one patient's visits or noisy copies are. They make "
-            t"{counted(joined.max() + 1, 'set')} of rows, and each stays in one fold. If a column "
-            t"names the patient, give it with {Option('patient')}."
+            t"{reason.format(listing(shared))}, as one patient's visits or noisy copies are. They "
+            t"make {counted(joined.max() + 1, 'set')} of rows, and each stays in one fold. If a "
+            t"column names the patient, give it with {Option('patient')}."
         )
-        findings.append(Finding("relatives", tuple(columns), "grouped", message))
-        return joined
+        findings.append(Finding("relatives", shared, "grouped", message))
+        return replace(dataset, groups=joined)
 
-    if columns := find_baseline_columns(replace(dataset, groups=groups)):
-        joined = join_shared(groups, np.nan_to_num(key_of(dataset.X, columns), nan=-1).astype(int))
-        if leaves_enough(joined, groups, dataset.y):
-            shared = [names[j] for j in columns]
-            groups = join(joined, f"Rows are equal in outcome and {listing(shared)}", shared)
-    joined = join_runs(replace(dataset, groups=groups))
+    if columns := find_baseline_columns(dataset):
+        joined = join_shared(dataset.groups, key_of(*dataset.X.T[columns]))
+        if leaves_enough(joined, dataset.groups, dataset.y):
+            dataset = join(joined, "Rows are equal in outcome and {}", columns)
+    joined = join_runs(dataset)
     if np.bincount(joined).max() <= len(joined) / 4:
-        groups = join(joined, "Rows that follow one another are far more alike than others")
-    relatives = find_relatives(replace(dataset, groups=groups))
-    groups = join(relatives.groups, "Some rows are far closer together than strangers")
-    if relatives.is_resolved and (columns := find_steady_columns(replace(dataset, groups=groups))):
-        steady = replace(dataset, groups=groups).columns(np.array(columns))
-        relatives = find_relatives(steady, are_certain=True)
-        shared = [names[j] for j in columns]
-        groups = join(relatives.groups, f"Rows are all but equal in {listing(shared)}", shared)
+        dataset = join(joined, "Rows that follow one another are far more alike than others")
+    relatives = find_relatives(dataset)
+    dataset = join(relatives.groups, "Some rows are far closer together than strangers")
+    if relatives.is_resolved and (columns := find_steady_columns(dataset)):
+        relatives = find_relatives(dataset.columns(np.array(columns)), are_certain=True)
+        dataset = join(relatives.groups, "Rows are all but equal in {}", columns)
     if not relatives.is_resolved:
         rest = (
             t"would be far too good. Add a column that names the patient and remove made-up rows, "
@@ -80,4 +79,4 @@ def group_by_values(
         )
         message = t"{UNRESOLVED}{rest}"
         findings.append(Finding("possible_relatives", (), "reported", message, stops=may_stop))
-    return groups, findings
+    return dataset.groups, findings

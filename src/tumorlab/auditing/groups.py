@@ -5,7 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tumorlab.resampling.splits import groups_by_class
-from tumorlab.runtime.arrays import Ints
+from tumorlab.runtime.arrays import Floats, Ints
 
 
 def in_order_of_appearance(codes: Ints) -> Ints:
@@ -14,6 +14,15 @@ def in_order_of_appearance(codes: Ints) -> Ints:
     np.minimum.at(first_rows, codes, np.arange(len(codes)))
     is_first = np.bincount(first_rows, minlength=len(codes))[: len(codes)]
     return (is_first.cumsum() - 1)[first_rows[codes]]
+
+
+def key_of(*columns: Floats) -> Ints:
+    """A code for each row's values, ascending with them; -1 where one is missing."""
+    codes: Ints = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        ranks = np.unique(column, return_inverse=True)[1]
+        codes = np.unique(codes * len(column) + ranks, return_inverse=True)[1]
+    return np.where(np.isnan(columns).any(axis=0), -1, codes)
 
 
 def join_linked(groups: Ints, rows: Ints, partners: Ints) -> Ints:

@@ -85,11 +85,8 @@ def with_features(cohort: Cohort, imaging: Imaging, measured: Measured) -> Cohor
 
 
 def _warnings(cases: Sequence[Case], fingerprints: ImageFingerprints) -> Iterator[Finding]:
-    for kind, (warning, rows) in zip(
-        ("flat_image", "mask_values"), fingerprints.warnings().items(), strict=True
-    ):
-        if rows.any():
-            message = f"In {counted(rows.sum(), 'row')}, the image is kept but {warning}."
-            yield Finding(
-                kind, (), "reported", message, tuple(case.name for case in compress(cases, rows))
-            )
+    warnings = fingerprints.warnings().items()
+    for kind, (warning, rows) in zip(("flat_image", "mask_values"), warnings, strict=True):
+        if files := tuple(case.name for case in compress(cases, rows)):
+            message = f"In {counted(len(files), 'row')}, the image is kept but {warning}."
+            yield Finding(kind, (), "reported", message, files)

@@ -14,7 +14,8 @@ from scipy import special
 
 from tumorlab.auditing.association import MAX_CODE_VALUES, Association
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Ints, Mask
+from tumorlab.resampling.splits import class_counts_by_group
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.compiled import kernel
 from tumorlab.solvers.logistic import logistic_path
 
@@ -49,17 +50,12 @@ def _find_rule(dataset: Dataset, ranked: Ints, association: Association) -> Ints
     pools = [numeric, *([numeric[~is_excellent[numeric]]] if is_excellent[numeric].any() else [])]
     sums = [_best_sums(dataset, pool[:MAX_SUM_COLUMNS], tolerance) for pool in pools]
     for size in (2, 3):
-        candidates: list[tuple[Ints | None, Errors]] = [
-            (
-                _best_lookup(dataset, discrete[: MAX_LOOKUP_COLUMNS[size]], size, tolerance),
-                _lookup_errors,
-            ),
-            *(
-                (_best_box(dataset, ranked[:2000], k, size, tolerance), _box_errors_of(k))
-                for k in range(dataset.n_classes)
-            ),
-            *((by_size.get(size), _sum_errors) for by_size in sums),
-        ]
+        lookup = _best_lookup(dataset, discrete[: MAX_LOOKUP_COLUMNS[size]], size, tolerance)
+        candidates: list[tuple[Ints | None, Errors]] = [(lookup, _lookup_errors)]
+        for k in range(dataset.n_classes):
+            box = _best_box(dataset, ranked[:2000], k, size, tolerance)
+            candidates.append((box, _box_errors_of(k)))
+        candidates += [(by_size.get(size), lambda rows: _fit_sum(rows)[1]) for by_size in sums]
         for columns, errors in candidates:
             if columns is not None:
                 # Only a set of columns as strong as these had a real chance of being picked.
@@ -90,24 +86,21 @@ def _has_constant_class(dataset: Dataset) -> bool:
     return any(len(rows) >= 20 and (rows == rows[0]).all() for rows in by_class)
 
 
-def _level_codes(dataset: Dataset, columns: Ints) -> Ints:
-    return np.array(
-        [np.unique(dataset.X[:, j], return_inverse=True, equal_nan=True)[1] for j in columns]
-    )
+def _level_codes(X: Floats) -> Ints:
+    return np.array([np.unique(column, return_inverse=True)[1] for column in X.T])
 
 
 def _best_lookup(dataset: Dataset, columns: Ints, size: int, tolerance: int) -> Ints | None:
     if len(columns) < size:
         return None
-    best = _search_lookups(_level_codes(dataset, columns), dataset.y, size, tolerance)
+    best = _search_lookups(_level_codes(dataset.X[:, columns]), dataset.y, size, tolerance)
     return columns[best[:size]] if best[0] >= 0 else None
 
 
 def _lookup_errors(dataset: Dataset) -> float:
-    codes = _level_codes(dataset, np.arange(dataset.X.shape[1]))
-    cells = np.ravel_multi_index((*codes, dataset.y), (*(codes.max(axis=1) + 1), dataset.n_classes))
-    counts = np.bincount(cells, minlength=np.prod(codes.max(axis=1) + 1) * dataset.n_classes)
-    return len(dataset) - int(counts.reshape(-1, dataset.n_classes).max(axis=1).sum())
+    codes = _level_codes(dataset.X)
+    cells = np.ravel_multi_index(tuple(codes), codes.max(axis=1) + 1)
+    return len(dataset) - int(class_counts_by_group(dataset.y, cells).max(axis=1).sum())
 
 
 @kernel
@@ -175,10 +168,6 @@ def _fit_sum(dataset: Dataset) -> tuple[np.ndarray, int]:
     X = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
     rule = logistic_path(dataset.with_numbers(X), (1.0, 100.0, 1e4))[-1]
     return np.abs(rule.weights).max(axis=1), int((rule(X).argmax(axis=1) != dataset.y).sum())
-
-
-def _sum_errors(dataset: Dataset) -> float:
-    return _fit_sum(dataset)[1]
 
 
 def _best_sums(dataset: Dataset, columns: Ints, tolerance: int) -> dict[int, Ints]:

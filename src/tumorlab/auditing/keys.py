@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from tumorlab.auditing.groups import join_shared
+from tumorlab.auditing.groups import join_shared, key_of
 from tumorlab.auditing.likeness import Witnesses, class_agreement, pairs_by_key, rows_to_judge
 from tumorlab.auditing.profile import Profile
 from tumorlab.io import names
@@ -15,7 +15,7 @@ from tumorlab.io.table import Table
 from tumorlab.io.text import NO_NUMBER, Cells, Distinct, as_text, matches
 from tumorlab.io.vocabulary import VERDICT
 from tumorlab.resampling.splits import class_counts_by_group
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Ints, spread_evenly
 
 MAX_CANDIDATES = 40
 MAX_IDENTIFIERS = 6
@@ -53,7 +53,7 @@ def find_keys(
     groups = np.unique(patients[sampled], return_inverse=True)[1]
     measured = {name: p for name, p in profiles.items() if name not in roles}
     witnesses, found = Witnesses(measured, rows, y[rows]), []
-    candidates = sorted(_candidates(table, profiles, roles, rows), key=lambda c: -np.nanmax(c[1]))
+    candidates = sorted(_candidates(table, profiles, roles, rows), key=lambda c: -c[1].max())
     for key, codes in candidates:
         # Text that seldom repeats may be a diagnosis, so a label has a name or holds codes.
         is_label = names.names_identifier(key.column) or (
@@ -61,19 +61,18 @@ def find_keys(
         )
         if _is_patients(key, codes, groups, witnesses, is_label=is_label):
             found.append(key)
-            groups = join_shared(groups, np.nan_to_num(codes, nan=-1).astype(np.int64))
+            groups = join_shared(groups, codes)
     return found
 
 
 def _is_patients(
-    key: Key, codes: Floats, groups: Ints, witnesses: Witnesses, *, is_label: bool
+    key: Key, codes: Ints, groups: Ints, witnesses: Witnesses, *, is_label: bool
 ) -> bool:
     """A hospital's or a subtype's rows are alike too, so a key of many rows must show more."""
     same, near = pairs_by_key(codes, groups)
     if key.pattern == TCGA_PARTICIPANT or not same.size:
         return bool(same.size)
-    is_known = ~np.isnan(codes)
-    counts = class_counts_by_group(witnesses.y[is_known], codes[is_known].astype(np.int64))
+    counts = class_counts_by_group(witnesses.y[codes >= 0], codes[codes >= 0])
     is_pure = counts.max(axis=1).sum() > 0.97 * counts.sum()
     is_small = counts.sum() <= 8 * len(counts)
     is_many = len(counts) >= max(MANY_KEYS, 0.5 * len(codes) ** 0.5)
@@ -89,7 +88,7 @@ def _is_patients(
 
 def _candidates(
     table: Table, profiles: dict[str, Profile], roles: dict[str, str], rows: Ints
-) -> Iterator[tuple[Key, Floats]]:
+) -> Iterator[tuple[Key, Ints]]:
     """Each with its rows' codes, which ascend with a number's value."""
     profiles = {n: p for n, p in profiles.items() if not set(names.words_of(n)) & VERDICT}
     labels = [n for n in profiles if roles.get(n) in ("identifier", "row_counter", "free_text")]
@@ -98,17 +97,15 @@ def _candidates(
     codes.sort(key=lambda name: not profiles[name].is_text)
     for name in (labels + dates + codes[:-10])[:MAX_CANDIDATES] + codes[-10:]:
         values = profiles[name].column.values.numbers[rows]
-        ranks = np.unique(values, return_inverse=True)[1]
         if not np.isnan(values).all():
-            yield Key(name, is_date=name in dates), np.where(np.isnan(values), np.nan, ranks)
+            yield Key(name, is_date=name in dates), key_of(values)
     for name in [n for n in labels if roles[n] == "identifier"][:MAX_IDENTIFIERS]:
         seen = {int(Key(name).read(table, rows).codes.max())}
         for pattern, max_rows in _patterns(table.cells[name].take(rows)):
             part = Key(name, pattern).read(table, rows)
             if part.codes.max() not in seen and 0 < part.counts().max(initial=0) <= max_rows:
                 seen.add(int(part.codes.max()))
-                ranks = np.argsort(pc.sort_indices(part.keys)).astype(float)
-                yield Key(name, pattern), part.per_row(ranks, np.nan)
+                yield Key(name, pattern), part.per_row(np.argsort(pc.sort_indices(part.keys)), -1)
 
 
 def _has_digits(profile: Profile) -> bool:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.auditing.neighbours import known_mean
 from tumorlab.auditing.profile import Profile
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Ints, known_mean, spread_evenly
 from tumorlab.statistics.ranking import midranks
 
 MAX_WITNESSES = 60
@@ -77,12 +76,12 @@ class Witnesses:
         )
 
 
-def pairs_by_key(key: Floats, groups: Ints) -> tuple[Ints, Ints]:
+def pairs_by_key(key: Ints, groups: Ints) -> tuple[Ints, Ints]:
     """Pairs of rows that share a key, and pairs whose keys are neighbours."""
     generator = np.random.default_rng(0)
-    rows = generator.permutation(np.flatnonzero(~np.isnan(key)))
+    rows = generator.permutation(np.flatnonzero(key >= 0))
     rows = rows[np.argsort(key[rows], kind="stable")]
-    starts = np.flatnonzero(np.diff(key[rows], prepend=np.nan) != 0)
+    starts = np.flatnonzero(np.diff(key[rows], prepend=-1))
     sizes = np.diff(starts, append=len(rows))
     own = np.repeat(np.arange(len(starts)), sizes)
     following = own[own + 1 < len(starts)] + 1
@@ -97,10 +96,8 @@ def some_across(pairs: Ints, groups: Ints) -> Ints:
     ends = np.sort(groups[pairs], axis=0)
     across = np.flatnonzero(ends[0] != ends[1])
     across = across[spread_evenly(len(across), 4 * MAX_PAIRS)]
-    across = across[
-        np.unique(ends[0, across] * len(groups) + ends[1, across], return_index=True)[1]
-    ]
-    return pairs[:, across[spread_evenly(len(across), MAX_PAIRS)]]
+    firsts = np.unique(ends[0, across] * len(groups) + ends[1, across], return_index=True)[1]
+    return pairs[:, across[firsts[spread_evenly(len(firsts), MAX_PAIRS)]]]
 
 
 def class_agreement(same: Ints, near: Ints, y: Ints) -> tuple[float, float]:

@@ -1,13 +1,13 @@
 """Images that are copies of one another, also when resized, recompressed, brightened or turned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tumorlab.auditing.groups import join_linked, join_shared, leaves_enough
 from tumorlab.errors import counted
 from tumorlab.imaging.fingerprints import ImageFingerprints
-from tumorlab.io.findings import Finding
+from tumorlab.io.findings import Action, Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
@@ -42,7 +42,7 @@ def group_lookalikes(
         groups = join_shared(patients, copies)
         if leaves_enough(groups, patients, y):
             break
-    return groups, _findings(cases, pictures, copies, y)
+    return groups, list(_findings(cases, pictures, copies, y))
 
 
 def near_pairs(thumbnails: Floats) -> Floats:
@@ -67,7 +67,7 @@ def near_pairs(thumbnails: Floats) -> Floats:
     return by_blocks(pairs_of, len(flat), max(1, min(256, BLOCK_CELLS // len(flat))))
 
 
-def _findings(cases: Sequence[Case], pictures: Ints, copies: Ints, y: Ints) -> list[Finding]:
+def _findings(cases: Sequence[Case], pictures: Ints, copies: Ints, y: Ints) -> Iterator[Finding]:
     sets: dict[int, list[int]] = {}
     for row, copy in enumerate(copies.tolist()):
         sets.setdefault(copy, []).append(row)
@@ -80,14 +80,8 @@ def _findings(cases: Sequence[Case], pictures: Ints, copies: Ints, y: Ints) -> l
         names = " = ".join(cases[row].name for row in rows)
         found["near_duplicates" if len(set(pictures[rows])) > 1 else "duplicates"].append(names)
         found["conflicting_duplicates"] += [names] * (len(set(y[rows])) > 1)
-    return [
-        Finding(
-            kind,
-            (),
-            "reported" if kind == "conflicting_duplicates" else "grouped",
-            MESSAGES[kind].format(counted(len(names), "picture")),
-            tuple(names),
-        )
-        for kind, names in found.items()
-        if names
-    ]
+    for kind, files in found.items():
+        if files:
+            action: Action = "reported" if kind == "conflicting_duplicates" else "grouped"
+            message = MESSAGES[kind].format(counted(len(files), "picture"))
+            yield Finding(kind, (), action, message, tuple(files))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Floats, Ints, known_mean, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 from tumorlab.statistics.ranking import midranks
 
@@ -33,11 +33,6 @@ def normal_scores(dataset: Dataset) -> tuple[Floats, float]:
     variances = known_mean(parts[0] ** 2) - known_mean(parts[0]) ** 2
     hidden = np.maximum(1 - variances[variances > 1e-12], 0).sum() + is_category.sum() / 3
     return np.hstack(parts), 2 * float(hidden) + 1e-3
-
-
-def known_mean(values: Floats) -> Floats:
-    """Each column's mean without its gaps, or zero if it has nothing else."""
-    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
 
 
 def squared_distances(points: Floats) -> Callable[[slice], Floats]:

@@ -28,9 +28,8 @@ def column_notes(
     for j in np.flatnonzero(suspects) if suspects.sum() <= 500 else []:
         is_off_scale = (is_number & (low == 1) & (high == high[j])).sum() >= 3
         has_zeros[j] = _has_stray_zeros(ordered[: n_known[j], j], is_off_scale=bool(is_off_scale))
-    upper = np.abs(
-        ordered[[n_known // 100, n_known - 2 - n_known // 100], np.arange(len(names))]
-    ).max(axis=0)
+    trimmed = ordered[[n_known // 100, n_known - 2 - n_known // 100], np.arange(len(names))]
+    upper = np.abs(trimmed).max(axis=0)
     has_spike = is_number & (upper > 0) & (np.maximum(-low, high) > 1000 * upper)
 
     def note(kind: str, found: Mask, before: str, after: Text) -> Iterator[Finding]:
@@ -112,6 +111,5 @@ def _has_stray_zeros(values: Floats, *, is_off_scale: bool) -> bool:
     if len(np.unique(others)) < 3 or len(others) < 0.8 * len(values):
         return False
     is_far_below = others[0] > 2 * others.std() or np.median(others) > 4 * others.std()
-    return bool(
-        (is_far_below and others[0] > 1) or (is_off_scale and len(others) > 0.95 * len(values))
-    )
+    is_rare = len(others) > 0.95 * len(values)
+    return bool((is_far_below and others[0] > 1) or (is_off_scale and is_rare))

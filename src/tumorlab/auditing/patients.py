@@ -8,7 +8,8 @@ import pyarrow as pa
 from tumorlab.auditing.groups import in_order_of_appearance
 from tumorlab.auditing.keys import Key, find_keys
 from tumorlab.auditing.profile import Profile
-from tumorlab.errors import InputError, Option, Text, counted
+from tumorlab.auditing.roles import NAMING_ROLES
+from tumorlab.errors import InputError, Option, counted
 from tumorlab.io import names
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
@@ -38,7 +39,7 @@ def find_patients(
     rows = np.flatnonzero(y >= 0)
     if table.imaging and (asked is None or is_none(asked, table)):
         return _each_row_alone(rows)
-    identifiers = [name for name in profiles if roles.get(name) in ("identifier", "row_counter")]
+    identifiers = [name for name in profiles if roles.get(name) in NAMING_ROLES]
     people = [name for name in identifiers if names.names_person(name)]
     repeating = [n for n in identifiers if profiles[n].n_distinct < len(profiles[n].known)]
     repeating.sort(key=lambda name: (profiles[name].n_distinct, name))
@@ -105,12 +106,8 @@ def _each_row_alone(rows: Ints, *findings: Finding) -> Patients:
 def _identities(table: Table, column: Column) -> Distinct:
     """Text is matched by its keys. Plain numbers need no such care, and sort faster."""
     cells, numbers = table.cells[column.name], column.values.numbers
-    if (
-        column.distinct is None
-        and (np.abs(numbers) < 2**53).all()
-        and not column.type.unit
-        and not column.values.n_limits
-    ):
+    is_plain = column.distinct is None and not column.type.unit and not column.values.n_limits
+    if is_plain and (np.abs(numbers) < 2**53).all():
         _, firsts, codes = np.unique(numbers, return_index=True, return_inverse=True)
         text = as_text(cells.take(firsts))
         return Distinct(text, text, codes)
@@ -118,22 +115,18 @@ def _identities(table: Table, column: Column) -> Distinct:
 
 
 def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
-    name, codes, findings = key.column, who.codes[rows], []
+    name, codes = key.column, who.codes[rows]
     unnamed = rows[codes < 0]
-    patient_names = who.text.take(pa.array(codes, mask=codes < 0))
     is_each_named_once = np.bincount(codes + 1)[1:].max(initial=0) <= 1
     if is_each_named_once and not len(unnamed):
-        return Patients(name, np.arange(len(rows)), patient_names)
-    message: Text
+        return Patients(name, np.arange(len(rows)), who.text.take(codes))
     if is_each_named_once:
         above = np.maximum.accumulate(np.where(who.codes >= 0, np.arange(len(table)), 0))
         codes = who.codes[above[rows]]
-        patient_names = who.text.take(pa.array(codes, mask=codes < 0))
-        message = (
-            f"{name!r} is empty in {table.name_rows(unnamed)}, as merged cells leave it. Each is "
-            "taken to be the patient of the row above. Fill it in if that is wrong."
+        treatment = (
+            ", as merged cells leave it. Each is taken to be the patient of the row above. Fill it "
+            "in if that is wrong."
         )
-        findings.append(Finding("missing_patient", (name,), "grouped", message))
     elif len(unnamed) > max(2, 0.2 * len(rows)):
         raise InputError(
             t"The patient column {name!r} of {table.source} is empty in "
@@ -142,18 +135,20 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
             "bad_values",
             [name],
         )
-    elif len(unnamed):
-        message = (
-            f"{name!r} is empty in {table.name_rows(unnamed)}. These are held together as one "
-            "patient, in case they are. Fill it in to tell them apart."
+    else:
+        treatment = (
+            ". These are held together as one patient, in case they are. Fill it in to tell them "
+            "apart."
         )
-        findings.append(Finding("missing_patient", (name,), "grouped", message))
+    patient_names = who.text.take(pa.array(codes, mask=codes < 0))
     codes = in_order_of_appearance(codes)
     message = (
         t"{key.title} shows {counted(codes.max() + 1, 'patient')} in {len(rows):,} rows. Each "
         t"patient's rows stay in one fold. If another column names the patient, give "
         t"{Option('patient')}."
     )
-    return Patients(
-        name, codes, patient_names, (Finding("patient", (name,), "grouped", message), *findings)
-    )
+    findings = [Finding("patient", (name,), "grouped", message)]
+    if len(unnamed):
+        gaps = f"{name!r} is empty in {table.name_rows(unnamed)}{treatment}"
+        findings.append(Finding("missing_patient", (name,), "grouped", gaps))
+    return Patients(name, codes, patient_names, tuple(findings))

@@ -58,12 +58,9 @@ def find_relatives(dataset: Dataset, *, are_certain: bool = False) -> Relatives:
         return Relatives(dataset.groups, not scale and bool(share < 0.01))
     cloud = screen if n_groups <= MAX_SCREENED else _Cloud.of(dataset, places, n_groups)
     sets = cloud.families()
-    if scale:
-        wider = cloud.clusters(sets, near, scale) if n_groups <= MAX_SCREENED else None
-        if wider is None:
-            return Relatives(join_shared(dataset.groups, sets[places]), is_resolved=False)
-        sets = wider
-    return Relatives(join_shared(dataset.groups, sets[places]))
+    wider = cloud.clusters(sets, near, scale) if scale and n_groups <= MAX_SCREENED else None
+    joined = join_shared(dataset.groups, (sets if wider is None else wider)[places])
+    return Relatives(joined, is_resolved=not scale or wider is not None)
 
 
 @dataclass(frozen=True)
@@ -95,16 +92,14 @@ class _Cloud:
         steps = self.steps(near)[:, : 2 * MAX_IN_FAMILY]
         usual = steps[:, 8:].mean(axis=1, keepdims=True)
         first = steps[:, :MAX_IN_FAMILY]
-        is_clear = first > 0.3 * np.arange(1, first.shape[1] + 1)
-        lengths = is_clear * first / (np.maximum(usual, usual.mean()) + 1e-9)
+        ranks = np.arange(1, first.shape[1] + 1)
+        lengths = (first > 0.3 * ranks) * first / (np.maximum(usual, usual.mean()) + 1e-9)
         # A class that lies apart from the others is no family.
-        class_sizes = np.bincount(self.y)[self.y[: len(first), None]]
-        lengths *= 3 * np.arange(1, first.shape[1] + 1) < class_sizes
+        lengths *= 3 * ranks < np.bincount(self.y)[self.y[: len(first), None]]
         longest = lengths.max(axis=1)
         are_common = (longest > LONG_STEP).sum() >= 4 + 0.02 * len(longest)
-        return (lengths.argmax(axis=1) + 1) * (
-            longest > (LONG_STEP if are_common else CERTAIN_STEP)
-        )
+        is_too_long = longest > (LONG_STEP if are_common else CERTAIN_STEP)
+        return ranks[lengths.argmax(axis=1)] * is_too_long
 
     def families(self) -> Ints:
         near = self.neighbours(2 * MAX_IN_FAMILY + 1)

@@ -24,6 +24,7 @@ REASONS = {
     "site": "names a site or batch, which a model would learn in place of the disease",
     "follow_up": "is known only after follow-up, not when a prediction is needed",
 }
+NAMING_ROLES = ("identifier", "row_counter")
 SITE_LEVEL = re.compile(rf"(?:{'|'.join(sorted(v.PLACE))}) (?:\d+|[a-z])$")
 MAX_SITE_CODES = 100
 FIRST_YEAR = 1940
@@ -137,9 +138,8 @@ def _is_named_identifier(profile: Profile) -> bool:
     # Record 12.1 is a visit, but nobody numbers records from below zero.
     is_numbered = is_certain and not (profile.known < 0).any()
     is_coded = profile.is_whole or bool(profile.column.problem) or is_numbered
-    return is_coded and (
-        profile.n_distinct >= min_distinct or len(profile.column.values.unread) > 10
-    )
+    is_varied = profile.n_distinct >= min_distinct or len(profile.column.values.unread) > 10
+    return is_coded and is_varied
 
 
 def _text_role(profile: Profile) -> str | None:

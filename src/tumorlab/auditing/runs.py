@@ -4,9 +4,9 @@ import numpy as np
 
 from tumorlab.auditing.groups import join_linked
 from tumorlab.auditing.likeness import some_across
-from tumorlab.auditing.neighbours import known_mean, normal_scores
+from tumorlab.auditing.neighbours import normal_scores
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Floats, Ints, count_values, known_mean, spread_evenly
 
 MAX_LAG = 25
 MIN_ROWS, MIN_COLUMNS, MIN_VALUES = 40, 3, 12
@@ -47,9 +47,9 @@ def _unsorted_measurements(dataset: Dataset) -> Ints:
     numbers = np.flatnonzero(dataset.n_levels == 0)
     numbers = numbers[spread_evenly(len(numbers), 100)]
     head = dataset.X[:2000, numbers]
-    n_values = (np.diff(np.sort(head, axis=0), axis=0) > 0).sum(axis=0) + 1
+    is_fine = count_values(head) >= MIN_VALUES
     rises, falls = ((sign * np.diff(head, axis=0) > 0).sum(axis=0) for sign in (1, -1))
-    return numbers[(n_values >= MIN_VALUES) & (10 * np.minimum(rises, falls) > rises + falls)]
+    return numbers[is_fine & (10 * np.minimum(rises, falls) > rises + falls)]
 
 
 def _squared_distances(dataset: Dataset, columns: Ints, pairs: Ints) -> Floats:

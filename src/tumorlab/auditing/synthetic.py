@@ -33,9 +33,8 @@ def without_made_up_rows(targets: Targets, profiles: list[Profile]) -> Targets:
         "balancing: the cut-off allows for a rare one."
     )
     finding = Finding("synthetic_rows", (), "excluded", message)
-    return replace(
-        targets, y=np.where(is_made, -1, targets.y), findings=(*targets.findings, finding)
-    )
+    y = np.where(is_made, -1, targets.y)
+    return replace(targets, y=y, findings=(*targets.findings, finding))
 
 
 def find_interpolated(columns: list[Floats], y: Ints) -> Mask:
@@ -106,9 +105,8 @@ def _is_on_a_line(points: Floats, others: Ints, aside: float = 0) -> Mask:
         squares = np.einsum("bii->bi", products)
         reaches = np.sqrt(squares)
         is_opposite = products < -0.8 * reaches[:, None] * reaches[:, :, None]
-        row, one, other = np.nonzero(
-            np.triu(is_opposite) & is_apart[:, None] & is_apart[:, :, None]
-        )
+        is_opposite &= is_apart[:, None] & is_apart[:, :, None]
+        row, one, other = np.nonzero(np.triu(is_opposite))
         a, b, ab = squares[row, one], squares[row, other], products[row, one, other]
         lengths = a + b - 2 * ab
         is_on = (a * b - ab**2 <= tolerance**2 * lengths) & (lengths > (8 * tolerance) ** 2)

@@ -1,4 +1,4 @@
-"""The array types that pass between layers."""
+"""The array types that pass between layers, and the small functions of them that many need."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,3 +11,14 @@ type Mask = NDArray[np.bool_]
 def spread_evenly(n: int, max_count: int) -> Ints:
     """Up to `max_count` positions in range(n), from the first to the last."""
     return np.linspace(0, n - 1, min(n, max_count)).round().astype(np.int64)
+
+
+def known_mean(values: Floats) -> Floats:
+    """Each column's mean without its gaps, or zero if it has nothing else."""
+    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+
+
+def count_values(X: Floats) -> Ints:
+    """How many different values each column has, gaps aside."""
+    ordered = np.sort(X, axis=0)
+    return (np.diff(ordered, axis=0) > 0).sum(axis=0) + ~np.isnan(ordered[:1]).all(axis=0)

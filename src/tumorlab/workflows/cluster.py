@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.auditing.columns import chosen_columns
-from tumorlab.auditing.roles import find_roles
+from tumorlab.auditing.roles import NAMING_ROLES, find_roles
 from tumorlab.errors import InputError, Option, counted
 from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
@@ -97,7 +97,7 @@ def _by_columns(table: Table, options: DataOptions) -> Described:
             "too_few",
         )
     typed = [as_predictor(table, columns[name], rows) for name in used]
-    shown = [n for n in table.cells if n == target or roles.get(n) in ("identifier", "row_counter")]
+    shown = [n for n in table.cells if n == target or roles.get(n) in NAMING_ROLES]
     return (
         stack_columns([values.numbers for _, values in typed], rows),
         np.array([len(kind.levels) for kind, _ in typed], np.int64),
