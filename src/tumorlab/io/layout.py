@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import median
 
 from tumorlab.io.text import NO_NUMBER, name_key
@@ -136,9 +137,7 @@ class _Sheet:
         upper = [self.cell(header - 1, j) if header else "" for j in range(len(names))]
         # A title fills a cell or two, and names no column.
         is_repeated = len(set(filter(None, names))) < len(list(filter(None, names)))
-        completes = any(
-            above and not name for above, name in zip(upper[1:], names[1:], strict=True)
-        )
+        completes = any(upper[j] and not names[j] for j in range(1, len(names)))
         if header and self.filled[header - 1] > (1 if is_repeated or completes else 2):
             return _joined(upper, names, wanted, is_upper_header=False)
         return names
@@ -170,13 +169,9 @@ class _Sheet:
         return -max(ranked)[2] if ranked else None
 
     def row_of_words(self) -> int | None:
-        candidates = []
-        for i in self.all[:MAX_ROWS_ABOVE]:
-            if self.is_full(i) and (not self.is_heading(i) or self._has_a_record(i)):
-                break
-            if self.is_full(i):
-                candidates.append(i)
-        return max(candidates, key=self._variety, default=None)
+        full = filter(self.is_full, self.all[:MAX_ROWS_ABOVE])
+        headings = takewhile(lambda i: self.is_heading(i) and not self._has_a_record(i), full)
+        return max(headings, key=self._variety, default=None)
 
     def _variety(self, i: int) -> int:
         return len({cell.strip() for cell in self.rows[i]} - {""})

@@ -25,6 +25,10 @@ def check_limit(
         )
 
 
+def no_rows(source: object) -> InputError:
+    return InputError(f"{source} has no rows of data.", "too_few")
+
+
 def check_shape(source: str, n_rows: int, n_columns: int) -> None:
     check_limit(source, n_columns, MAX_COLUMNS, "columns", "Keep only the candidate predictors.")
     check_limit(source, n_rows * n_columns, MAX_CELLS, "cells", "Use fewer rows or columns.")

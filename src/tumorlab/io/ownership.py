@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tumorlab.errors import InputError, Option, listing
@@ -67,10 +68,7 @@ def replaceable(
 
 def _digest(path: Path) -> str:
     """Empty for what is no plain file that can be read."""
-    if path.is_symlink() or not path.is_file():
-        return ""
-    try:
-        with path.open("rb") as file:
+    if path.is_file() and not path.is_symlink():
+        with suppress(OSError), path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
+    return ""

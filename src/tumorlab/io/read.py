@@ -8,7 +8,7 @@ from typing import Any
 from tumorlab.errors import InputError, Option, near_match
 from tumorlab.io.formats.typed import read_frame, read_parquet
 from tumorlab.io.images.kinds import is_picture
-from tumorlab.io.limits import MAX_FILE_BYTES, check_limit
+from tumorlab.io.limits import MAX_FILE_BYTES, check_limit, no_rows
 from tumorlab.io.table import Table
 from tumorlab.options import FileOptions
 
@@ -55,7 +55,7 @@ def read_parts(
             last_row = int(table.row_numbers[-1])
             yield table
     if last_row is None:
-        raise InputError(f"{source} has no rows of data.", "too_few")
+        raise no_rows(source)
 
 
 def read_table_or_images(

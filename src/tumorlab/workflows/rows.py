@@ -7,7 +7,7 @@ import pandas as pd
 
 from tumorlab.errors import InputError
 from tumorlab.io.formats.typed import typed_table
-from tumorlab.io.limits import check_shape
+from tumorlab.io.limits import check_shape, no_rows
 from tumorlab.io.table import clean_name
 from tumorlab.model.model import Model
 from tumorlab.options import FileOptions
@@ -23,7 +23,7 @@ def score_rows(
     names = list(dict.fromkeys([*rows[0], *sorted(set().union(*rows))])) if rows else []
     check_shape(SOURCE, len(rows), len(names))
     if not names:
-        raise InputError(f"{SOURCE} has no rows of data.", "too_few")
+        raise no_rows(SOURCE)
     # Row by row, which is how the values lie in memory.
     values = [tuple(map(row.get, names)) for row in rows]
     given = dict(zip(names, zip(*values, strict=True), strict=True))

@@ -18,7 +18,7 @@ from tumorlab.io.formats.decoding import text_parts
 from tumorlab.io.formats.grid import table_from_grid, used_columns
 from tumorlab.io.formats.quotes import Quotes
 from tumorlab.io.layout import HEAD_ROWS, Layout, find_layout
-from tumorlab.io.limits import MAX_CELLS, check_shape
+from tumorlab.io.limits import MAX_CELLS, check_shape, no_rows
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
 from tumorlab.options import FileOptions
@@ -51,7 +51,7 @@ def read_delimited(
     layout = find_layout(head, wanted)
     widths = [len(row) for row in head[layout.first_row :] if any(map(str.strip, row))]
     if not widths:
-        raise InputError(f"{path.name} has no rows of data.", "too_few")
+        raise no_rows(path.name)
     width = Counter(widths).most_common(1)[0][0]
     n_rows = len(text) * (len(ends) - 1) // ends[-1]
     check_shape(path.name, text.count("\n") if n_rows * width > MAX_CELLS // 4 else n_rows, width)
@@ -63,7 +63,7 @@ def read_delimited(
         del part
         fitted = _fit_header(path.name, layout, cells)
         used = used or used_columns(fitted, cells, options.columns)
-        table = table_from_grid(path.name, fitted, cells, row_numbers, options.columns, used)
+        table = table_from_grid(path.name, fitted, cells, row_numbers, options.columns, used, {})
         yield replace(table, first_row=layout.first_row + 1)
         start = 0
         while not text and not is_last:

@@ -34,9 +34,12 @@ def table_from_grid(
     row_numbers: Ints,
     names: Sequence[str],
     used: dict[int, str],
-    stored_numbers: dict[int, Ints] | None = None,
+    stored: dict[int, Ints],
 ) -> Table:
-    """Drop the columns not `used`, and the rows that are blank, summaries or the header again."""
+    """Drop the columns not `used`, and the rows that are blank, summaries or the header again.
+
+    `stored` holds, by column, the numbers of the rows whose cells the source keeps as numbers.
+    """
     header, columns = list(used.values()), [columns[j] for j in used]
     if names and len(names) != len(columns):
         raise InputError(
@@ -52,25 +55,18 @@ def table_from_grid(
     totals = listing(row_numbers[summaries], quote=False)
     columns, row_numbers = _without(columns, row_numbers, summaries)
     cells = named_cells(source, names or header, columns)
-    stored = stored_numbers or {}
     skipped = {
         "titles, units or headings": layout.n_other_rows + int(is_header.sum()),
         f"totals or averages: row{'s' * (len(summaries) > 1)} {totals}": len(summaries),
     }
-    return Table(
-        source,
-        cells,
-        row_numbers,
-        [
-            Finding("layout", (), "excluded", f"Skipped {counted(n, 'row')} of {what}.")
-            for what, n in skipped.items()
-            if n
-        ],
-        has_header=bool(names or layout.header),
-        stored_numbers={
-            name: stored[j] for name, j in zip(cells, used, strict=True) if j in stored
-        },
-    )
+    findings = [
+        Finding("layout", (), "excluded", f"Skipped {counted(n, 'row')} of {what}.")
+        for what, n in skipped.items()
+        if n
+    ]
+    numbers = {name: stored[j] for name, j in zip(cells, used, strict=True) if j in stored}
+    is_headed = bool(names or layout.header)
+    return Table(source, cells, row_numbers, findings, has_header=is_headed, stored_numbers=numbers)
 
 
 def _without(columns: list[Cells], row_numbers: Ints, rows: Ints) -> tuple[list[Cells], Ints]:

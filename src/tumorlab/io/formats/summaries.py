@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.io.numbers import parse_numbers, plain_numbers
+from tumorlab.io.numbers import ABSURD, parse_numbers, plain_numbers
 from tumorlab.io.text import MISSING, Cells, Distinct, as_text, is_one_of, matches, to_mask
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 
@@ -78,7 +78,7 @@ class _Grid:
     def numbers(self) -> Floats:
         """The numeric columns, by row."""
         found = [_numbers(c) for c, flag in zip(self.columns, self.is_numeric, strict=True) if flag]
-        return np.array(found).reshape(-1, self.n_rows).T.clip(-1e20, 1e20)
+        return np.array(found).reshape(-1, self.n_rows).T.clip(-ABSURD, ABSURD)
 
     def candidates(self) -> list[int]:
         rows = {*np.flatnonzero(self.is_labelled)[:MAX_CANDIDATES]}

@@ -40,7 +40,7 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
         }
         shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
     if not grids:
-        raise InputError(f"{path.name} has no rows of data.", "too_few")
+        raise limits.no_rows(path.name)
     name = _sheet_with_columns(path, grids, wanted, shown)
     grid, (top, left) = grids[name], sheets[name].start or (0, 0)
     layout = find_layout([list(map(format_value, row)) for row in grid[:HEAD_ROWS]], wanted)
@@ -135,7 +135,6 @@ def _sheet_with_columns(
     named = {name: n_named(grid) for name, grid in grids.items()}
     best = [name for name in grids if named[name] == max(named.values())]
     best = [name for name in best if name in shown] or best
-    sizes = {name: len(grids[name]) * len(grids[name][0]) for name in best}
     rivals = [name for name in best if named[name]]
     if len(rivals) > 1:
         raise InputError(
@@ -145,7 +144,7 @@ def _sheet_with_columns(
             wanted,
             rivals,
         )
-    return max(sizes, key=lambda name: sizes[name])
+    return max(best, key=lambda name: len(grids[name]) * len(grids[name][0]))
 
 
 def _check_unpacked_size(path: Path) -> None:
