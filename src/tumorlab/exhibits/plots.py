@@ -49,15 +49,8 @@ def draw_heat_map(
 ) -> None:
     axes.imshow(values, cmap="Blues", aspect="auto")
     for (i, j), value in np.ndenumerate(values):
-        is_dark = value > values.min() + 0.6 * np.ptp(values)
-        axes.text(
-            j,
-            i,
-            format(value, form),
-            ha="center",
-            va="center",
-            color="white" if is_dark else "black",
-        )
+        colour = "white" if value > values.min() + 0.6 * np.ptp(values) else "black"
+        axes.text(j, i, format(value, form), ha="center", va="center", color=colour)
     axes.set_yticks(range(len(rows)), [shortened(str(label)) for label in rows])
     axes.set_xticks(range(len(columns)), [shortened(str(label), 14) for label in columns])
 
@@ -69,22 +62,11 @@ def draw_relationships(axes: Axes, links: Sequence[tuple[str, str, int]]) -> Non
     at = dict(zip(nodes, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     limit = max(count for _, _, count in links)
     for a, b, count in links:
-        axes.plot(
-            *np.column_stack([at[a], at[b]]),
-            "-",
-            color=COLOURS[0],
-            alpha=0.55,
-            linewidth=0.3 + 7 * count / limit,
-        )
-    for node, place in at.items():
-        axes.plot(*place, "o", color="black")
-        axes.text(
-            1.12 * place[0],
-            1.12 * place[1],
-            shortened(node),
-            ha="left" if place[0] > 0 else "right",
-            va="center",
-            size=8,
-        )
+        ends, width = np.column_stack([at[a], at[b]]), 0.3 + 7 * count / limit
+        axes.plot(*ends, "-", color=COLOURS[0], alpha=0.55, linewidth=width)
+    for node, (x, y) in at.items():
+        axes.plot(x, y, "o", color="black")
+        side = "left" if x > 0 else "right"
+        axes.text(1.12 * x, 1.12 * y, shortened(node), ha=side, va="center", size=8)
     axes.set(xlim=(-2.3, 2.3), ylim=(-1.25, 1.25), aspect="equal")
     axes.set_axis_off()

@@ -35,10 +35,11 @@ def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
     if paper.lower() not in PAPERS:
         message = f"There is no paper {paper!r}. Choose from {listing(PAPERS)}."
         raise InputError(message, "unknown_value", values=[paper])
+    paper = paper.lower()
     if not (out := options.out_path):
         raise InputError(t"Name the folder for the page with {Option('out')}.")
     check_output_folder(out, ENTRIES, [options.data], overwrite=options.overwrite)
-    module = import_module(f"{__name__}.{paper.lower().replace('-', '_')}")
+    module = import_module(f"{__name__}.{paper.replace('-', '_')}")
     with using_cores(options.jobs), using_scheduler(options.scheduler):
         study = Study.of(module.SOURCE, options)
         with atomic_folder(out, ENTRIES, overwrite=options.overwrite) as folder:
@@ -47,11 +48,7 @@ def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
             reproduction.put_first(sheet)
             write_json(folder / "results.json", reproduction.results())
             sheet.gallery.write(folder / "figures")
-            page = render(
-                "sheet.html",
-                title=f"Reproducing “{paper.lower()}”",
-                lead=reproduction.lead(),
-                sections=sheet.sections,
-            )
+            title, lead = f"Reproducing “{paper}”", reproduction.lead()
+            page = render("sheet.html", title=title, lead=lead, sections=sheet.sections)
             (folder / "report.html").write_text(page, "utf-8")
     return reproduction

@@ -9,16 +9,17 @@ from tumorlab.exhibits.cells import shown
 from tumorlab.exhibits.plots import draw_roc
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map
-from tumorlab.workflows.reproduce.comparison import Line, Reproduction
+from tumorlab.workflows.reproduce.comparison import Line, Reproduction, Tested, measures_of_scores
 from tumorlab.workflows.reproduce.phantoms import simulate_slides
-from tumorlab.workflows.reproduce.study import Source, Study, confusion_of, measures_of, roc_of
+from tumorlab.workflows.reproduce.study import Source, Study, roc_of
 
 SOURCE = Source(simulate_slides, "simulated slides", methods=("bcicm",))
 MAGNIFICATION = re.compile(r"SOB_.*-(40|100|200|400)-\d+", re.I)
 MEASURES = ("accuracy", "sensitivity", "ppv", "specificity", "f1")
 HEADINGS = ("Accuracy", "Sensitivity", "Precision", "Specificity", "F1")
+METHODS = {"UDLM": "bcicm", "Random forest": "random-forest", "SVM": "svm"}
 # The paper's Tables 2 to 5: UDLM's MEASURES, then the forest's and the SVM's accuracy.
 PUBLISHED = {
     "40": (0.915, 0.90, 0.9278, 0.93, 0.9137, 0.7193, 0.7193),
@@ -28,8 +29,6 @@ PUBLISHED = {
 }
 IMAGES_PER_CLASS = 100
 TRAINING_SHARE = 0.8
-# The classes of the tested rows, and each method's scores for them.
-type Tested = dict[str, tuple[Ints, Floats]]
 
 
 def run(study: Study, sheet: Sheet) -> Reproduction:
@@ -66,44 +65,29 @@ def _one_magnification(
     part = study.only(rows)
     scaled = part.dataset.transformed(Preparer())
     splits = parallel_map(lambda number: _on_split(part, scaled, number), range(n_splits))
-    measures = {
-        method: measures_of(
-            [confusion_of(s[method][0], s[method][1].argmax(axis=1), 2) for s in splits]
-        )
-        for method in splits[0]
-    }
-    honest = part.as_table().validate("bcicm", "random-forest", "svm")
-    published = PUBLISHED.get(power, (None,) * 7)
+    tested = {name: [split[name] for split in splits] for name in METHODS}
+    measures = {name: measures_of_scores(own) for name, own in tested.items()}
+    honest = part.as_table().validate(*METHODS.values())
+    _section(part, sheet, power, measures, tested)
+    wanted = [*(("UDLM", m) for m in MEASURES), ("Random forest", "accuracy"), ("SVM", "accuracy")]
     where = f" at {power}x" if power else ""
-    _section(part, sheet, power, measures, splits)
-    wanted = [("UDLM", "bcicm", measure) for measure in MEASURES]
-    wanted += [("Random forest", "random-forest", "accuracy"), ("SVM", "svm", "accuracy")]
-    return [
-        Line.of(
-            f"{name}{where}, {HEADINGS[MEASURES.index(measure)].lower()}",
-            measure,
-            figure,
-            measures[name][measure],
-            honest,
-            method,
-        )
-        for (name, method, measure), figure in zip(wanted, published, strict=True)
-    ]
+    lines = []
+    for (name, metric), figure in zip(wanted, PUBLISHED.get(power, (None,) * 7), strict=True):
+        title = f"{name}{where}, {HEADINGS[MEASURES.index(metric)].lower()}"
+        lines.append(Line.of(title, metric, figure, measures[name][metric], honest, METHODS[name]))
+    return lines
 
 
-def _on_split(study: Study, scaled: Dataset, number: int) -> Tested:
+def _on_split(study: Study, scaled: Dataset, number: int) -> dict[str, Tested]:
     generator = np.random.default_rng((study.seed, number))
     size = min(IMAGES_PER_CLASS, int(scaled.class_counts().min()))
-    balanced = scaled.rows(
-        np.concatenate(
-            [generator.choice(np.flatnonzero(scaled.y == k), size, replace=False) for k in (0, 1)]
-        )
-    )
+    drawn = [generator.choice(np.flatnonzero(scaled.y == k), size, replace=False) for k in (0, 1)]
+    balanced = scaled.rows(np.concatenate(drawn))
     training, rest = study.split(scaled, TRAINING_SHARE, number)
     return {
-        "UDLM": (balanced.y, UDLMClassifier(random_state=number).fit_step(balanced)(balanced.X)),
-        "Random forest": (rest.y, RandomForest().fit_step(training)(rest.X)),
-        "SVM": (rest.y, SVM().fit_step(training)(rest.X)),
+        "UDLM": (balanced, UDLMClassifier(random_state=number).fit_step(balanced)(balanced.X)),
+        "Random forest": (rest, RandomForest().fit_step(training)(rest.X)),
+        "SVM": (rest, SVM().fit_step(training)(rest.X)),
     }
 
 
@@ -112,7 +96,7 @@ def _section(
     sheet: Sheet,
     power: str,
     measures: dict[str, dict[str, Floats]],
-    splits: list[Tested],
+    tested: dict[str, list[Tested]],
 ) -> None:
     name = f"{power}x" if power else "all"
     sheet.section(
@@ -120,27 +104,20 @@ def _section(
         "The paper's Tables 1 to 5 and its ROC curves, under its protocol, on "
         f"{len(study.dataset):,} images.",
     )
-    means = [study.dataset.X[study.dataset.y == k].mean(axis=0) for k in (0, 1)]
-    sheet.table(
-        f"texture-{name}",
-        ("Feature at full scale", *(f"Mean, {label}" for label in study.classes)),
-        [
-            (
-                feature.removeprefix("basic_texture_").removesuffix("_x1"),
-                shown(a, ".4g"),
-                shown(b, ".4g"),
-            )
-            for feature, a, b in zip(study.names, *means, strict=True)
-            if feature.endswith("_x1")
-        ],
-    )
-    sheet.table(
-        f"methods-{name}",
-        ("Method", *HEADINGS),
-        [
-            (method, *(shown(np.nanmean(own[m]), ".1%") for m in MEASURES))
-            for method, own in measures.items()
-        ],
-    )
+    X, y = study.dataset.X, study.dataset.y
+    means = [[shown(mean, ".4g") for mean in X[y == k].mean(axis=0)] for k in (0, 1)]
+    rows = [
+        (feature.removeprefix("basic_texture_").removesuffix("_x1"), *cells)
+        for feature, *cells in zip(study.names, *means, strict=True)
+        if feature.endswith("_x1")
+    ]
+    header = ("Feature at full scale", *(f"Mean, {label}" for label in study.classes))
+    sheet.table(f"texture-{name}", header, rows)
+    rows = [
+        (method, *(shown(np.nanmean(own[m]), ".1%") for m in MEASURES))
+        for method, own in measures.items()
+    ]
+    sheet.table(f"methods-{name}", ("Method", *HEADINGS), rows)
+    curves = {m: np.mean([roc_of(r.y, s) for r, s in own], axis=0) for m, own in tested.items()}
     with sheet.plot(f"roc-{name}", "ROC curves, averaged over the splits.", (4.6, 4.0)) as axes:
-        draw_roc(axes, {m: np.mean([roc_of(*s[m]) for s in splits], axis=0) for m in measures})
+        draw_roc(axes, curves)

@@ -8,11 +8,15 @@ import numpy as np
 from tumorlab.exhibits.cells import shown, with_interval
 from tumorlab.io.records import to_record
 from tumorlab.report.sheet import Sheet
+from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.workflows.reproduce.study import confusion_of, measures_of
 from tumorlab.workflows.run import Run
 
 HEADER = ("Measure", "Published", "Ours, the paper's protocol", "Ours, leak-proof")
+# The tested rows of one split, and a method's scores for them.
+type Tested = tuple[Dataset, Floats]
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,10 @@ class Reproduction:
     @override
     def __repr__(self) -> str:
         return "\n".join(self.lead())
+
+
+def measures_of_scores(splits: list[Tested]) -> dict[str, Floats]:
+    return measures_of([confusion_of(r.y, s.argmax(axis=1), r.n_classes) for r, s in splits])
 
 
 def luck_sentence(line: Line, n_test_rows: int) -> str:

@@ -14,16 +14,16 @@ from tumorlab.workflows.reproduce.study import Study
 
 MAX_DESCRIBED = 20
 MAX_CATEGORIES = 6
+STATISTICS = ["count", "mean", "std", "25%", "50%", "75%", "skewness"]
+HEADINGS = ("Rows", "Mean", "SD", "Lower quartile", "Median", "Upper quartile", "Skewness")
 
 
 def describe_study(study: Study, sheet: Sheet) -> None:
     frame = pd.DataFrame(study.dataset.X, columns=study.names)
     frame = frame.loc[:, frame.nunique() > 1]
     is_category = pd.Series(study.dataset.n_levels > 0, study.names)[frame.columns]
-    numbers, target = (
-        frame.loc[:, ~is_category].iloc[:, :MAX_DESCRIBED],
-        study.cohort.outcome.target,
-    )
+    numbers = frame.loc[:, ~is_category].iloc[:, :MAX_DESCRIBED]
+    target = study.cohort.outcome.target
     sheet.section(
         "The table",
         "The paper's Figures 1 and 3 to 7. It studies the outcome with its two test results; here "
@@ -31,27 +31,11 @@ def describe_study(study: Study, sheet: Sheet) -> None:
         "Classes are coded 1, 2 and so on. These tests treat every row as independent.",
     )
     if numbers.shape[1]:
-        summary = describe.summary(numbers)[
-            ["count", "mean", "std", "25%", "50%", "75%", "skewness"]
-        ]
         rows = [
             (name, shown(n, ",.0f"), *(shown(v, ".3g") for v in rest))
-            for name, n, *rest in summary.itertuples()
+            for name, n, *rest in describe.summary(numbers)[STATISTICS].itertuples()
         ]
-        sheet.table(
-            "summary",
-            (
-                "Column",
-                "Rows",
-                "Mean",
-                "SD",
-                "Lower quartile",
-                "Median",
-                "Upper quartile",
-                "Skewness",
-            ),
-            rows,
-        )
+        sheet.table("summary", ("Column", *HEADINGS), rows)
     outcome = pd.Series(study.dataset.y + 1.0)
     with np.errstate(invalid="ignore", divide="ignore"):
         strength = frame.corrwith(outcome).abs().fillna(0) + frame.columns.isin(study.leaking)
@@ -68,14 +52,7 @@ def describe_study(study: Study, sheet: Sheet) -> None:
     ]
     if trio.shape[1] == 3:
         tests.append((f"Friedman: {', '.join(trio)}", describe.friedman(trio)))
-    rows = [
-        (
-            name,
-            shown(t.statistic, ",.3f"),
-            shown(t.p_value, ".3f") if t.p_value >= 0.001 else Cell("< 0.001", t.p_value),
-        )
-        for name, t in tests
-    ]
+    rows = [(name, shown(test.statistic, ",.3f"), _p_value(test.p_value)) for name, test in tests]
     sheet.table("tests", ("Test", "Statistic", "p"), rows)
     _correlations(sheet, trio)
     if discrete.shape[1] > 1:
@@ -83,36 +60,26 @@ def describe_study(study: Study, sheet: Sheet) -> None:
             (f"{a} = {i:g}", f"{b} = {j:g}", n)
             for a, i, b, j, n in describe.relationship_map(discrete).itertuples(index=False)
         ]
-        with sheet.plot(
-            "relationships",
-            "Relationship map: thicker lines join categories that occur together more often.",
-        ) as axes:
+        caption = "Relationship map: thicker lines join categories that occur together more often."
+        with sheet.plot("relationships", caption) as axes:
             draw_relationships(axes, links)
 
 
+def _p_value(p: float) -> str:
+    return shown(p, ".3f") if p >= 0.001 else Cell("< 0.001", p)
+
+
 def _correlations(sheet: Sheet, trio: pd.DataFrame) -> None:
-    correlations = {
-        f"{a} and {b}": describe.bayesian_correlation(trio[a], trio[b])
-        for a, b in combinations(trio, 2)
-        if abs(trio.corr(min_periods=4).loc[a, b]) < 1 - 1e-9
-    }
-    rows = [
-        (
-            name,
-            with_interval(Estimate(c.mean, c.low, c.high), "correlation"),
-            shown(c.log10_bayes_factor, ",.1f"),
-        )
-        for name, c in correlations.items()
-    ]
-    sheet.table(
-        "correlations", ("Pair", "Posterior correlation (95% credible)", "log10 Bayes factor"), rows
-    )
+    rows, lines = [], []
     with sheet.plot("posteriors", "Posterior of each correlation, from a uniform prior.") as axes:
-        lines = [axes.plot(c.grid, c.density / c.density.max())[0] for c in correlations.values()]
-        axes.legend(lines, list(correlations), loc="upper left")
-        axes.set(
-            xlabel="Correlation",
-            ylabel="Density, relative to its peak",
-            xlim=(-1, 1),
-            ylim=(0, 1.4),
-        )
+        for a, b in combinations(trio, 2):
+            if abs(trio.corr(min_periods=4).loc[a, b]) < 1 - 1e-9:
+                c = describe.bayesian_correlation(trio[a], trio[b])
+                posterior = with_interval(Estimate(c.mean, c.low, c.high), "correlation")
+                rows.append((f"{a} and {b}", posterior, shown(c.log10_bayes_factor, ",.1f")))
+                lines += axes.plot(c.grid, c.density / c.density.max())
+        axes.legend(lines, [pair for pair, *_ in rows], loc="upper left")
+        axes.set(xlabel="Correlation", xlim=(-1, 1))
+        axes.set(ylabel="Density, relative to its peak", ylim=(0, 1.4))
+    header = ("Pair", "Posterior correlation (95% credible)", "log10 Bayes factor")
+    sheet.table("correlations", header, rows)

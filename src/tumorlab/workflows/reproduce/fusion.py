@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from sklearn.base import clone
 
 from tumorlab.estimators import SVM, ConvolutionalNetwork, KeyFeatures, Preparer, RandomForest
 from tumorlab.estimators.base import BaseStep
@@ -12,7 +13,6 @@ from tumorlab.methods.procedure import fit_methods
 from tumorlab.methods.settings import FitSettings
 from tumorlab.report.sheet import Sheet
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.workflows.reproduce import spdtrs_pnn
 from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
@@ -29,6 +29,7 @@ WHOLE = {
     "triple-fusion": ("Triple fusion, accuracy", 0.9824),
     "logistic": ("Logistic regression on all columns, accuracy", None),
 }
+AXES = {"max_depth": "Depth", "n_trees": "Trees"}
 PARTS = (
     ("Random forest on the key features, accuracy", 0.9590, RandomForest),
     ("SVM on the key features, accuracy", 0.9435, SVM),
@@ -94,36 +95,26 @@ def _vote_section(sheet: Sheet, vote: KeyFeatures, names: list[str]) -> None:
 def _grid_section(study: Study, sheet: Sheet, key: Dataset) -> None:
     splits = [study.split(key, TRAINING_SHARE, number) for number in range(study.by_effort(3, 10))]
 
-    def mean_accuracy(estimator: BaseStep) -> float:
-        return 100 * float(
-            np.mean([accuracy(estimator.fit_step(own), rest) for own, rest in splits])
-        )
+    def mean_accuracy(step: BaseStep) -> float:
+        return 100 * float(np.mean([accuracy(step.fit_step(own), rest) for own, rest in splits]))
 
-    def grid(estimators: list[BaseStep]) -> Floats:
-        return np.reshape(parallel_map(mean_accuracy, estimators), (4, 4))
+    def grid(name: str, caption: str, base: BaseStep, **values: tuple[float, ...]) -> None:
+        """Two of the estimator's parameters, the first of them down the side."""
+        (down, rows), (across, columns) = values.items()
+        steps = [clone(base).set_params(**{down: a, across: b}) for a, b in product(rows, columns)]
+        accuracies = np.reshape(parallel_map(mean_accuracy, steps), (len(rows), len(columns)))
+        with sheet.plot(name, caption, (4.2, 2.8)) as axes:
+            draw_heat_map(axes, accuracies, rows, columns, ".1f")
+            axes.set(xlabel=AXES.get(across, across), ylabel=AXES.get(down, down))
 
     sheet.section(
         "The search grids",
         "The paper's Figures 9 and 10: test accuracy (%) on the key features, under its protocol.",
     )
-    costs, gammas = (0.1, 1, 10, 100), (0.001, 0.01, 0.1, 1)
     for kernel in ("rbf", "poly", "sigmoid"):
-        values = grid([SVM(kernel=kernel, C=C, gamma=gamma) for C, gamma in product(costs, gammas)])
-        with sheet.plot(f"svm-{kernel}", f"SVM with the {kernel} kernel.", (4.2, 2.8)) as axes:
-            draw_heat_map(axes, values, costs, gammas, ".1f")
-            axes.set(xlabel="gamma", ylabel="C")
-    depths, sizes = (1, 3, 5, 10), (10, 30, 100, 300)
-    for n_tried in (2, 4):
-        values = grid(
-            [
-                RandomForest(max_depth=d, n_trees=n, column_share=n_tried / 5)
-                for d, n in product(depths, sizes)
-            ]
-        )
-        with sheet.plot(
-            f"forest-{n_tried}",
-            f"Random forest with {n_tried} features for each split.",
-            (4.2, 2.8),
-        ) as axes:
-            draw_heat_map(axes, values, depths, sizes, ".1f")
-            axes.set(xlabel="Trees", ylabel="Depth")
+        caption, svm = f"SVM with the {kernel} kernel.", SVM(kernel=kernel)
+        grid(f"svm-{kernel}", caption, svm, C=(0.1, 1, 10, 100), gamma=(0.001, 0.01, 0.1, 1))
+    for n in (2, 4):
+        caption = f"Random forest with {n} features for each split."
+        forest = RandomForest(column_share=n / 5)
+        grid(f"forest-{n}", caption, forest, max_depth=(1, 3, 5, 10), n_trees=(10, 30, 100, 300))

@@ -40,9 +40,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     by_method, truth = dict(zip(METHODS, [fused, *masses], strict=True)), y[is_abnormal]
     abnormal = study.only(is_abnormal)
     classes = tuple(study.cohort.classes[study.cohort.y[y == k][0]] for k in (0, 1))
-    two_classes = replace(
-        abnormal.cohort, y=truth, outcome=replace(study.cohort.outcome, classes=classes)
-    )
+    outcome = replace(study.cohort.outcome, classes=classes)
+    two_classes = replace(abnormal.cohort, y=truth, outcome=outcome)
     honest = replace(abnormal, cohort=two_classes).validate(*METHODS.values())
     lines = []
     for name, own in by_method.items():
@@ -65,9 +64,8 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         f"With ignorance set aside, the larger of the other two masses is right for "
         f"{(fused[..., :2].argmax(axis=2) == truth).mean():.0%} of them.",
         "The paper's mapping would give a clearly normal breast a 50% risk. So the leak-proof "
-        "figures are "
-        "for benign against malignant, with ignorance from each network's reliability, and with a "
-        "woman's two breasts in one fold.",
+        "figures are for benign against malignant, with ignorance from each network's "
+        "reliability, and with a woman's two breasts in one fold.",
         "The paper's table of layers is lost, and it does not say how it gets 59 inputs, so those "
         "are our choices. A lesion is a small part of a whole mammogram, and networks trained from "
         "scratch on so few have little to learn from.",
@@ -114,11 +112,9 @@ def _results_section(sheet: Sheet, by_method: dict[str, Floats], truth: Ints) ->
         "ROC curves and confusion matrices",
         "The paper's Figures 5 to 9, under its protocol. Counts are means over the repeats.",
     )
+    curves = {n: np.mean([roc_of(truth, m) for m in own], axis=0) for n, own in by_method.items()}
     with sheet.plot("roc", "Malignant against benign.", (4.6, 4.0)) as axes:
-        draw_roc(
-            axes,
-            {n: np.mean([roc_of(truth, m) for m in own], axis=0) for n, own in by_method.items()},
-        )
+        draw_roc(axes, curves)
     for name, own in by_method.items():
         counts = np.eye(2)[truth].T @ np.eye(3)[own.argmax(axis=2)].mean(axis=0)
         with sheet.plot(f"confusion-{METHODS[name]}", f"{name}.", (4.2, 2.2)) as axes:

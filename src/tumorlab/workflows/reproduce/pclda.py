@@ -1,6 +1,6 @@
 """The PCLDA paper: principal components and discriminants, then an SVM or kNN, on PLCO."""
 
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -17,10 +17,16 @@ from tumorlab.scoring.base import log_softmax
 from tumorlab.scoring.neighbours import nearest
 from tumorlab.statistics.ranking import Ranking
 from tumorlab.statistics.thresholds import RATES
-from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
+from tumorlab.workflows.reproduce.comparison import (
+    Line,
+    Reproduction,
+    Tested,
+    luck_sentence,
+    measures_of_scores,
+)
 from tumorlab.workflows.reproduce.description import describe_study
 from tumorlab.workflows.reproduce.screening import FULL_SIZE, simulate_screening
-from tumorlab.workflows.reproduce.study import Source, Study, confusion_of, measures_of
+from tumorlab.workflows.reproduce.study import Source, Study, confusion_of
 
 SOURCE = Source(
     lambda effort, folder: simulate_screening(3000 if effort == "quick" else FULL_SIZE),
@@ -63,44 +69,24 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     reduced = {name: cleaned.transformed(kind()) for name, kind in REDUCERS.items()}
     n_splits = study.by_effort(3, 10 if len(cleaned) > 10_000 else 20)
 
-    def scores_on(job: tuple[str, int]) -> tuple[Dataset, Floats]:
+    def scores_on(job: tuple[str, int]) -> Tested:
         (reducer, classifier), number = job[0].split("-"), job[1]
         training, rest = study.split(reduced[reducer], TRAINING_SHARE, number)
         estimator = SVM(C=100, gamma=1) if classifier == "svm" else KNN(k=10)
         return rest, estimator.fit_step(training)(rest.X)
 
-    jobs = list(product(PUBLISHED_ACCURACY, range(n_splits)))
-    tested = dict(zip(jobs, parallel_map(scores_on, jobs), strict=True))
-    confusions = {
-        job: confusion_of(rest.y, s.argmax(axis=1), rest.n_classes)
-        for job, (rest, s) in tested.items()
-    }
-    measures = {
-        m: measures_of([confusions[m, i] for i in range(n_splits)]) for m in PUBLISHED_ACCURACY
-    }
+    scored = iter(parallel_map(scores_on, product(PUBLISHED_ACCURACY, range(n_splits))))
+    tested = {method: list(islice(scored, n_splits)) for method in PUBLISHED_ACCURACY}
+    measures = {method: measures_of_scores(own) for method, own in tested.items()}
     part = study.of_some_patients(MAX_VALIDATED_ROWS)
-    honest = part.validate(
-        *PUBLISHED_ACCURACY, **({"effort": "quick"} if len(part.cohort.y) > 3000 else {})
-    )
+    effort = "quick" if len(part.cohort.y) > 3000 else study.options.effort
+    honest = part.validate(*PUBLISHED_ACCURACY, effort=effort)
     lines = [
-        Line.of(
-            f"{method.upper()}, accuracy",
-            "accuracy",
-            published,
-            measures[method]["accuracy"],
-            honest,
-            method,
-        )
-        for method, published in PUBLISHED_ACCURACY.items()
+        Line.of(f"{m.upper()}, accuracy", "accuracy", figure, measures[m]["accuracy"], honest, m)
+        for m, figure in PUBLISHED_ACCURACY.items()
     ] + [
-        Line.of(
-            f"PCLDA-SVM, {METRIC_NAMES[metric]}",
-            metric,
-            published,
-            measures["pclda-svm"][metric],
-            honest,
-        )
-        for metric, published in PUBLISHED_FOR_BEST.items()
+        Line.of(f"PCLDA-SVM, {METRIC_NAMES[m]}", m, figure, measures["pclda-svm"][m], honest)
+        for m, figure in PUBLISHED_FOR_BEST.items()
     ]
     _reduction_section(study, sheet, cleaned, reduced["pclda"])
     _results_section(study, sheet, measures, tested)
@@ -118,7 +104,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         "The paper splits by row and fits its discriminants on all labels; leak-proof validation "
         "keeps a patient's visits together and fits every step, C, gamma and k included, inside "
         "the folds.",
-        luck_sentence(lines[0], len(tested["pclda-svm", 0][0])),
+        luck_sentence(lines[0], len(tested["pclda-svm"][0][0])),
     ]
     if part is not study:
         differences.append(
@@ -143,20 +129,14 @@ def _clean(dataset: Dataset) -> tuple[Dataset, int, bool]:
 def _reduction_section(study: Study, sheet: Sheet, cleaned: Dataset, reduced: Dataset) -> None:
     sheet.section("Choosing the components and k", "The paper's Figures 8 and 12.")
     shares = PCA(min(30, *cleaned.X.shape), random_state=0).fit(cleaned.X).explained_variance_ratio_
+    counts, cumulative = range(1, len(shares) + 1), {"": 100 * shares.cumsum()}
     with sheet.plot("variance", "Variance explained by the leading principal components.") as axes:
-        draw_lines(
-            axes,
-            range(1, len(shares) + 1),
-            {"": 100 * shares.cumsum()},
-            "Components",
-            "Cumulative variance (%)",
-        )
+        draw_lines(axes, counts, cumulative, "Components", "Cumulative variance (%)")
     training, rest = study.split(reduced, TRAINING_SHARE, 0)
     errors = {}
     for name, rows in {"Training rows": training.at_most(10_000, 0), "Test rows": rest}.items():
-        votes = training.one_hot()[nearest(training.X, rows.X, min(30, len(training)))].cumsum(
-            axis=1
-        )
+        neighbours = nearest(training.X, rows.X, min(30, len(training)))
+        votes = training.one_hot()[neighbours].cumsum(axis=1)
         errors[name] = 100 * (votes.argmax(axis=2) != rows.y[:, None]).mean(axis=0)
     with sheet.plot("error-by-k", "Error of PCLDA-KNN against k, on the first split.") as axes:
         draw_lines(axes, range(1, votes.shape[1] + 1), errors, "k", "Error rate (%)")
@@ -166,7 +146,7 @@ def _results_section(
     study: Study,
     sheet: Sheet,
     measures: dict[str, dict[str, Floats]],
-    tested: dict[tuple[str, int], tuple[Dataset, Floats]],
+    tested: dict[str, list[Tested]],
 ) -> None:
     sheet.section(
         "The six models under the paper's protocol",
@@ -183,22 +163,16 @@ def _results_section(
         for method, by_split in measures.items()
     ]
     sheet.table("models", ("Model", *(METRIC_NAMES[m] for m in listed), "Error rate"), rows)
-    for method in measures:
-        rest, scores = tested[method, 0]
+    for method, [(rest, scores), *_] in tested.items():
         counts = len(rest) * confusion_of(rest.y, scores.argmax(axis=1), rest.n_classes)
-        with sheet.plot(
-            f"confusion-{method}", f"{method.upper()}: test rows by class.", (4.2, 3.4)
-        ) as axes:
+        caption = f"{method.upper()}: test rows by class."
+        with sheet.plot(f"confusion-{method}", caption, (4.2, 3.4)) as axes:
             draw_heat_map(axes, counts, study.classes, study.classes, ",.0f")
             axes.set(xlabel="Predicted", ylabel="True")
         rankings = {
             f"Class {c}": Ranking(log_softmax(scores)[:, k], rest.y == k, rest.groups)
             for k, c in enumerate(study.classes)
         }
-        with sheet.plot(
-            f"roc-{method}", f"{method.upper()}: each class against the rest.", (4.2, 3.4)
-        ) as axes:
-            draw_roc(
-                axes,
-                {name: np.interp(RATES, *r.curve()) for name, r in rankings.items()},
-            )
+        caption = f"{method.upper()}: each class against the rest."
+        with sheet.plot(f"roc-{method}", caption, (4.2, 3.4)) as axes:
+            draw_roc(axes, {name: np.interp(RATES, *r.curve()) for name, r in rankings.items()})

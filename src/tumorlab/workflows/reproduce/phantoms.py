@@ -34,9 +34,8 @@ def simulate_mammograms(effort: str, folder: Path) -> Path:
         edge = 0.1 * (1 + 0.6 * (kind == "malignant") * np.cos(9 * np.angle(offset)))
         mass = gaussian_filter(1.0 * (np.abs(offset) < edge), 1) * (kind != "normal")
         tissue = 0.45 + 0.06 * _grains(generator, 3) + 0.3 * mass
-        _save(
-            tissue * (np.hypot(x / 1.5, y - 0.5) < 0.48), folder / kind / f"mdb{number + 1:03}.png"
-        )
+        is_breast = np.hypot(x / 1.5, y - 0.5) < 0.48
+        _save(tissue * is_breast, folder / kind / f"mdb{number + 1:03}.png")
     return folder
 
 

@@ -8,12 +8,12 @@ FULL_SIZE = 68_000
 NEGATIVE, SUSPICIOUS, ABNORMAL = 1, 2, 3
 
 
-def simulate_screening(n_rows: int = FULL_SIZE, seed: int = 0) -> pd.DataFrame:
+def simulate_screening(n_rows: int) -> pd.DataFrame:
     """Up to six yearly visits for each man. No value comes from a real person.
 
     As appears to be so in PLCO, `pros_result` is derived from `psa_result` and `dre_result`.
     """
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)
     man = np.repeat(np.arange(n_rows), generator.integers(1, 7, n_rows))[:n_rows]
     year = np.arange(n_rows) - np.searchsorted(man, man)
     gland, secretion, firmness, age = generator.normal(size=(4, n_rows))[:, man]

@@ -13,8 +13,13 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.workflows.demo import wdbc
-from tumorlab.workflows.reproduce.comparison import Line, Reproduction, luck_sentence
-from tumorlab.workflows.reproduce.study import Source, Study, accuracy, confusion_of, measures_of
+from tumorlab.workflows.reproduce.comparison import (
+    Line,
+    Reproduction,
+    luck_sentence,
+    measures_of_scores,
+)
+from tumorlab.workflows.reproduce.study import Source, Study, accuracy
 from tumorlab.workflows.run import Run
 
 SOURCE = Source(lambda effort, folder: wdbc(), "scikit-learn's copy of WDBC", "diagnosis")
@@ -23,6 +28,12 @@ XI, SPREAD = 0.25, 0.75
 TRAINING_SHARES = (250 / 357, 150 / 212)
 PUBLISHED_REDUCT = "21 27 22 29 20 25 2 18 5 8 11 6"
 PUBLISHED_NRS_RANKING = "22 28 19 5 15 18 25 27 10 9 29 2 7 26 20"
+PUBLISHED = {
+    "accuracy": ("Test accuracy", 0.9704),
+    "sensitivity": ("Cancers found (sensitivity)", 58 / 62),
+    "specificity": ("The paper's “recall” (specificity)", 0.9907),
+    "npv": ("The paper's “precision” (negative predictive value)", 0.9636),
+}
 CLASSIFIERS = ("PNN", "LVQ", "BP")
 # The best of each reducer in the paper: its classifier, dimensions and test accuracy.
 PUBLISHED_BEST = {
@@ -51,39 +62,17 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
     scaled = numbers.with_numbers(prepare(numbers.X))
     bins = papers_bins(raw.X, raw.y)
     reducts = {xi: np.array(find_reduct(bins, raw.y, xi)) for xi in sorted(XI_SWEEP)}
-    splits = [
-        study.split(scaled.columns(reducts[XI]), TRAINING_SHARES, i)
-        for i in range(study.by_effort(20, 100))
-    ]
-    networks = [PNN(spread=SPREAD).fit_step(training) for training, _ in splits]
-    fits = list(zip(networks, splits, strict=True))
-    test = measures_of(
-        [confusion_of(rest.y, net(rest.X).argmax(axis=1), 2) for net, (_, rest) in fits]
-    )
+    reduced, n_splits = scaled.columns(reducts[XI]), study.by_effort(20, 100)
+    splits = [study.split(reduced, TRAINING_SHARES, number) for number in range(n_splits)]
+    fits = [(PNN(spread=SPREAD).fit_step(own), own, rest) for own, rest in splits]
+    test = measures_of_scores([(rest, network(rest.X)) for network, _, rest in fits])
+    training = np.array([accuracy(network, own) for network, own, _ in fits])
     honest = study.validate("spdtrs-pnn")
     _reduct_section(study, sheet, reducts[XI], honest)
     _sweep_sections(study, sheet, scaled, reducts, splits)
     _reducers_section(study, sheet, raw, scaled)
-    lines = [
-        Line.of("Test accuracy", "accuracy", 0.9704, test["accuracy"], honest),
-        Line.of(
-            "Training accuracy",
-            "accuracy",
-            0.9925,
-            np.array([accuracy(net, own) for net, (own, _) in fits]),
-        ),
-        Line.of("Cancers found (sensitivity)", "sensitivity", 58 / 62, test["sensitivity"], honest),
-        Line.of(
-            "The paper's “recall” (specificity)", "specificity", 0.9907, test["specificity"], honest
-        ),
-        Line.of(
-            "The paper's “precision” (negative predictive value)",
-            "npv",
-            0.9636,
-            test["npv"],
-            honest,
-        ),
-    ]
+    lines = [Line.of(name, m, figure, test[m], honest) for m, (name, figure) in PUBLISHED.items()]
+    lines.insert(1, Line.of("Training accuracy", "accuracy", 0.9925, training))
     differences = [
         luck_sentence(lines[0], len(splits[0][1])),
         "The paper finds its reduct on all rows, and picks xi and the spread by test accuracy; "
@@ -95,7 +84,7 @@ def run(study: Study, sheet: Sheet) -> Reproduction:
         "The leak-proof cut-off maximises sensitivity plus specificity, where the paper takes the "
         "more probable class, so it trades some specificity for cancers found.",
     ]
-    return Reproduction("spdtrs-pnn", study.label, "WDBC", len(splits), lines, differences)
+    return Reproduction("spdtrs-pnn", study.label, "WDBC", n_splits, lines, differences)
 
 
 def _numbered(columns: np.ndarray) -> str:
@@ -103,9 +92,8 @@ def _numbered(columns: np.ndarray) -> str:
 
 
 def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run) -> None:
-    shares = Counter(
-        honest.typed_results.methods["spdtrs-pnn"].selection or dict.fromkeys(study.names, 1.0)
-    )
+    selection = honest.typed_results.methods["spdtrs-pnn"].selection
+    shares = Counter(selection or dict.fromkeys(study.names, 1.0))
     papers = [study.names[j] for j in reduct]
     sheet.section(
         "The reduct, and how stable it is",
@@ -113,18 +101,13 @@ def _reduct_section(study: Study, sheet: Sheet, reduct: np.ndarray, honest: Run)
         f"chosen again in {np.mean([shares[name] for name in papers]):.0%} of training folds, on "
         "average.",
     )
-    sheet.table(
-        "reduct",
-        ("Reduct at xi = 0.25", "Attributes"),
-        [("Published", PUBLISHED_REDUCT), ("Ours, with the paper's bins", _numbered(reduct))],
-    )
+    rows = [("Published", PUBLISHED_REDUCT), ("Ours, with the paper's bins", _numbered(reduct))]
+    sheet.table("reduct", ("Reduct at xi = 0.25", "Attributes"), rows)
     names, values = zip(*shares.most_common(20), strict=True)
-    with sheet.plot(
-        "stability",
-        "How often each column is in a training fold's reduct. A star marks the reduct on all "
-        "rows.",
-        (4.6, 4.2),
-    ) as axes:
+    caption = (
+        "How often each column is in a training fold's reduct. A star marks the reduct on all rows."
+    )
+    with sheet.plot("stability", caption, (4.6, 4.2)) as axes:
         draw_bars(axes, [f"* {n}" if n in papers else n for n in names], values, "Share of folds")
 
 
@@ -133,10 +116,8 @@ def _test_accuracies(study: Study, reduced: Dataset) -> Floats:
 
     def on_split(number: int) -> list[float]:
         training, rest = study.split(reduced, TRAINING_SHARES, number)
-        return [
-            accuracy(one.fit_step(training), rest)
-            for one in (PNN(spread=SPREAD), LVQ(), BackPropagation())
-        ]
+        classifiers = PNN(spread=SPREAD), LVQ(), BackPropagation()
+        return [accuracy(each.fit_step(training), rest) for each in classifiers]
 
     return np.mean(parallel_map(on_split, range(study.by_effort(2, 10))), axis=0)
 
@@ -152,31 +133,21 @@ def _sweep_sections(
         "Sweeping xi and the spread",
         "The paper's Table 2 and Figure 9: test accuracy under its protocol.",
     )
-    rows = [
-        (
-            shown(xi, ".2f"),
-            count(len(reduct)),
-            *(shown(a, ".1%") for a in _test_accuracies(study, scaled.columns(reduct))),
-        )
-        for xi, reduct in reducts.items()
-    ]
+    rows = []
+    for xi, reduct in reducts.items():
+        accuracies = _test_accuracies(study, scaled.columns(reduct))
+        rows.append((shown(xi, ".2f"), count(len(reduct)), *(shown(a, ".1%") for a in accuracies)))
     sheet.table("xi", ("xi", "Attributes", *CLASSIFIERS), rows)
+
+    def on_both_sides(spread: float) -> Floats:
+        fits = [(PNN(spread=spread).fit_step(split[0]), split) for split in splits[:20]]
+        return np.mean([[accuracy(net, side) for side in split] for net, split in fits], axis=0)
+
     spreads = np.linspace(0.5, 1.5, 21).tolist()
-    by_spread = [
-        np.mean(
-            [
-                [accuracy(PNN(spread=spread).fit_step(split[0]), part) for part in split]
-                for split in splits[:20]
-            ],
-            axis=0,
-        )
-        for spread in spreads
-    ]
+    training, test = 100 * np.transpose([on_both_sides(spread) for spread in spreads])
+    lines = {"Training rows": training, "Test rows": test}
     with sheet.plot("spread", "Accuracy of SPDTRS-PNN against the spread.") as axes:
-        training, test = 100 * np.transpose(by_spread)
-        draw_lines(
-            axes, spreads, {"Training rows": training, "Test rows": test}, "Spread", "Accuracy (%)"
-        )
+        draw_lines(axes, spreads, lines, "Spread", "Accuracy (%)")
 
 
 def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset) -> None:
@@ -186,21 +157,13 @@ def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset)
         "The paper's Figures 3 to 7 and Table 3. As there, each reducer is fitted on all rows "
         "before the split. NRS and NCA read the labels, so their test accuracies are inflated.",
     )
-    sheet.table(
-        "nrs",
-        ("NRS ranking", "Attributes"),
-        [("Published", PUBLISHED_NRS_RANKING), ("Ours", _numbered(nrs.selected_))],
-    )
-    with sheet.plot(
-        "nrs", "NRS importance: the change in the count of rows in pure neighbourhoods."
-    ) as axes:
-        draw_bars(
-            axes,
-            [study.names[j] for j in nrs.selected_],
-            np.abs(nrs.changes_[nrs.selected_]),
-            "Absolute change",
-        )
-    rows = []
+    rankings = [("Published", PUBLISHED_NRS_RANKING), ("Ours", _numbered(nrs.selected_))]
+    sheet.table("nrs", ("NRS ranking", "Attributes"), rankings)
+    names = [study.names[j] for j in nrs.selected_]
+    caption = "NRS importance: the change in the count of rows in pure neighbourhoods."
+    with sheet.plot("nrs", caption) as axes:
+        draw_bars(axes, names, np.abs(nrs.changes_[nrs.selected_]), "Absolute change")
+    best = []
     for name, reducer in {"SNE": SNE, "SPE": SPE, "NCA": NCA, "NRS": None}.items():
         classifier, n_published, published = PUBLISHED_BEST[name]
         sizes = sorted({*range(1, 16, 5 if study.options.effort == "quick" else 1), n_published})
@@ -210,26 +173,13 @@ def _reducers_section(study: Study, sheet: Sheet, raw: Dataset, scaled: Dataset)
             reduced = [scaled.columns(nrs.selected_[:n]) for n in sizes]
         accuracies = np.array([_test_accuracies(study, each) for each in reduced])
         ours = accuracies[sizes.index(n_published), CLASSIFIERS.index(classifier)]
-        rows.append(
-            (f"{name}-{classifier}", n_published, shown(published, ".2%"), shown(ours, ".1%"))
-        )
-        with sheet.plot(
-            name.lower() + "-sweep", f"Test accuracy after {name}, by dimensions kept."
-        ) as axes:
-            draw_lines(
-                axes,
-                sizes,
-                dict(zip(CLASSIFIERS, 100 * accuracies.T, strict=True)),
-                "Dimensions",
-                "Accuracy (%)",
-            )
+        best.append((f"{name}-{classifier}", n_published, published, ours))
+        lines = dict(zip(CLASSIFIERS, 100 * accuracies.T, strict=True))
+        caption = f"Test accuracy after {name}, by dimensions kept."
+        with sheet.plot(f"{name.lower()}-sweep", caption) as axes:
+            draw_lines(axes, sizes, lines, "Dimensions", "Accuracy (%)")
             axes.set_xticks(range(1, 16, 2))
-    rows.append(
-        (
-            "BP on all columns",
-            scaled.X.shape[1],
-            shown(0.9546, ".2%"),
-            shown(_test_accuracies(study, scaled)[2], ".1%"),
-        )
-    )
+    ours = _test_accuracies(study, scaled)[CLASSIFIERS.index("BP")]
+    best.append(("BP on all columns", scaled.X.shape[1], 0.9546, ours))
+    rows = [(name, n, shown(theirs, ".2%"), shown(ours, ".1%")) for name, n, theirs, ours in best]
     sheet.table("reducers", ("Model", "Dimensions", "Published test accuracy", "Ours"), rows)
