@@ -46,9 +46,8 @@ def write_archive(file: IO[bytes], value: Any, heading: dict[str, Any]) -> None:
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     """Refuses, before unpacking anything, an archive that would fill the memory."""
     entries = archive.infolist()
-    unpacked, packed = (
-        sum(getattr(e, size) for e in entries) for size in ("file_size", "compress_size")
-    )
+    unpacked = sum(entry.file_size for entry in entries)
+    packed = sum(entry.compress_size for entry in entries)
     most = min(MAX_UNPACKED_BYTES, FREE_BYTES + MAX_EXPANSION * packed)
     if unpacked > most or archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
         raise ValueError(f"it would unpack to {unpacked:,} bytes, which is too large")

@@ -1,7 +1,6 @@
 """Measuring new patients' images as a model's own were measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,15 +13,6 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
 from tumorlab.options import FileOptions, Progress
 from tumorlab.runtime.arrays import Floats, Ints
-
-
-@dataclass(frozen=True)
-class ImageInputs:
-    """`column` names the files. `flags` are rows, each with what to say of it."""
-
-    column: str
-    X: Floats
-    flags: list[tuple[int, str]]
 
 
 def feature_config(
@@ -50,7 +40,8 @@ def read_image_inputs(
     trained: Imaging,
     options: FileOptions,
     progress: Progress,
-) -> ImageInputs:
+) -> tuple[str, Floats, list[tuple[int, str]]]:
+    """The column that names the files, their features, and rows with what to say of each."""
     imaging = imaging_of(table, options, trained) or trained
     if imaging.outline != trained.outline:
         raise InputError(_other_outline(table, trained))
@@ -67,7 +58,7 @@ def read_image_inputs(
         if trained.outline and not case.is_outlined:
             X[row] = np.nan
             flags.append((row, f"{trained.outline}: missing, so the image was not used"))
-    return ImageInputs(imaging.image, X, flags)
+    return imaging.image, X, flags
 
 
 def _other_outline(table: Table, trained: Imaging) -> Text:

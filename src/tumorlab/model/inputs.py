@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -81,10 +82,10 @@ def read_inputs(
     if imaging:
         from tumorlab.model.image_inputs import read_image_inputs
 
-        images = read_image_inputs(table, predictors, imaging, options, progress)
-        for row, flag in images.flags:
+        files, measured, flagged = read_image_inputs(table, predictors, imaging, options, progress)
+        for row, flag in flagged:
             add_flag(row, flag)
-        X, kept = np.hstack([X, images.X]), kept | {"file": table.cells[images.column]}
+        X, kept = np.hstack([X, measured]), kept | {"file": table.cells[files]}
     unread = {j: values.unread for j, values in enumerate(columns) if len(values.unread)}
     places = table.row_numbers - table.first_row if table.first_row else np.arange(len(table))
     return Inputs(table.source, X, flags, kept, is_impossible, unread, places, table.findings)
@@ -123,9 +124,6 @@ def _match_columns(table: Table, wanted: list[str]) -> list[str]:
 def _flags(
     table: Table, name: str, kind: ColumnType, values: Values, is_far: Mask
 ) -> Iterator[tuple[int, str]]:
-    def each(rows: Ints, flag: str) -> Iterator[tuple[int, str]]:
-        return ((row, flag) for row in rows.tolist())
-
     is_missing = np.isnan(values.numbers)
     if len(values.unread):
         is_missing[values.unread] = False
@@ -134,10 +132,10 @@ def _flags(
         cells = as_text(table.cells[name].take(values.unread)).to_pylist()
         for row, cell in zip(values.unread.tolist(), cells, strict=True):
             yield row, f"{what} {cell.strip()!r}"
-    yield from each(np.flatnonzero(is_missing), "missing")
+    yield from zip(np.flatnonzero(is_missing).tolist(), repeat("missing"))
     if kind.low is not None and kind.high is not None:
         sides = {"below": values.numbers < kind.low, "above": values.numbers > kind.high}
         for side, is_outside in sides.items():
             rows = np.flatnonzero(is_outside)
-            yield from each(rows[~is_far[rows]], f"{side} the training range")
-            yield from each(rows[is_far[rows]], f"far {side} the training range")
+            yield from zip(rows[~is_far[rows]].tolist(), repeat(f"{side} the training range"))
+            yield from zip(rows[is_far[rows]].tolist(), repeat(f"far {side} the training range"))

@@ -22,21 +22,15 @@ class Plausible:
     """The limits of each of a model's numbers, well outside its training range."""
 
     def __init__(self, predictors: Sequence[ColumnType], summary: Summary) -> None:
-        self.columns = np.flatnonzero(
-            [
-                kind.kind == "number" and kind.low is not None and kind.high is not None
-                for kind in predictors
-            ]
-        )
+        has_range = [k.kind == "number" and None not in (k.low, k.high) for k in predictors]
+        self.columns = np.flatnonzero(has_range)
         kinds = [predictors[j] for j in self.columns.tolist()]
         self.names, self.n_tolerated = [k.name for k in kinds], len(kinds) // COLUMNS_PER_EXTREME
         ends = np.array([(kind.low, kind.high) for kind in kinds], np.float64).reshape(-1, 2)
         self.low, self.high = low, high = ends.T
-        self.typical, self.mean, self.deviation = typical, mean, deviation = (
-            summary.typical[self.columns],
-            summary.means[self.columns],
-            summary.deviations[self.columns],
-        )
+        self.typical = typical = summary.typical[self.columns]
+        self.mean = mean = summary.means[self.columns]
+        self.deviation = deviation = summary.deviations[self.columns]
         with np.errstate(all="ignore"):
             margin = np.where(high > low, np.maximum(high - low, np.abs(high) / 4), np.inf)
             # A skewed marker reaches as far past its highest value as that is past its median.
@@ -52,9 +46,8 @@ class Plausible:
         rows, columns = np.nonzero((values < self.minimum) | (values > self.highest_code))
         suspects = values[rows, columns]
         is_code = is_usual_code(suspects) & (np.abs(suspects) > 100) | (suspects == -99)
-        is_beyond = (
-            is_code | (suspects < self.minimum[columns]) | (suspects > self.maximum[columns])
-        )
+        is_outside = (suspects < self.minimum[columns]) | (suspects > self.maximum[columns])
+        is_beyond = is_code | is_outside
         is_far[rows[is_beyond], self.columns[columns[is_beyond]]] = True
         is_referred = np.bincount(rows[is_beyond], minlength=len(X)) > self.n_tolerated
         is_referred[rows[is_code]] = True

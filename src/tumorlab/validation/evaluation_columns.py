@@ -10,7 +10,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.patients import is_none
 from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import Column, as_predictor, type_columns
-from tumorlab.io.disclosure import MIN_SHOWN
+from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.names import words_of
 from tumorlab.io.table import Table
 from tumorlab.io.text import key_of
@@ -93,19 +93,16 @@ def read_evaluation_columns(
     compared = named(options.compare, "compare")
     usual = [n for n in table.cells if n != cohort.outcome.target and _is_usual_subgroup(n)][:3]
     columns = type_columns(table, {*(asked or usual), *compared}, options)
-    subgroups = [_subgroups(table, cohort, columns[name]) for name in asked]
-    for name in [] if asked else usual:
-        if not columns[name].problem and _n_categories(columns[name]) <= MAX_SUBGROUPS:
-            subgroups.append(_subgroups(table, cohort, columns[name]))
+    chosen = asked or [name for name in usual if _suits_subgroups(columns[name])]
+    found = [_subgroups(table, cohort, columns[name]) for name in chosen]
+    subgroups = tuple(strata for strata in found if asked or len(strata.labels) > 1)
     sites = None
     if site:
         as_names = replace(options, categorical=site, numeric=())
         column = type_columns(table, site, as_names)[site[0]]
         sites = _categories(table, cohort, column, "site", MAX_SITES)
     scores = {name: _score(table, cohort, columns[name]) for name in compared}
-    return EvaluationColumns(
-        sites, tuple(s for s in subgroups if asked or len(s.labels) > 1), scores
-    )
+    return EvaluationColumns(sites, subgroups, scores)
 
 
 def _is_usual_subgroup(name: str) -> bool:
@@ -113,8 +110,9 @@ def _is_usual_subgroup(name: str) -> bool:
     return len(words) == 1 and words <= USUAL_SUBGROUPS
 
 
-def _n_categories(column: Column) -> int:
-    return 0 if column.distinct is None else len(column.distinct.text)
+def _suits_subgroups(column: Column) -> bool:
+    n_categories = 0 if column.distinct is None else len(column.distinct.text)
+    return not column.problem and n_categories <= MAX_SUBGROUPS
 
 
 def _subgroups(table: Table, cohort: Cohort, column: Column) -> Strata:
@@ -157,7 +155,7 @@ def _categories(table: Table, cohort: Cohort, column: Column, option: str, limit
 
 def _strata(column: str, labels: list[str], codes: Ints, patients: Ints) -> Strata:
     """A missing value, coded -1, is a stratum too. Those of few patients are joined."""
-    labels, codes = [*labels, "(missing)", "(rare values)"], np.where(codes < 0, len(labels), codes)
+    labels, codes = [*labels, "(missing)", POOLED], np.where(codes < 0, len(labels), codes)
     is_rare = patients_by_level(codes, patients, len(labels)) < MIN_SHOWN
     is_rare[-2] = False
     codes = np.where(is_rare[codes], len(labels) - 1, codes)

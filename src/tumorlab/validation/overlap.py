@@ -98,9 +98,8 @@ def _hashes(X: Floats, predictors: Sequence[ColumnType]) -> np.ndarray:
     columns = np.array(exact or range(len(predictors)))
     values = X[:, columns[spread_evenly(len(columns), MAX_HASHED_COLUMNS)]]
     mantissas, exponents = np.frexp(values)
-    return hash_rows(
-        np.ascontiguousarray(np.ldexp(mantissas.astype(np.float32).astype(float), exponents))
-    )
+    rounded = np.ldexp(mantissas.astype(np.float32).astype(float), exponents)
+    return hash_rows(np.ascontiguousarray(rounded))
 
 
 def _numbers(hashes: np.ndarray) -> Ints:

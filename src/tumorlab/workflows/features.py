@@ -1,6 +1,7 @@
 """Image features as a table."""
 
 import logging
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -53,15 +54,14 @@ def feature_table(data: Any, options: FeatureOptions) -> pa.Table:
         )
     warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
-    patients = patients_of_images(
-        [c.name for c in cases], read_headers(cases), options.patient_pattern
-    )
+    names = [case.name for case in cases]
+    patients = patients_of_images(names, read_headers(cases), options.patient_pattern)
     encoder = choose_encoder(options.encoder, by_default=False)
     config = FeatureConfig(HAND_MADE + ("encoder",) * bool(encoder), imaging.outline, encoder)
     with using_cores(options.jobs), using_scheduler(options.scheduler):
         measured = measure_cases(cases, config, options.progress)
     for warning, rows in measured.fingerprints.warnings().items():
-        _warn(warning, [case.name for case, is_so in zip(cases, rows, strict=True) if is_so])
+        _warn(warning, list(compress(names, rows)))
     if imaging.outline:
         bare = [case.name for case in cases if not case.is_outlined]
         _warn(f"has no {imaging.outline}, and is measured whole", bare)
@@ -69,9 +69,7 @@ def feature_table(data: Any, options: FeatureOptions) -> pa.Table:
     columns |= {"patient": patients.names} if patients else {}
     own = {n: cells for n, cells in table.cells.items() if n not in imaging.columns}
     columns |= {"file (in the table)" if n == FILE else n: cells for n, cells in own.items()}
-    columns |= {
-        column.name: values for column, values in zip(measured.columns, measured.X.T, strict=True)
-    }
+    columns |= zip((column.name for column in measured.columns), measured.X.T, strict=True)
     return write_table(out, columns, overwrite=options.overwrite)
 
 

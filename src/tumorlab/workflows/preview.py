@@ -59,12 +59,10 @@ def preview(folder: Path, source: Source, **options: Any) -> Preview:
     seen = Preview(source.is_folder, _sheet_names(data), guesses=dict(source.image_columns))
     try:
         chosen = DataOptions(**options)
-        wanted = [chosen.target] if chosen.target else []
-        table = (
-            read_cases(data, DataOptions())
-            if source.is_folder
-            else read_table(data, chosen, wanted)
-        )
+        if source.is_folder:
+            table = read_cases(data, DataOptions())
+        else:
+            table = read_table(data, chosen, [chosen.target] if chosen.target else [])
         _look(seen, table, chosen)
     except InputError as error:
         seen.question = error

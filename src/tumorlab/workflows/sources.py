@@ -10,6 +10,7 @@ from shlex import quote
 from tumorlab.errors import InputError
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.images.masks import DOUBTFUL_WORD, MASK_WORD
+from tumorlab.io.ownership import files_in
 from tumorlab.io.read import PACKAGE_SUFFIXES, read_table
 from tumorlab.io.table import Table
 from tumorlab.options import FileOptions
@@ -35,8 +36,7 @@ class Source:
 
 def find_sources(folder: Path) -> list[Source]:
     """The likeliest first: a table that names the images, the images, then any other table."""
-    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    files = sorted(name for name in names if not name.parts[0].startswith("."))
+    files = [name for name in files_in(folder) if not name.parts[0].startswith(".")]
     if not files:
         raise InputError("There is no table and no image in what you gave.", "missing_file")
     if len(files) == 1 and files[0].suffix == ".tumorlab":
@@ -55,10 +55,8 @@ def find_sources(folder: Path) -> list[Source]:
     tables = []
     for name in others[:MAX_TABLES]:
         with suppress(InputError):
-            found = _image_columns(
-                read_table(folder / name, FileOptions()), spellings, len(pictures)
-            )
-            if found:
+            table = read_table(folder / name, FileOptions())
+            if found := _image_columns(table, spellings, len(pictures)):
                 tables.append(Source(name.as_posix(), image_columns=found))
     named = {table.path for table in tables}
     rest = [Source(n.as_posix()) for n in others[:MAX_TABLES] if n.suffix.lower() in TABLE_SUFFIXES]
