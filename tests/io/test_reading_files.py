@@ -181,7 +181,7 @@ def test_value_labels_and_declared_missing_codes(tmp_path):
     path = tmp_path / "t.sav"
     pyreadstat.write_sav(coded, path, variable_value_labels=labels, missing_ranges={"marker": [-9]})
     assert_as_clean(cohort_of(path))
-    assert cohort_of(path, positive=2).positive == "benign"
+    assert cohort_of(path, positive=2).outcome.positive == "benign"
     run = tumorlab.train(path, target="diagnosis", method="logistic", no_validation=True)
     by_label = run.predict(FRAME).p_malignant
     np.testing.assert_array_equal(run.predict(path).p_malignant, by_label)

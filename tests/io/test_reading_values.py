@@ -141,7 +141,7 @@ def test_a_plain_positive_class_is_understood(negative, positive):
 def test_an_unclear_positive_class_is_asked_for(labels):
     with pytest.raises(InputError, match="`positive`"):
         cohort_of(labelled(*labels))
-    assert cohort_of(labelled(*labels), positive=str(labels[0])).positive == labels[0]
+    assert cohort_of(labelled(*labels), positive=str(labels[0])).outcome.positive == labels[0]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_rows_without_an_outcome_are_excluded_and_counted():
 
 def test_several_classes_can_be_chosen_or_set_against_the_rest():
     frame = FRAME.assign(diagnosis=["normal", "benign", "malignant"] * (N // 3))
-    assert cohort_of(frame).positive is None
+    assert cohort_of(frame).outcome.positive is None
     chosen = cohort_of(frame, classes="Benign, malignant")
     assert (chosen.classes, len(chosen.y)) == (("benign", "malignant"), 40)
     against = cohort_of(frame, positive="benign")

@@ -47,7 +47,6 @@ def _flag(parameter: Parameter, declared: Declaration) -> Parameter:
         kind, text = list[str], f"{text} Repeatable."
     if parameter.default is True:
         flag += f"/{as_flag(Option(f'no_{parameter.name}'))}"
-    metavar = None if kind is bool else declared.metavar
-    option = typer.Option(flag, help=text, rich_help_panel=declared.group, metavar=metavar)
+    option = typer.Option(flag, help=text, rich_help_panel=declared.group, metavar=declared.metavar)
     default = None if declared.many else parameter.default
     return parameter.replace(default=default, annotation=Annotated[kind, option])
