@@ -84,7 +84,9 @@ def test_competing_cox_models_give_the_product_limit_incidence():
         for fit in fits
     )
     expected = (np.cumprod(1 - own - other, axis=1) / (1 - own - other) * own).sum(axis=1)
-    assert_allclose(Cox(penalty=0).fit(X, y, times=[5]).predict_risk(X, [5])[:, 0], expected, atol=3e-3)
+    assert_allclose(
+        Cox(penalty=0).fit(X, y, times=[5]).predict_risk(X, [5])[:, 0], expected, atol=3e-3
+    )
 
 
 def test_the_ridge_model_is_a_poisson_regression_on_periods():
@@ -102,7 +104,9 @@ def test_the_ridge_model_is_a_poisson_regression_on_periods():
     ]
     design, events, exposure = map(np.concatenate, zip(*pieces, strict=True))
     seen = exposure > 0
-    theirs = PoissonRegressor(alpha=50 / exposure.sum(), solver="newton-cholesky", tol=1e-10, fit_intercept=False)
+    theirs = PoissonRegressor(
+        alpha=50 / exposure.sum(), solver="newton-cholesky", tol=1e-10, fit_intercept=False
+    )
     theirs.fit(design[seen], events[seen] / exposure[seen], exposure[seen])
     ours = RidgeHazards(C=1 / 50).fit(X, y).scorer_.parts[0].parts[0].weights[:, 0]
     assert_allclose(ours, theirs.coef_[:4], atol=1e-3)

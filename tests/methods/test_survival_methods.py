@@ -124,7 +124,10 @@ def test_auto_on_images_blends_cox_models_of_the_blocks():
     dataset = replace(dataset, blocks=np.repeat(["texture", "", "encoder"], [10, 4, 46]))
     fitted = MethodSurvival()
     scores = fitted.fit_step(dataset)((new := followed(300, 60, seed=1)).X)
-    assert max(fitted.choices_, key=lambda name: fitted.choices_[name]["weight"]) == "hand-made features"
+    assert (
+        max(fitted.choices_, key=lambda name: fitted.choices_[name]["weight"])
+        == "hand-made features"
+    )
     assert np.corrcoef(scores[:, 1], true_scores(new)[:, 1])[0, 1] > 0.8
 
 
@@ -140,7 +143,9 @@ PLAIN = {"method": "cox", "set": {"penalty": 0}, "horizon": "5", **QUICK}
 
 
 def test_plain_cox_gives_mclernons_risks(shared):
-    frame, new = (pd.read_csv(shared / f"survival/mclernon_{n}5.csv") for n in ("rotterdam", "gbsg"))
+    frame, new = (
+        pd.read_csv(shared / f"survival/mclernon_{n}5.csv") for n in ("rotterdam", "gbsg")
+    )
     run = tumorlab.train(frame, target="rfs", time="ryear", drop=["pid", "pgr2", "pgr3"], **PLAIN)
     sizes = new["csize"].map({"<=20": 0, "20-50": 0.341842, ">50": 0.573555})
     logs = sizes + new[["nodes2", "nodes3", "grade3"]] @ [0.303965, -0.811167, 0.361710]

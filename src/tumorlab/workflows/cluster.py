@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from tumorlab.auditing.columns import chosen_columns
-from tumorlab.auditing.roles import find_roles
+from tumorlab.auditing.roles import NAMING_ROLES, find_roles
 from tumorlab.errors import InputError, Option, counted
 from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.output import check_output_file, write_table
+from tumorlab.io.output import check_output_file, with_index, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
@@ -46,7 +46,7 @@ def cluster(data: Any, options: ClusterOptions) -> "pd.DataFrame":
         Each row's `cluster`, of which 1 is the largest, and its `distance` to that cluster's
         centre, in standard deviations.
     """
-    return cluster_table(data, options).to_pandas()
+    return with_index(cluster_table(data, options), data)
 
 
 def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
@@ -97,7 +97,7 @@ def _by_columns(table: Table, options: DataOptions) -> Described:
             "too_few",
         )
     typed = [as_predictor(table, columns[name], rows) for name in used]
-    shown = [n for n in table.cells if n == target or roles.get(n) in ("identifier", "row_counter")]
+    shown = [n for n in table.cells if n == target or roles.get(n) in NAMING_ROLES]
     return (
         stack_columns([values.numbers for _, values in typed], rows),
         np.array([len(kind.levels) for kind, _ in typed], np.int64),

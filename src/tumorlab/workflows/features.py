@@ -1,6 +1,7 @@
 """Image features as a table."""
 
 import logging
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tumorlab.imaging.encoder_files import choose_encoder
 from tumorlab.imaging.measure import FeatureConfig, measure_cases, read_headers
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.images.folder import FILE, warn_of_files_set_aside
-from tumorlab.io.output import check_output_file, write_table
+from tumorlab.io.output import check_output_file, with_index, write_table
 from tumorlab.io.read import read_table_or_images
 from tumorlab.options import FeatureOptions
 from tumorlab.options.declaration import takes
@@ -39,7 +40,7 @@ def features(data: Any, options: FeatureOptions) -> "pd.DataFrame":
     pandas.DataFrame
         A row for each image.
     """
-    return feature_table(data, options).to_pandas()
+    return with_index(feature_table(data, options), data)
 
 
 def feature_table(data: Any, options: FeatureOptions) -> pa.Table:
@@ -53,15 +54,14 @@ def feature_table(data: Any, options: FeatureOptions) -> pa.Table:
         )
     warn_of_files_set_aside(table)
     cases = cases_of(table, imaging, np.arange(len(table)), options)
-    patients = patients_of_images(
-        [c.name for c in cases], read_headers(cases), options.patient_pattern
-    )
+    names = [case.name for case in cases]
+    patients = patients_of_images(names, read_headers(cases), options.patient_pattern)
     encoder = choose_encoder(options.encoder, by_default=False)
     config = FeatureConfig(HAND_MADE + ("encoder",) * bool(encoder), imaging.outline, encoder)
     with using_cores(options.jobs), using_scheduler(options.scheduler):
         measured = measure_cases(cases, config, options.progress)
     for warning, rows in measured.fingerprints.warnings().items():
-        _warn(warning, [case.name for case, is_so in zip(cases, rows, strict=True) if is_so])
+        _warn(warning, list(compress(names, rows)))
     if imaging.outline:
         bare = [case.name for case in cases if not case.is_outlined]
         _warn(f"has no {imaging.outline}, and is measured whole", bare)
@@ -69,9 +69,7 @@ def feature_table(data: Any, options: FeatureOptions) -> pa.Table:
     columns |= {"patient": patients.names} if patients else {}
     own = {n: cells for n, cells in table.cells.items() if n not in imaging.columns}
     columns |= {"file (in the table)" if n == FILE else n: cells for n, cells in own.items()}
-    columns |= {
-        column.name: values for column, values in zip(measured.columns, measured.X.T, strict=True)
-    }
+    columns |= zip((column.name for column in measured.columns), measured.X.T, strict=True)
     return write_table(out, columns, overwrite=options.overwrite)
 
 
