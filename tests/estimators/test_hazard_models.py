@@ -21,8 +21,6 @@ from tumorlab.methods import MethodSurvival
 from tumorlab.scoring.incidence import Incidence
 from tumorlab.solvers.cox import fit_cox
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:lifelines")
-
 PUBLIC = [Cox(), SurvivalForest(), SurvivalBoosting(), MethodSurvival(effort="quick")]
 ALL = [*PUBLIC, RidgeHazards(drift=0.5), SparseHazards(penalty=0.3)]
 each = pytest.mark.parametrize("estimator", ALL, ids=lambda e: type(e).__name__)

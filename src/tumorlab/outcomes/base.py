@@ -120,7 +120,9 @@ class Outcome(Tagged, ABC):
     def check_options(self, options: StudyOptions) -> None:
         """Refuse those that do not apply to this outcome."""
 
-    def check_reading(self, auroc: Estimate, options: DataOptions, source: str) -> None:
+    def check_reading(
+        self, auroc: Estimate, scores: Floats, truth: Dataset, options: DataOptions, source: str
+    ) -> None:
         """Refuse another cohort whose result shows that its outcome was misread."""
 
     @abstractmethod
@@ -265,3 +267,11 @@ class Reporter[Kind: Assessment](ABC):
     @abstractmethod
     def methods(self, cite: Callable[..., str]) -> Iterator[str]:
         """Sentences for the methods paragraph. `cite` takes references, and gives their numbers."""
+
+
+def examples_in_turn(wrong: Ints, right: Ints, y: Ints) -> Iterator[tuple[int, bool]]:
+    """The first few rows of each list, from each class in turn, and whether each was wrong."""
+    for rows, n in ((wrong, 8), (right, 4)):
+        turns = np.eye(y.max() + 1)[y[rows]].cumsum(axis=0)[np.arange(len(rows)), y[rows]]
+        for row in rows[np.argsort(turns, kind="stable")][:n].tolist():
+            yield row, rows is wrong

@@ -1,7 +1,7 @@
 """The array types that pass between layers, and the small functions of them that many need."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
@@ -22,3 +22,8 @@ def count_values(X: Floats) -> Ints:
     """How many different values each column has, gaps aside."""
     ordered = np.sort(X, axis=0)
     return (np.diff(ordered, axis=0) > 0).sum(axis=0) + ~np.isnan(ordered[:1]).all(axis=0)
+
+
+def listed(values: ArrayLike) -> list[float]:
+    """As a curve's points are kept in the results."""
+    return np.round(np.asarray(values, float), 6).tolist()

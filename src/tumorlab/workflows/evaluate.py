@@ -76,7 +76,9 @@ def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) 
     columns.check_comparable(cohort)
     predictions = scores.predictions.only(cohort.rows)
     part, whole = external_results(model, cohort, predictions, columns, options)
-    model.outcome.check_reading(part.metrics["auroc"], options, table.source)
+    model.outcome.check_reading(
+        part.metrics["auroc"], predictions.probabilities, cohort.dataset, options, table.source
+    )
     findings = [*leak_warnings(cohort, "this cohort"), *cohort.findings]
     findings.sort(key=lambda finding: finding.kind != "training_data")
     part = replace(part, shift=part.shift and replace(part.shift, n_rows_in_common=n_in_common))

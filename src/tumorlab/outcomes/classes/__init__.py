@@ -66,7 +66,9 @@ class Classes(Outcome, kind="classes"):
                 )
 
     @override
-    def check_reading(self, auroc: Estimate, options: DataOptions, source: str) -> None:
+    def check_reading(
+        self, auroc: Estimate, scores: Floats, truth: Dataset, options: DataOptions, source: str
+    ) -> None:
         relabelling.refuse_inverted(self, auroc, options, source)
 
     @override

@@ -6,7 +6,7 @@ from typing import Any, Self, override
 
 import numpy as np
 
-from tumorlab.outcomes.base import Assessor, Predictors
+from tumorlab.outcomes.base import Assessor, Predictors, examples_in_turn
 from tumorlab.outcomes.classes.curves import ClassCurves, mean_roc
 from tumorlab.outcomes.classes.recalibration import recalibration_results
 from tumorlab.outcomes.classes.results import ClassAssessment, SampleSize
@@ -18,13 +18,16 @@ from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.metrics import CORE, Performance, measure
 from tumorlab.statistics.predictions import CVPredictions
-from tumorlab.statistics.sample_size import max_r_squared, r_squared_for, riley
+from tumorlab.statistics.sample_size import (
+    CAUTIOUS_FIT,
+    EVENTS_TO_VALIDATE,
+    max_r_squared,
+    r_squared_for,
+    riley,
+)
 
 HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
 # Riley's share of the greatest possible R², for when nothing better is known.
-CAUTIOUS_FIT = 0.15
-EVENTS_TO_VALIDATE = 100
-N_WRONG, N_RIGHT = 8, 4
 
 
 class ClassAssessor(Assessor):
@@ -137,12 +140,7 @@ class ClassAssessor(Assessor):
         right = right[np.argsort(-risks[right, y[right]], kind="stable")]
         towards = risks.argmax(axis=1) if len(labels) > 2 else np.ones_like(y)
 
-        def from_each_class_in_turn(rows: Ints) -> list[int]:
-            turns = np.eye(len(labels))[y[rows]].cumsum(axis=0)[np.arange(len(rows)), y[rows]]
-            return rows[np.argsort(turns, kind="stable")].tolist()
-
         return [
-            Example(i, labels[y[i]], towards[i], risks[i, towards[i]], rows is wrong)
-            for rows, n in ((wrong, N_WRONG), (right, N_RIGHT))
-            for i in from_each_class_in_turn(rows)[:n]
+            Example(i, labels[y[i]], towards[i], risks[i, towards[i]], is_wrong)
+            for i, is_wrong in examples_in_turn(wrong, right, y)
         ]

@@ -13,10 +13,11 @@ from tumorlab.outcomes.classes.results import (
     OneClass,
     SampleSize,
 )
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import Floats, Ints, listed
 from tumorlab.scoring.decision import REFER
 from tumorlab.statistics import calibration
 from tumorlab.statistics.calibration import Risks
+from tumorlab.statistics.counting import n_calibration_points
 from tumorlab.statistics.metrics import measure
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.ranking import Ranking, StratifiedRanking
@@ -30,7 +31,6 @@ from tumorlab.statistics.thresholds import (
 
 ROUND_CUTOFFS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 BY_CLASS = ("auroc", "sensitivity", "specificity", "ppv", "npv", "missed")
-ROWS_PER_CALIBRATION_POINT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class ClassCurves:
 
     def _calibration(self, risks: Risks) -> Calibration:
         curve = calibration.smooth_curve(risks, self.seed)
-        n_points = int(np.clip(len(self.predictions.y) // ROWS_PER_CALIBRATION_POINT, 1, 10))
+        n_points = n_calibration_points(len(self.predictions.y))
         bounds = risks.risks[risks.rows_at(np.arange(1, n_points) / n_points)]
         places = np.searchsorted(bounds, risks.risks)
         groups = [places == place for place in np.flatnonzero(np.bincount(places))]
@@ -173,7 +173,3 @@ def mean_roc(predictions: CVPredictions, k: int) -> list[float]:
         StratifiedRanking(p[:, k], *by_row, predictions.strata) for p in predictions.probabilities
     )
     return listed(np.mean([ranking.sensitivities(RATES) for ranking in rankings], axis=0))
-
-
-def listed(values: Floats | list[float]) -> list[float]:
-    return np.round(values, 6).tolist()

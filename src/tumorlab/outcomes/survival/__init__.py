@@ -49,7 +49,7 @@ FOR_CLASSES = ("cutoff", "sensitivity", "miss_rate", "prevalence")
 MIN_IN_CLASS = 15
 # Events this many times earlier or later than in training show another unit.
 MAX_TIME_RATIO = 6
-INVERTED_AUROC = 0.4
+MIN_SWAPPED_GAIN = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -228,10 +228,20 @@ class TimeToEvent(Outcome, kind="time to event"):
                 raise InputError(t"{Option(name)} is for classes, and this is a time to event.")
 
     @override
-    def check_reading(self, auroc: Estimate, options: DataOptions, source: str) -> None:
-        if options.positive is None and auroc.high < INVERTED_AUROC:
+    def check_reading(
+        self, auroc: Estimate, scores: Floats, truth: Dataset, options: DataOptions, source: str
+    ) -> None:
+        from tumorlab.statistics.concordance import harrell_c
+
+        read = FollowUp.of(truth.y_extra)
+        swapped = FollowUp(read.time, np.array([EVENT, CENSORED, COMPETING])[read.cause])
+        risks = risks_at(self.horizons[0].time, self.times, scores)
+        # A concordance's standard error is about 0.3 over the root of its events.
+        doubt = 1 / np.sqrt(max(1, min(np.bincount(read.cause, minlength=2)[:2])))
+        gain = harrell_c(risks, swapped) - max(0.5, harrell_c(risks, read))
+        if options.positive is None and gain > max(doubt, MIN_SWAPPED_GAIN):
             raise InputError(
-                t"In {source}, the model gives its high risks to the patients without the event, "
+                t"In {source}, the model foretells who is censored better than who has the event, "
                 t"so the statuses may be coded otherwise. Name the event with "
                 t"{Option('positive')}.",
                 "ambiguous",

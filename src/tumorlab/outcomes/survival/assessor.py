@@ -2,24 +2,22 @@
 
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, zip_longest
 from typing import Any, Protocol, Self, cast, override
 
 import numpy as np
 
-from tumorlab.outcomes.base import Assessor, Predictors
+from tumorlab.outcomes.base import Assessor, Predictors, examples_in_turn
 from tumorlab.outcomes.survival import assumptions, curves
 from tumorlab.outcomes.survival.horizons import RISK_GROUPS, Horizon, risks_at
 from tumorlab.outcomes.survival.performance import MEASURES, RANKING, AssessedRows, Performance
 from tumorlab.outcomes.survival.results import EventSampleSize, SurvivalAssessment
 from tumorlab.results import Example, MethodResults, Metrics
-from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask, listed
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
 
 COMPARED = ("auroc", "c_index", "brier", "ipa")
 BY_STRATUM = ("auroc", "c_index", "oe_ratio")
-N_WRONG, N_RIGHT = 8, 4
 
 
 class HasHorizons(Protocol):
@@ -64,7 +62,7 @@ class SurvivalAssessor(Assessor):
             self.by_horizon[self.horizons[0].name],
             pooled=pooled,
             difference={name: own.minus(saved.first, name) for name in COMPARED} if saved else None,
-            roc=curves.listed(own.roc()) if saved else (),
+            roc=listed(own.roc()) if saved else (),
             by_horizon=self.by_horizon,
         )
 
@@ -85,7 +83,7 @@ class SurvivalAssessor(Assessor):
             "model": ours.estimate("auroc"),
             "score": theirs.estimate("auroc"),
             "difference": ours.minus(theirs, "auroc"),
-            "curves": {"model": curves.listed(ours.roc()), "score": curves.listed(theirs.roc())},
+            "curves": {"model": listed(ours.roc()), "score": listed(theirs.roc())},
         }
 
     def _only(self, rows: Mask, predictions: CVPredictions) -> Performance:
@@ -143,12 +141,7 @@ class SurvivalAssessor(Assessor):
         name = self.horizons[0].name
         truths = {True: f"event by {name}", False: f"event-free at {name}"}
 
-        def from_each_state_in_turn(rows: Ints, n: int) -> list[int]:
-            by_state = (rows[status.is_case[rows] == state][:n].tolist() for state in truths)
-            return [i for i in chain(*zip_longest(*by_state)) if i is not None][:n]
-
         return [
-            Example(i, truths[bool(status.is_case[i])], 1, float(risks[i]), rows is wrong)
-            for rows, n in ((wrong, N_WRONG), (right, N_RIGHT))
-            for i in from_each_state_in_turn(rows, n)
+            Example(i, truths[bool(status.is_case[i])], 1, float(risks[i]), is_wrong)
+            for i, is_wrong in examples_in_turn(wrong, right, status.is_case.astype(np.int64))
         ]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tumorlab.io.disclosure import MIN_SHOWN, step_beyond
 from tumorlab.outcomes.survival.horizons import RISK_GROUPS, Horizon
@@ -12,15 +11,14 @@ from tumorlab.outcomes.survival.results import AtHorizon, Band, DecisionCurve, O
 from tumorlab.resampling.censoring import LifeTable, aalen_johansen
 from tumorlab.resampling.follow_up import EVENT
 from tumorlab.results import Metrics
-from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.statistics.counting import n_distinct
+from tumorlab.runtime.arrays import Floats, Ints, listed
+from tumorlab.statistics.counting import n_calibration_points, n_distinct
 from tumorlab.statistics.influence import Clusters
 from tumorlab.statistics.intervals import UNDEFINED, Estimate
 from tumorlab.statistics.survival_calibration import smooth_curve
 from tumorlab.statistics.thresholds import net_benefit
 from tumorlab.statistics.time_dependent import Status
 
-ROWS_PER_CALIBRATION_POINT = 20
 N_TIMES = 101
 # A curve ends where fewer than this share of the patients are still followed.
 MIN_SHARE_FOLLOWED = 0.01
@@ -49,7 +47,7 @@ def at_horizon(horizon: Horizon, own: Performance, metrics: Metrics, seed: int) 
 def _points(own: Performance) -> Band:
     """Observed against mean risk, in groups of about equal size. A row recurs in each repeat."""
     rows, risks, n_rows = own.rows, own.risks.ravel(), own.risks.shape[1]
-    n_points = int(np.clip(n_rows // ROWS_PER_CALIBRATION_POINT, 1, 10))
+    n_points = n_calibration_points(n_rows)
     places = np.searchsorted(np.quantile(risks, np.arange(1, n_points) / n_points), risks)
     points = []
     for place in np.unique(places):
@@ -144,7 +142,3 @@ def _band(estimates: Iterable[tuple[float, Estimate]]) -> Band:
     defined = [(float(x), own.numbers) for x, own in estimates if own.is_defined]
     value, low, high = map(listed, np.reshape([numbers for _, numbers in defined], (-1, 3)).T)
     return Band([x for x, _ in defined], value, low, high)
-
-
-def listed(values: ArrayLike) -> list[float]:
-    return np.round(np.asarray(values, float), 6).tolist()

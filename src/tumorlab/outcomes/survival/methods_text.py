@@ -57,10 +57,12 @@ def describe_methods(
             f"Since “{batches.column}” was tied to the hazard, patients were ranked only "
             "within its levels."
         )
+    regression = "on pseudo-values" if facts.n_competing else "in a Cox model"
     yield (
         "Calibration was assessed by the ratio of observed to expected risk, the calibration slope "
-        f"and the integrated calibration index {cite(ICI)}, and clinical utility by net benefit "
-        f"{cite(NET_BENEFIT)}."
+        f"and the integrated calibration index {cite(ICI)}. The last two come from a regression "
+        f"on the complementary log-log of the risk, {regression}. Clinical utility was assessed by "
+        f"net benefit {cite(NET_BENEFIT)}."
     )
     yield "The 95% intervals come from influence functions, with a patient as the unit."
     if results.validation:

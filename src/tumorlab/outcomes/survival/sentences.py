@@ -106,7 +106,7 @@ def describe_sample_size(results: SurvivalResults) -> str:
         return (
             f"The cohort is {'large enough' if size.is_enough else 'too small'} for a firm "
             f"validation: that takes about {size.required_events} events, and it has "
-            f"{size.n_events:,}."
+            f"{size.n_events:,} by {first_horizon(results)}."
         )
     asked = (
         f"Riley's criteria ask for {'at least ' * bool(size.is_lower_bound)}{size.required:,} "
