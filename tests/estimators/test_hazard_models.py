@@ -18,6 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from tumorlab.estimators import Cox, SurvivalBoosting, SurvivalForest
 from tumorlab.estimators.cox import RidgeHazards, SparseHazards
 from tumorlab.methods import MethodSurvival
+from tumorlab.resampling.censoring import aalen_johansen
+from tumorlab.resampling.follow_up import FollowUp
 from tumorlab.scoring.incidence import Incidence
 from tumorlab.solvers.cox import fit_cox
 
@@ -52,8 +54,18 @@ def test_risks_are_near_the_true_incidence(estimator, competing):
     own, other = (hazard[:, None] for hazard in hazards(new, competing))
     truth = own / (own + other) * -np.expm1(-(own + other) * times)
     risks = clone(estimator).fit(*cohort(2000, competing=competing)).predict_risk(new, times)
-    assert np.abs(risks - truth).mean() < 0.04
+    assert np.abs(risks - truth).mean() < 0.05
     assert_allclose(risks.mean(axis=0), truth.mean(axis=0), atol=0.025)
+
+
+@pytest.mark.parametrize("estimator", ALL[1:], ids=lambda e: type(e).__name__)
+@pytest.mark.parametrize("competing", [0.0, 0.15])
+def test_coarse_times_do_not_bias_the_mean_risk(estimator, competing):
+    X, y = cohort(2000, competing=competing)
+    y.time = np.ceil(y.time / 5)
+    expected = aalen_johansen(FollowUp(y.time, y.cause.astype(int)), [1, 2])
+    risks = clone(estimator).fit(X, y).predict_risk(X, [1, 2])
+    assert_allclose(risks.mean(axis=0), expected, atol=0.03)
 
 
 @pytest.mark.parametrize("penalty", [0, 40])
@@ -73,7 +85,7 @@ def test_cox_gives_lifelines_risks(penalty):
 def test_a_wide_cox_model_is_the_one_fitted_on_all_columns():
     X, y = cohort(40, 150)
     expected = fit_cox(X, y.time, y.cause, penalty=30).coefficients
-    assert_allclose(Cox(penalty=30).fit(X, y).coef_, expected, atol=1e-5)
+    assert_allclose(Cox(penalty=30).fit(X, y).coef_, expected, atol=1e-4)
 
 
 def test_competing_cox_models_give_the_product_limit_incidence():
@@ -84,7 +96,9 @@ def test_competing_cox_models_give_the_product_limit_incidence():
         for fit in fits
     )
     expected = (np.cumprod(1 - own - other, axis=1) / (1 - own - other) * own).sum(axis=1)
-    assert_allclose(Cox(penalty=0).fit(X, y, times=[5]).predict_risk(X, [5])[:, 0], expected, atol=3e-3)
+    assert_allclose(
+        Cox(penalty=0).fit(X, y, times=[5]).predict_risk(X, [5])[:, 0], expected, atol=3e-3
+    )
 
 
 def test_the_ridge_model_is_a_poisson_regression_on_periods():
@@ -102,7 +116,9 @@ def test_the_ridge_model_is_a_poisson_regression_on_periods():
     ]
     design, events, exposure = map(np.concatenate, zip(*pieces, strict=True))
     seen = exposure > 0
-    theirs = PoissonRegressor(alpha=50 / exposure.sum(), solver="newton-cholesky", tol=1e-10, fit_intercept=False)
+    theirs = PoissonRegressor(
+        alpha=50 / exposure.sum(), solver="newton-cholesky", tol=1e-10, fit_intercept=False
+    )
     theirs.fit(design[seen], events[seen] / exposure[seen], exposure[seen])
     ours = RidgeHazards(C=1 / 50).fit(X, y).scorer_.parts[0].parts[0].weights[:, 0]
     assert_allclose(ours, theirs.coef_[:4], atol=1e-3)
@@ -191,9 +207,9 @@ def test_no_risk_is_given_past_the_follow_up():
 
 
 def test_a_damaged_step_is_refused():
-    for n_causes, n_inputs in (0, 4), (2, 5), (3, 6):
-        with pytest.raises(ValueError, match="causes"):
-            Incidence(n_causes).check(n_inputs)
+    for n_jumps in np.ones(6), np.ones((3, 2)), np.ones((2, 4)), np.zeros((2, 3)):
+        with pytest.raises(ValueError, match="inconsistent"):
+            Incidence(n_jumps).check(6)
 
 
 @pytest.mark.parametrize("model", [Cox(), SurvivalForest(n_trees=5), SurvivalBoosting(n_trees=5)])

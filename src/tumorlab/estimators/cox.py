@@ -15,7 +15,7 @@ from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.incidence import MIN_LOG_HAZARD
 from tumorlab.scoring.linear import Affine
-from tumorlab.solvers.cox import Likelihood, RiskSets, cox_path
+from tumorlab.solvers.cox import cox_path
 from tumorlab.solvers.logistic import decorrelate, elastic_net_fits, ridge_fits
 
 
@@ -45,7 +45,7 @@ class Cox(HazardModel):
     >>> X = [[size] for size in range(20)]
     >>> y = np.rec.fromarrays([np.arange(20) % 4 > 0, np.arange(40.0, 0, -2)])
     >>> Cox(penalty=10).fit(X, y).predict_risk([[2], [17]], times=[12]).round(1).tolist()
-    [[0.0], [0.7]]
+    [[0.0], [1.0]]
     """
 
     path_parameters = ("penalty",)
@@ -61,11 +61,10 @@ class Cox(HazardModel):
 
     @override
     def _fit_cause(self, path: Sequence[Self], dataset: Dataset, cause: Cause) -> Iterator[Chain]:
-        sets, times = RiskSets(cause.time, cause.is_event), np.array(dataset.times)
-        centre = dataset.X.mean(axis=0)
-        X = dataset.X - centre
-        for weights in cox_path(X, cause.time, cause.is_event, [each.penalty for each in path]):
-            logs = Likelihood(sets, (X @ weights)[sets.order]).log_baseline(times)
+        centre, times = dataset.X.mean(axis=0), np.array(dataset.times)
+        penalties = [each.penalty for each in path]
+        for weights, fitted in cox_path(dataset.X - centre, cause.time, cause.is_event, penalties):
+            logs = fitted.log_baseline(times)
             linear = Affine(weights[:, None], -centre @ weights[:, None])
             yield Chain((linear, Affine(np.ones((1, len(times))), _log_differences(logs))))
 

@@ -209,15 +209,18 @@ class HazardModel(SurvivalEstimator, PathStep):
 
     @override
     def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
+        causes, times = causes_of(dataset), np.array(dataset.times)
+        incidence = Incidence(np.maximum([cause.counts(times) for cause in causes], 1))
+
         def fit(cause: Cause) -> Iterable[FittedStep]:
             if cause.n_events >= MIN_EVENTS:
                 return self._fit_cause(path, dataset, cause)
-            logs = log_hazards(cause.hazards(np.array(dataset.times)))
+            logs = log_hazards(cause.hazards(times))
             return [Affine(np.zeros((dataset.X.shape[1], len(logs))), logs)] * len(path)
 
         return [
-            Chain((Concatenate(parts) if parts[1:] else parts[0], Incidence(len(parts))))
-            for parts in zip(*map(fit, causes_of(dataset)), strict=True)
+            Chain((Concatenate(parts) if parts[1:] else parts[0], incidence))
+            for parts in zip(*map(fit, causes), strict=True)
         ]
 
 
@@ -238,8 +241,9 @@ class DriftingHazard:
 
     def baseline(self, scores: Floats) -> Affine:
         """From scores to log hazards, at levels where these training rows expect what they had."""
-        logs = self._waves[: 1 if self.n_outputs == 1 else None] @ scores.T
+        logs = self._waves @ scores.T
         top = logs.max(axis=1)
-        expected = (self._exposures * np.exp(logs - top[:, None])).sum(axis=1)
+        logs -= top[:, None]
+        expected = np.einsum("ij,ij->i", self._exposures, np.exp(logs, out=logs))
         ratios = self._exposures.sum(axis=1) / np.maximum(expected, 1e-200)
         return Affine(self._waves.T.copy(), log_hazards(self._hazards * ratios) - top)

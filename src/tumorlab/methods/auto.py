@@ -16,6 +16,8 @@ from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, s
 from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, Preparation, image_members
 from tumorlab.resampling.combining import blend, blend_sources
 
+# With fewer images, a search of the penalty adds more noise than it removes.
+ENOUGH_ROWS_TO_SEARCH = 1000
 # On a long table these cost the most, and add nothing to boosting.
 FOR_SHORT = ("extra trees", "plain extra trees", "kernel", "ridge")
 
@@ -87,10 +89,16 @@ def _boosting(shape: DataShape, max_depth: int, **fixed: float) -> Step:
 
 
 def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
+    is_searched = shape.n_rows > ENOUGH_ROWS_TO_SEARCH or shape.effort.name == "thorough"
+
+    def ridge(penalty: float) -> Step:
+        factors = (0.1, 0.3, 1, 3) if is_searched else (1,)
+        return step(RidgeClassifier, penalty=[penalty * factor for factor in factors])
+
     def for_columns(table: DataShape) -> dict[str, SearchSpace]:
         return {name: _members(table)[name] for name in ("sparse linear", "extra trees")}
 
-    return image_members(shape, lambda each: step(RidgeClassifier, penalty=each), for_columns)
+    return image_members(shape, ridge, for_columns)
 
 
 FOR_IMAGES = Method(

@@ -13,8 +13,6 @@ from tumorlab.methods.declaration import PLAIN_BLOCKS, DataShape, SearchSpace, S
 WIDE = 200
 # Smooth models have learnt what they can from this many rows; trees go on learning.
 ENOUGH_ROWS = 30_000
-# With fewer images, a search of the penalty adds more noise than it removes.
-ENOUGH_ROWS_TO_SEARCH = 1000
 MAX_TREE_CELLS = 40_000_000
 MAX_LINEAR_CELLS = 20_000_000
 BLOCKS = (*PLAIN_BLOCKS, "encoder")
@@ -51,18 +49,16 @@ def thinned(shape: DataShape, n_rows: int) -> SearchSpace:
 
 def image_members(
     shape: DataShape,
-    ridge: Callable[[list[float]], Step],
+    ridge: Callable[[float], Step],
     for_columns: Callable[[DataShape], Mapping[str, SearchSpace]],
 ) -> dict[str, SearchSpace]:
     """Few patients and thousands of features call for ridge models, with little to choose.
 
-    `ridge` takes the penalties to search, and `for_columns` gives the members for a table's own.
+    `ridge` takes a typical penalty, and `for_columns` gives the members for a table's own.
     """
-    is_searched = shape.n_rows > ENOUGH_ROWS_TO_SEARCH or shape.effort.name == "thorough"
 
     def on(blocks: Iterable[str], penalty: float) -> SearchSpace:
-        penalties = [penalty * factor for factor in ((0.1, 0.3, 1, 3) if is_searched else (1,))]
-        return step(Blocks, blocks=tuple(blocks)), PREPARE, step(Balance), ridge(penalties)
+        return step(Blocks, blocks=tuple(blocks)), PREPARE, step(Balance), ridge(penalty)
 
     hand_made = [block for block in shape.blocks if block not in ("", "encoder")]
     members = {"all features": on(shape.blocks, 0.3)}

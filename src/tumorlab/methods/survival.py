@@ -103,9 +103,9 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
 
 
 def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
-    def ridge(penalties: list[float]) -> Step:
-        # The blocks' variances sum to 1, so a penalty is one over the log hazard ratio's variance.
-        return step(Cox, penalty=penalties[::-1])
+    def ridge(penalty: float) -> Step:
+        # A picture tells less of the future than of a diagnosis, so the search is of heavier ones.
+        return step(Cox, penalty=[round(penalty * factor, 2) for factor in (30, 10, 4, 2, 1)])
 
     def for_columns(table: DataShape) -> dict[str, SearchSpace]:
         return {name: _members(table)[name] for name in ("ridge", "forest")}

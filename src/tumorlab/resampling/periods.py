@@ -1,12 +1,11 @@
 """One cause's follow-up, cut into periods: what each row had, and what it was exposed to."""
 
-from functools import cached_property
-
 import numpy as np
+from scipy.special import digamma
 
 from tumorlab.resampling.censoring import LifeTable
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.resampling.follow_up import COMPETING, EVENT, FollowUp
+from tumorlab.resampling.follow_up import CENSORED, COMPETING, EVENT, FollowUp
 from tumorlab.runtime.arrays import Floats, Ints
 
 NO_EVENT = -1
@@ -23,12 +22,16 @@ class Cause:
         self.time, self.is_event = table.follow_up.time, table.follow_up.cause == cause
         self.n_events = int(self.is_event.sum())
         self._table = table
-        self._clock = np.append(0.0, (table.left[cause] / table.at_risk).cumsum())
+        # Tied events of any cause happen one after another, in an order that nobody knows.
+        n_ended = table.left[EVENT:].sum(axis=0)
+        n_spared, n_ended = table.at_risk - n_ended, np.maximum(n_ended, 1)
+        total = digamma(table.at_risk + 1) - digamma(n_spared + 1)
+        share = table.left[cause] / n_ended
+        self._clock = np.append(0.0, (share * total).cumsum())
+        at_event = self._clock[:-1] + share * (1 - n_spared * total / n_ended)
+        has_ended = table.follow_up.cause != CENSORED
+        self.expected = np.where(has_ended, at_event[table.places], self._clock[table.places + 1])
         self._shares = np.append(0.0, table.left[cause].cumsum()) / max(self.n_events, 1)
-
-    @cached_property
-    def expected(self) -> Floats:
-        return self._clock[self._table.places + 1]
 
     def even_ends(self, n_periods: int) -> Floats:
         """The ends of at most so many periods, with about as many events in each."""
@@ -52,6 +55,10 @@ class Cause:
     def hazards(self, ends: Floats) -> Floats:
         """What each period adds to an average row's cumulative hazard."""
         return np.diff(self._at(self._clock, ends))
+
+    def counts(self, ends: Floats) -> Floats:
+        """How many events each period has."""
+        return np.round(self.n_events * np.diff(self._at(self._shares, ends)))
 
     def middles(self, ends: Floats) -> Floats:
         """The share of the events that come before each period's middle."""

@@ -44,14 +44,15 @@ class RiskSets:
         self._last_rows = self.events[self._firsts + self.tie_sizes - 1]
         # Efron: of d tied events, the k-th sees k / d of each as gone already.
         self._gone = (np.arange(len(self.events)) - self._firsts) / self.tie_sizes
+        self._before_ties, self._left = self._last_rows - self.tie_sizes, 1 - self._gone
+        self._untied_share = self._gone * (self._before_ties >= 0)
         self.event_weights = self.over_ties(self.weights[self.events]) / self.tie_sizes
 
     def totals(self, values: Floats) -> Floats:
         """For each event, the sum over its risk set. The last axis runs over rows."""
         running = values.cumsum(axis=-1)
-        whole, before = running[..., self._last_rows], self._last_rows - self.tie_sizes
-        tied = whole - running[..., before] * (before >= 0)
-        return whole - self._gone * tied
+        whole, untied = running.take(self._last_rows, -1), running.take(self._before_ties, -1)
+        return whole * self._left + untied * self._untied_share
 
     def exposures(self, values: Floats) -> Floats:
         """The transpose of `totals`: for each row, the sum over the events it was at risk for."""
@@ -228,14 +229,15 @@ def fit_cox(
 
 def cox_path(
     X: Floats, time: Floats, is_event: Mask, penalties: Sequence[float]
-) -> Iterator[Floats]:
-    """The coefficients of centred columns under each penalty, each started from the one before.
+) -> Iterator[tuple[Floats, Likelihood]]:
+    """The coefficients of centred columns under each penalty, and the likelihood there.
 
     L-BFGS on uncorrelated components needs no information matrix, which on a wide table would
     cost far more than the fit.
     """
     sets = RiskSets(time, is_event)
-    basis, components = decorrelate(X[sets.order]) if any(penalties) else (None, X.T)
+    basis, components = decorrelate(X) if any(penalties) else (None, X.T)
+    components = components.take(sets.order, axis=1)
     curvatures = np.einsum("ij,ij->i", components, components) * is_event.mean()
 
     def objective(point: Floats, scale: Floats, penalty: float) -> tuple[float, Floats]:
@@ -247,12 +249,14 @@ def cox_path(
     beta = np.zeros(len(components))
     for penalty in penalties:
         if penalty == 0 or not len(beta):
-            yield fit_cox(X, time, is_event).coefficients
+            weights = fit_cox(X, time, is_event).coefficients
+            yield weights, Likelihood(sets, (X @ weights)[sets.order])
             continue
         scale = np.sqrt(curvatures + penalty)
-        options = {"gtol": 1e-4, "ftol": 1e-14, "maxiter": 500}
+        # So scaled, the gradient is the distance left to go, in standard errors.
+        options = {"gtol": 5e-4, "ftol": 1e-14, "maxiter": 500}
         found = minimize(
             objective, beta * scale, (scale, penalty), "L-BFGS-B", jac=True, options=options
         )
         beta = found.x / scale
-        yield beta if basis is None else basis @ beta
+        yield beta if basis is None else basis @ beta, Likelihood(sets, beta @ components)
