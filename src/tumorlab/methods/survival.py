@@ -65,18 +65,13 @@ def _boosting_alone(shape: DataShape) -> SearchSpace:
 
 
 def _members(shape: DataShape) -> dict[str, SearchSpace]:
-    ready, n_trees = Preparation.of(shape), shape.by_effort(50, 100, 300)
-    variances = _variances(shape.n_columns)
+    ready, variances = Preparation.of(shape), _variances(shape.n_columns)
     if shape.n_columns > max(WIDE, shape.n_rows):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
         return {
             "ridge": (*ready.linear, step(RidgeHazards, C=variances[:-2])),
             "light ridge": (*ready.linear, step(RidgeHazards, C=variances[-3])),
             "sparse linear": (*ready.linear, SPARSE),
-            "forest": (
-                *ready.for_trees,
-                step(SurvivalForest, n_trees=n_trees, n_cuts=2, column_share=0.5),
-            ),
         }
     bent = step(RidgeHazards, C=_variances(min(shape.n_columns, WIDE)), drift=DRIFT)
     members = {
@@ -98,6 +93,7 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
             step(RidgeHazards, C=[0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0], drift=DRIFT),
         )
     if shape.n_rows <= ENOUGH_ROWS or shape.effort.name == "thorough":
+        n_trees = shape.by_effort(50, 100, 300)
         members["forest"] = (*ready.for_trees, step(SurvivalForest, n_trees=n_trees))
     return members
 
@@ -108,7 +104,7 @@ def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
         return step(Cox, penalty=[round(penalty * factor, 2) for factor in (30, 10, 4, 2, 1)])
 
     def for_columns(table: DataShape) -> dict[str, SearchSpace]:
-        return {name: _members(table)[name] for name in ("ridge", "forest")}
+        return {name: own for name, own in _members(table).items() if name in ("ridge", "forest")}
 
     return image_members(shape, ridge, for_columns)
 
