@@ -55,6 +55,20 @@ def table_runs():
     )
 
 
+def survival_runs():
+    frame, rng = patients(150, 0), np.random.default_rng(0)
+    event = rng.exponential(np.where(frame.pop("diagnosis") == "malignant", 20, 80))
+    times = np.array([rng.uniform(20, 120, 150), event, rng.exponential(150, 150)])
+    frame = frame.drop(columns="stage").assign(months=times.min(axis=0).round(1))
+    study = {"target": "status", "time": "months", "horizon": ["2y", 36], **QUICK}
+    for method in ("auto", "cox", "survival-forest", "survival-boosting"):
+        small = {} if method == "cox" else {"n_trees": 10}
+        single = frame.assign(status=(times.argmin(axis=0) == 1) * 1)
+        yield f"time-{method}", tumorlab.train(single, method=method, set=small, **study)
+    competing = frame.assign(status=times.argmin(axis=0))
+    yield "time-competing", tumorlab.train(competing, positive=1, censored=0, set=small, **study)
+
+
 def image_runs(scratch, encoder):
     whole, table = slides(scratch / "slides"), lesions(scratch / "lesions")
     for n, file in enumerate(sorted(whole.rglob("*.png"))):
@@ -96,6 +110,7 @@ def main(folder):
     with tempfile.TemporaryDirectory() as scratch:
         for name, run in [
             *table_runs(),
+            *survival_runs(),
             *image_runs(Path(scratch), tiny_encoder(folder / "encoder")),
         ]:
             imaging = run.model.imaging

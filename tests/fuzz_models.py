@@ -98,10 +98,12 @@ def try_out(path, new):
     if model.imaging and model.imaging.encoder:
         options["encoder"] = FOLDER / "encoder"
     try:
-        scores = model.predict(new, explain=True, **options).filter(regex="^p_")
+        scores = model.predict(new, explain=True, **options).filter(regex=r"^p_|^risk_\d")
     except tumorlab.InputError as error:
         return "needs an extra" if error.kind == "environment" else "refused"
-    np.testing.assert_allclose(scores.sum(axis=1, skipna=False), 1)
+    if scores.columns[0].startswith("p_"):
+        np.testing.assert_allclose(scores.sum(axis=1, skipna=False), 1)
+    assert ((scores >= 0) & (scores <= 1 + 1e-9)).all(axis=None)
     return "scored"
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
-from cohorts import clinic
+from cohorts import clinic, followed
 from serving import Server, until
 
 import tumorlab
@@ -49,6 +49,20 @@ def test_a_row_scores_the_same_however_it_is_written_and_whatever_is_beside_it(s
     assert first == alone
     assert "age: unreadable number 'old'" in others[0]["flags"]
     assert "size: missing" in others[1]["flags"]
+
+
+def test_a_time_to_event_is_scored_at_the_models_horizons_or_at_others(tmp_path):
+    study = {"target": "status", "time": "months", "method": "cox", "no_validation": True}
+    run = tumorlab.train(followed(), **study, horizon=["5y", 12], out=tmp_path)
+    patients = followed(5, seed=1).drop(columns=["status", "months"])
+    rows = json.loads(patients.to_json(orient="records"))
+    with Server(tmp_path, tmp_path) as server:
+        for asked in ({}, {"horizon": ["2y", "30"]}):
+            expected = run.predict(patients, **asked)
+            pd.testing.assert_frame_equal(pd.DataFrame(predict(server, rows, **asked)), expected)
+        beyond = server.client.post("/api/predict", json={"rows": rows}, params={"horizon": "50y"})
+        assert beyond.is_client_error
+        assert "at most" in beyond.json()["detail"]
 
 
 def test_identifiers_come_back_as_sent(server):

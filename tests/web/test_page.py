@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import clinic
+from cohorts import clinic, followed
 from pictures import lesions, picture, save, slides
 from playwright.sync_api import expect, sync_playwright
 from serving import PATIENCE_SECONDS, Server, as_csv, files_in, has_ended, zipped
@@ -170,6 +170,30 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
         field(page, "age").fill("70")
         press(page, re.compile("^Score$"))
         assert risk_shown(page) == pytest.approx(expected.p_4, abs=0.001)
+
+
+def test_a_time_to_event_from_upload_to_a_scored_patient(page, server):
+    page.goto(server.link)
+    choose(page, file("cohort.csv", as_csv(followed(competing=0.4))))
+    field(page, "Outcome").select_option("status")
+    field(page, "Follow-up time").select_option("months")
+    field(page, "Positive class").select_option("1")
+    page.get_by_role("group", name="Still event-free").get_by_role("checkbox").first.check()
+    press(page, "Audit the data", then="What the audit found")
+    page.locator("#decisions").evaluate("details => details.open = true")
+    field(page, "Horizons").fill("2y; 5y")
+    train_quickly(page, "cox")
+    assert "Aalen-Johansen" in download(page, "Report").read_text()
+    patient = {"age": 70, "size": 30, "grade": "high"}
+    expected = tumorlab.load(download(page, "Model")).predict(pd.DataFrame([patient])).iloc[0]
+    press(page, "Use this model", then="Predict status")
+    field(page, "age").fill("70")
+    field(page, "size").fill("30")
+    field(page, "grade").select_option("high")
+    press(page, re.compile("^Score$"))
+    expect(page.locator("#answer")).to_contain_text(f"Risk group: {expected.risk_group}")
+    shown = [float(text.strip("%")) / 100 for text in page.locator(".risk").all_inner_texts()]
+    assert shown == pytest.approx([expected.risk_2y, expected.risk_5y], abs=0.001)
 
 
 def test_files_are_scored_and_runs_compared_and_deleted(page, server):

@@ -52,8 +52,10 @@ def draw_all(gallery: Gallery, results: SurvivalResults, facts: FollowUpFacts) -
         _over_time(gallery, found.over_time, axis)
 
 
-def _band(axes: Axes, band: Band, shown: Callable = np.asarray) -> Line2D:
-    [line] = axes.plot(band.x, shown(band.value))
+def _band(
+    axes: Axes, band: Band, shown: Callable = np.asarray, *, in_steps: bool = False
+) -> Line2D:
+    [line] = axes.plot(band.x, shown(band.value), drawstyle="steps-post" if in_steps else "default")
     axes.fill_between(
         band.x,
         shown(band.low),
@@ -61,6 +63,7 @@ def _band(axes: Axes, band: Band, shown: Callable = np.asarray) -> Line2D:
         facecolor=line.get_color(),
         alpha=0.15,
         linewidth=0,
+        step="post" if in_steps else None,
     )
     return line
 
@@ -73,7 +76,7 @@ def _risk_groups(
     groups = found.risk_groups
     with gallery.plot(name, caption, (5.6, 4.4)) as axes:
         shown = np.asarray if has_competing else lambda risks: 1 - np.asarray(risks)
-        lines = [_band(axes, group.incidence, shown) for group in groups]
+        lines = [_band(axes, group.incidence, shown, in_steps=True) for group in groups]
         labels = [f"{group.label.capitalize()} risk" for group in groups]
         axes.legend(lines, labels, loc="upper left" if has_competing else "lower left")
         axes.set_xticks(found.ticks)
@@ -114,6 +117,7 @@ def _calibration(gallery: Gallery, name: str, each: AtHorizon, by: str) -> None:
         axes.vlines(points.x, points.low, points.high, color="black", linewidth=0.7)
         axes.plot(points.x, points.value, "o", color="black", markersize=3.5)
         axes.legend(lines, ["Ideal", "Observed"], loc="upper left")
+        axes.locator_params(nbins=6)
         axes.set(
             xlabel=f"Predicted risk by {by}", ylabel="Observed risk", xlim=(0, top), ylim=(0, top)
         )
@@ -131,6 +135,7 @@ def _benefit(gallery: Gallery, name: str, each: AtHorizon, by: str) -> None:
         ]
         lines.append(axes.axhline(0, color="black", linestyle=":", linewidth=1))
         axes.legend(lines, ["The model", "Treat all", "Treat none"], loc="upper right")
+        axes.locator_params(nbins=6)
         axes.set(xlabel="Threshold risk", ylabel="Net benefit")
         axes.set(xlim=(0, curve.cutoffs[-1]), ylim=(-0.15 * top, 1.1 * top))
 

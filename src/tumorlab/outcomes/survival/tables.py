@@ -12,6 +12,7 @@ from tumorlab.exhibits.cells import (
 from tumorlab.exhibits.table import Table, Tables, riley_table
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.results import SurvivalPart
+from tumorlab.outcomes.survival.sentences import CHANGING_P
 
 
 def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
@@ -65,7 +66,11 @@ def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
             test.term,
             *(shown(test.chi_square, ".2f"), count(test.df)),
             shown(test.p, ".3f") if test.p >= 0.001 else Cell("< 0.001", test.p),
-            "" if test.trend is None else "rises" if test.trend > 0 else "falls",
+            ""
+            if test.trend is None or test.p >= CHANGING_P
+            else "rises"
+            if test.trend > 0
+            else "falls",
         ]
         for test in found.proportional_hazards
     ]
