@@ -182,6 +182,7 @@ def test_a_time_to_event_from_upload_to_a_scored_patient(page, server):
     press(page, "Audit the data", then="What the audit found")
     page.locator("#decisions").evaluate("details => details.open = true")
     field(page, "Horizons").fill("2y; 5y")
+    assert "logistic" not in field(page, "Method").text_content()
     train_quickly(page, "cox")
     assert "Aalen-Johansen" in download(page, "Report").read_text()
     patient = {"age": 70, "size": 30, "grade": "high"}

@@ -93,7 +93,10 @@ class Choices:
             case "encoders":
                 return {"none": "none"}
         from tumorlab.methods.catalogue import METHODS
+        from tumorlab.outcomes import Classes, TimeToEvent
 
+        kind = (TimeToEvent if self.is_timed else Classes).kind
+        fitting = [m for m in METHODS.values() if kind in m.for_outcome(kind).outcomes]
         if what == "rivals":
-            return {name: name for name in METHODS}
-        return {m.name: f"{m.name}: {m.summary}" for m in METHODS.values() if m.name != "auto"}
+            return {m.name: m.name for m in fitting}
+        return {m.name: f"{m.name}: {m.summary}" for m in fitting if m.name != "auto"}
