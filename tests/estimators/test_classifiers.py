@@ -21,6 +21,7 @@ from tumorlab.estimators import (
 from tumorlab.estimators.lvq import move_prototypes
 from tumorlab.estimators.networks import loss_gradients
 from tumorlab.resampling.combining import fuse
+from tumorlab.resampling.dataset import Dataset
 
 
 def checkerboard(n, seed):
@@ -134,6 +135,6 @@ def test_fusion_weights_sum_to_one_and_favour_the_better_member():
     good, poor, noise = (
         np.column_stack([0 * y, s]) for s in (X[:, 1] - X[:, 0], X[:, 1] + 2 * X[:, 2], X[:, 3])
     )
-    weights = fuse([good, poor, noise], y, np.arange(1000)).weights
+    weights = fuse([good, poor, noise], Dataset(X, y, np.arange(1000), 2)).weights
     assert weights.sum() == pytest.approx(1)
     assert weights[0] > 0.8 > 0.1 > weights[2]

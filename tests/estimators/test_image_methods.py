@@ -153,5 +153,5 @@ def test_ridge_is_scikit_learns_with_a_patients_rows_weighted_down(n_columns):
 
 def test_too_many_images_for_the_network_are_refused_before_any_is_opened():
     absent = clinic(10_001).assign(scan="absent.png")
-    with pytest.raises(tumorlab.InputError, match=r"limit of 10,000.*--method auto"):
+    with pytest.raises(tumorlab.InputError, match=r"limit of 10,000.*method='auto'"):
         tumorlab.train(absent, target="diagnosis", image="scan", method="cnn")

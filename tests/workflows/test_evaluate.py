@@ -17,7 +17,7 @@ from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_scor
 import tumorlab
 from tumorlab import InputError
 from tumorlab.io.schema import ColumnType
-from tumorlab.options import DataOptions
+from tumorlab.options import DataOptions, EvaluateOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.validation.overlap import _hashes, _numbers, find_overlap
 from tumorlab.validation.shift import summarise
@@ -252,7 +252,7 @@ def test_a_misspelt_label_is_evaluated_with_its_class(clinic_run):
     [("malignant", None, 1), ("benign", None, 0), ("C50", "C50", 1), ("D24", "C50", 0)],
 )
 def test_a_cohort_of_one_class_is_read_as_that_class(clinic_run, label, positive, k):
-    options = DataOptions(target="diagnosis", positive=positive)
+    options = EvaluateOptions(target="diagnosis", positive=positive)
     table = clinic_run.model.read(NEW.assign(diagnosis=label), options)
     assert set(clinic_run.model.outcome.read_again(table, options).y) == {k}
 

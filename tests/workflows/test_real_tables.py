@@ -30,8 +30,8 @@ TABLES = [
 def test_each_table_trains_without_its_leaks(
     shared, file, target, positive, n_rows, n_patients, left_out
 ):
-    path = shared / "tables" / file
-    run = tumorlab.train(path, target=target, positive=positive, no_validation=True)
+    path, time = shared / "tables" / file, "none" if file == "melanoma.dta" else None
+    run = tumorlab.train(path, target=target, positive=positive, time=time, no_validation=True)
     findings = run.results["findings"]
     assert (run.results["n_rows"], run.results["n_patients"]) == (n_rows, n_patients)
     assert {c for f in findings if f["action"] == "dropped" for c in f["columns"]} == left_out

@@ -122,6 +122,7 @@ def _grouped(
     keys, y = patients.other_keys, np.unique(targets.y[rows], return_inverse=True)[1]
     if study.images:
         patients = with_patients_in_files(study.images, table, patients, y, options)
+    targets.outcome.check_rows(study.columns, targets, patients.codes, table.source)
     groups, joined = group_by_keys(table, keys, patients.codes, rows, y)
     cohort = Cohort(
         source=table.source,

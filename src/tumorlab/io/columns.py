@@ -10,10 +10,27 @@ from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.dates import SMALLEST_WHOLE_DATE, is_date, shows_day_first
 from tumorlab.io.limits import MAX_CATEGORIES, check_limit
 from tumorlab.io.measurements import holds_numbers, problem_of, read_written, without_strays
-from tumorlab.io.numbers import plain_numbers, table_decimal
-from tumorlab.io.schema import ColumnType, Decimal, Values, checked_numbers, read_values
+from tumorlab.io.numbers import BOTH_WAYS, plain_numbers, table_decimal
+from tumorlab.io.schema import (
+    WHICH_MARK,
+    ColumnType,
+    Decimal,
+    Values,
+    checked_numbers,
+    read_values,
+    refuse_ambiguous,
+)
 from tumorlab.io.table import Table
-from tumorlab.io.text import MISSING, NO_NUMBER, UNKNOWN, Distinct, as_text, is_one_of, key_of
+from tumorlab.io.text import (
+    MISSING,
+    NO_NUMBER,
+    UNKNOWN,
+    Distinct,
+    as_text,
+    is_one_of,
+    key_of,
+    matches,
+)
 from tumorlab.options import DataOptions, FileOptions
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import parallel_map
@@ -87,6 +104,8 @@ def _infer(
     plain = None if forced == "category" else plain_numbers(table.cells[name], decimal.mark)
     if plain is not None and (forced or not _are_whole_dates(plain)):
         is_text = pa.types.is_string(table.cells[name].type)
+        if is_text and decimal.mark is None:
+            _refuse_thousands_points(table, name, plain)
         number = replace(number, decimal="," if is_text and decimal.mark == "," else None)
         return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
     labelled_missing = {key_of(labels[code]) for code in missing if code in labels}
@@ -171,3 +190,17 @@ def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
 
     parallel_map(copy, range(0, len(rows) if columns else 0, size))
     return X
+
+
+def _refuse_thousands_points(table: Table, name: str, numbers: Floats) -> None:
+    """Among whole numbers that run into the hundreds, 1.838 is likelier a thousand times that."""
+    is_fraction, whole = numbers > np.floor(numbers), numbers[numbers == np.floor(numbers)]
+    if (
+        is_fraction.any()
+        and len(whole) > 2
+        and max(300, numbers[is_fraction].max()) <= whole.max() < 1000
+    ):
+        distinct = Distinct.of(table.cells[name])
+        is_doubtful = matches(distinct.text, BOTH_WAYS)
+        if not (matches(distinct.text, r"\.") & ~is_doubtful).any():
+            refuse_ambiguous(table, name, distinct, is_doubtful, WHICH_MARK)

@@ -132,7 +132,8 @@ class DataOptions(FileOptions):
     time: Sequence[str] = option(
         (),
         OUTCOME,
-        "The column of follow-up time, or two dates as START,END; or 'none' to analyse classes.",
+        "The column of follow-up time, or dates as START,END or START,END,LAST_SEEN; or 'none' "
+        "for classes.",
         "COL",
         "commas",
         convert=str,

@@ -103,6 +103,11 @@ class Outcome(Tagged, ABC):
         """The columns whose values show that they were recorded after the outcome began."""
         return []
 
+    def check_rows(
+        self, columns: Mapping[str, Column], targets: Targets, patients: Ints, source: str
+    ) -> None:
+        """Refuse a table in which a patient's rows are not cases of this outcome."""
+
     def contrasts(self, truth: Dataset) -> Floats:
         """Numbers for each row, whose means differ between batches that are tied to the outcome."""
         return truth.one_hot()

@@ -26,5 +26,9 @@ class FollowUp:
     def y_extra(self) -> Floats:
         return np.column_stack([self.time, self.cause])
 
+    def swapped(self) -> FollowUp:
+        """With censoring as the event, and the event as censoring."""
+        return FollowUp(self.time, np.array([EVENT, CENSORED, COMPETING])[self.cause])
+
     def only(self, rows: np.ndarray) -> FollowUp:
         return FollowUp(self.time[rows], self.cause[rows])

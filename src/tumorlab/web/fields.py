@@ -19,7 +19,7 @@ DECLARED = {
     # The page asks for the saved method apart from those that it is compared with.
     "method": Declaration(None, "The method to save."),
     "rivals": Declaration(None, "The other methods.", many="repeated"),
-    "time": Declaration(None, "One column, or two with a comma between them."),
+    "time": Declaration(None, "One column, or several with commas between them."),
     "source": Declaration(None, "The part of an upload that is the data."),
 }
 CHOICE_LABELS = {".": "Point: 1.5", ",": "Comma: 1,5"}

@@ -221,3 +221,106 @@ def test_a_late_batch_is_tied_only_if_its_hazard_differs():
     for other, is_tied in (cut_short, False), (worse, True):
         frame = pd.concat([early.assign(hospital="North"), other.assign(hospital="South")])
         assert bool(read(frame).batches) == is_tied
+
+
+LARGE = followed(800)
+NOISE = np.random.default_rng(1)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("qa", (LARGE.age + LARGE.months / 12).round()),
+        ("qb", LARGE.months > 60),
+        ("qc", np.where((LARGE.months <= 60) & (LARGE.status == 1), "x", "y")),
+        ("qd", NOISE.poisson(LARGE.months / 6)),
+        ("mets", NOISE.random(800) < np.where(LARGE.status == 1, 0.8, 0.2)),
+    ],
+)
+def test_what_was_read_off_during_follow_up_is_left_out(name, values):
+    assert read(LARGE.assign(**{name: values})).features == ("age", "size", "grade")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_strong_markers_and_spread_at_diagnosis_stay(seed):
+    frame, rng = followed(1500, seed, signal=3), np.random.default_rng(seed)
+    frame["mets"] = rng.random(1500) < np.where(frame.status == 1, 0.3, 0.05)
+    frame["era"] = np.where(frame.status == 0, frame.months < 60, rng.random(1500) < 0.3)
+    assert set(read(frame).features) == {"age", "size", "grade", "mets", "era"}
+
+
+@pytest.mark.parametrize("time", ["stop", "start,stop"])
+def test_intervals_of_one_follow_up_are_refused(time):
+    first = FRAME.assign(start=0, stop=FRAME.months / 2, status=0)
+    second = FRAME.assign(start=FRAME.months / 2, stop=FRAME.months)
+    pieces = pd.concat([first, second], ignore_index=True).drop(columns="months")
+    assert "intervals or visits" in str(refusal(read, pieces, time=time))
+
+
+def test_stacked_endpoints_are_refused_and_lesions_and_landmarks_are_not():
+    def both(other):
+        return pd.concat([FRAME.assign(kind=1), other.assign(kind=2)], ignore_index=True)
+
+    is_early = FRAME.index % 3 == 0
+    relapses = FRAME.assign(months=FRAME.months / (1 + is_early), status=FRAME.status | is_early)
+    assert refusal(read, both(relapses)).columns == ("kind",)
+    lesions = followed(seed=1).assign(patient_id=FRAME.patient_id)
+    for other in (lesions, FRAME.assign(months=FRAME.months / 2)):
+        assert len(read(both(other)).y) == 800
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        FRAME.months * FRAME.status,
+        FRAME.months.mask((FRAME.status == 1) & (FRAME.index % 7 == 0)),
+        (FRAME.months / 12 + 1995).round(),
+        (FRAME.months * 30 + 40_000).round(),
+    ],
+)
+def test_times_that_would_distort_the_risks_are_refused(months):
+    assert refusal(read, FRAME.assign(months=months)).columns == ("months",)
+
+
+def test_points_that_may_mark_thousands_are_asked_about(tmp_path):
+    days = (FRAME.months * 30).round().astype(int)
+    written = FRAME.drop(columns="months").assign(days=[f"{n:,}".replace(",", ".") for n in days])
+    written.drop(columns="size").astype({"age": int}).to_csv(
+        path := tmp_path / "a.csv", sep=";", index=False
+    )
+    assert "thousands mark" in str(refusal(read, path, time="days"))
+    np.testing.assert_array_equal(read(path, time="days", decimal=",").y_extra[:, 0], days)
+
+
+@pytest.mark.parametrize("name", ["OSCNSR", "pfscens", "zensiert", "overall_survival", "no_event"])
+def test_a_name_that_may_invert_the_status_is_asked_about(name):
+    assert refusal(read, FRAME.rename(columns={"status": name}), name).kind == "ambiguous"
+
+
+def test_a_date_of_death_is_completed_by_the_last_contact_and_placeholders_are_missing():
+    start, days = pd.Timestamp("2001-01-13"), (FRAME.months * 30).round()
+    end = (start + pd.to_timedelta(days, "D")).astype(str)
+    frame = FRAME.drop(columns="months").assign(
+        diagdate=str(start.date()),
+        death_date=end.where(FRAME.status == 1),
+        last_contact=end.where(FRAME.status == 0, "2001-02-15"),
+    )
+    frame.loc[0, "diagdate"], frame.loc[1, ["death_date", "last_contact"]] = (
+        "1900-01-01",
+        "9999-12-31",
+    )
+    time = "diagdate,death_date,last_contact"
+    assert time in refusal(cohort_of, frame, "status").values
+    np.testing.assert_array_equal(read(frame, time=time).y_extra[:, 0], days[2:])
+
+
+def test_a_status_is_known_by_the_time_that_shares_its_stem():
+    frame = FRAME.rename(columns={"status": "pstat", "months": "ptime"}).assign(death=FRAME.status)
+    assert refusal(cohort_of, frame, "pstat").values[0] == "ptime"
+
+
+@pytest.mark.parametrize(
+    "name", ["five_year_survival", "time_from_day_of_surgery", "time_to_today"]
+)
+def test_a_stray_word_is_no_unit(name):
+    assert read(FRAME.rename(columns={"months": name}), time=name).outcome.clock.unit is None

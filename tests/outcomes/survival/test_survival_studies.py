@@ -140,6 +140,12 @@ def test_another_cohort_may_be_coded_and_timed_otherwise(run, tmp_path):
     assert again.metrics["brier"].value == pytest.approx(plain.metrics["brier"].value, abs=1e-3)
     with pytest.raises(InputError, match="another unit"):
         tumorlab.evaluate(run, NEW.drop(columns="months").assign(time=NEW.months * 30), time="time")
+    with pytest.raises(InputError, match="another unit"):
+        tumorlab.evaluate(
+            run, NEW.drop(columns="months").assign(time=NEW.months * 4.3), time="time"
+        )
+    renamed = tumorlab.evaluate(run, NEW.rename(columns={"months": "time"}), time="time")
+    assert any("taken to be in months" in str(each.message) for each in renamed.findings)
     with pytest.raises(InputError, match="coded otherwise"):
         tumorlab.evaluate(
             tumorlab.train(followed(signal=2), **STUDY, method="cox"),

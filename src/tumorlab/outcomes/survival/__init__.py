@@ -12,11 +12,13 @@ import pyarrow as pa
 
 from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.columns import Column
+from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label, Labels
 from tumorlab.io.table import Table
+from tumorlab.io.text import name_key
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
-from tumorlab.outcomes.survival import later, results
+from tumorlab.outcomes.survival import later, layout, results
 from tumorlab.outcomes.survival.clock import Clock, read_times, usable_rows
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.horizons import (
@@ -37,6 +39,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.follow_up import CENSORED, COMPETING, EVENT, FollowUp
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import require
+from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import Estimate
 
 if TYPE_CHECKING:
@@ -49,6 +52,8 @@ FOR_CLASSES = ("cutoff", "sensitivity", "miss_rate", "prevalence")
 MIN_IN_CLASS = 15
 # Events this many times earlier or later than in training show another unit.
 MAX_TIME_RATIO = 6
+# Where the model's is known, another name casts doubt. A month is over four weeks.
+MAX_DOUBTED_RATIO = 2
 MIN_SWAPPED_GAIN = 0.1
 
 
@@ -67,7 +72,7 @@ class TimeToEvent(Outcome, kind="time to event"):
     is_horizon_default: bool = False
 
     def __post_init__(self) -> None:
-        require(self.clock.unit in (None, *DAYS) and 0 < len(self.clock.columns) < 3, "clock")
+        require(self.clock.unit in (None, *DAYS) and 0 < len(self.clock.columns) < 4, "clock")
         require(
             all(0 < each.time <= self.times[-1] and each.name for each in self.horizons), "horizons"
         )
@@ -77,7 +82,7 @@ class TimeToEvent(Outcome, kind="time to event"):
     @override
     def columns(self) -> tuple[str, ...]:
         """The start of follow-up is known at the start, and is audited like any column."""
-        return self.target, self.clock.columns[-1]
+        return self.target, *(self.clock.columns[1:] or self.clock.columns)
 
     @property
     @override
@@ -122,11 +127,19 @@ class TimeToEvent(Outcome, kind="time to event"):
         )
         targets = outcome._targets(labels, times)
         follow_up = FollowUp.of(targets.y_extra).only(targets.rows)
+        found = list(targets.findings)
         if not is_converted:
-            self._refuse_other_unit(follow_up, clock, table.source)
+            found += self._check_unit(follow_up, clock, table.source)
+        if self.statuses.competing and not (follow_up.cause == COMPETING).any():
+            message = (
+                f"The model allows for a competing event ({listing(self.statuses.competing)}), and "
+                f"{labels.name!r} has none. If they are coded as censored, the observed risks are "
+                "too high: give them a value of their own."
+            )
+            found.append(Finding("competing_events", (labels.name,), "reported", message))
         for horizon in outcome.horizons:
             check_support(horizon, follow_up, f" in {table.source}", 1)
-        return targets
+        return replace(targets, findings=tuple(found))
 
     def _targets(self, labels: Labels, times: Floats) -> Targets:
         causes = self.statuses.causes(labels)
@@ -148,17 +161,29 @@ class TimeToEvent(Outcome, kind="time to event"):
         early = float(f"{np.median(follow_up.time[follow_up.time > 0]):.2g}")
         return replace(self, classes=("later or no event", "early event"), early=early)
 
-    def _refuse_other_unit(self, follow_up: FollowUp, clock: Clock, source: str) -> None:
+    def _check_unit(self, follow_up: FollowUp, clock: Clock, source: str) -> list[Finding]:
         events = follow_up.time[follow_up.cause == EVENT]
         ratio = np.median(events) / np.median(self.times) if len(events) >= 5 else 1
-        if ratio > MAX_TIME_RATIO or 0 < ratio < 1 / MAX_TIME_RATIO:
+        is_renamed = list(map(name_key, clock.columns)) != list(map(name_key, self.clock.columns))
+        most = MAX_DOUBTED_RATIO if is_renamed and self.clock.unit else MAX_TIME_RATIO
+        if ratio > most or 0 < ratio < 1 / most:
+            remedy = (
+                "End its name with days, months or years."
+                if self.clock.unit
+                else "Convert the column."
+            )
             raise InputError(
                 f"In {source}, {clock.name!r} seems to be in another unit than the model's "
                 f"{self.clock.name!r}: its events come about {max(ratio, 1 / ratio):.0f} times "
-                f"{'later' if ratio > 1 else 'sooner'}. Convert the column.",
+                f"{'later' if ratio > 1 else 'sooner'}. {remedy}",
                 "bad_values",
                 clock.columns,
             )
+        unit = self.clock.unit or f"the unit of {self.clock.name!r}"
+        message = (
+            f"{clock.name!r} is taken to be in {unit}, as the model's times are. Check that it is."
+        )
+        return [Finding("time_unit", clock.columns, "reported", message)] * is_renamed
 
     @override
     def facts(self, truth: Dataset) -> FollowUpFacts:
@@ -179,6 +204,18 @@ class TimeToEvent(Outcome, kind="time to event"):
         return later.known_later(
             columns, targets.rows, FollowUp.of(targets.y_extra).only(targets.rows)
         )
+
+    @override
+    def check_rows(
+        self, columns: Mapping[str, Column], targets: Targets, patients: Ints, source: str
+    ) -> None:
+        rows = targets.rows
+        if n_distinct(patients) < len(rows):
+            follow_up = FollowUp.of(targets.y_extra).only(rows)
+            values = {name: column.values.numbers[rows] for name, column in columns.items()}
+            starts = np.nan_to_num(values.get(self.clock.columns[0], 0))
+            layout.refuse_intervals(follow_up, starts, patients, source)
+            layout.refuse_stacked(follow_up, values, patients, source)
 
     @override
     def contrasts(self, truth: Dataset) -> Floats:
@@ -234,11 +271,10 @@ class TimeToEvent(Outcome, kind="time to event"):
         from tumorlab.statistics.concordance import harrell_c
 
         read = FollowUp.of(truth.y_extra)
-        swapped = FollowUp(read.time, np.array([EVENT, CENSORED, COMPETING])[read.cause])
         risks = risks_at(self.horizons[0].time, self.times, scores)
         # A concordance's standard error is about 0.3 over the root of its events.
         doubt = 1 / np.sqrt(max(1, min(np.bincount(read.cause, minlength=2)[:2])))
-        gain = harrell_c(risks, swapped) - max(0.5, harrell_c(risks, read))
+        gain = harrell_c(risks, read.swapped()) - max(0.5, harrell_c(risks, read))
         if options.positive is None and gain > max(doubt, MIN_SWAPPED_GAIN):
             raise InputError(
                 t"In {source}, the model foretells who is censored better than who has the event, "

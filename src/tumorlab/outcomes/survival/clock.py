@@ -6,39 +6,46 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tumorlab.errors import InputError, Option, counted
+from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.columns import as_predictor, type_columns
 from tumorlab.io.findings import Finding
 from tumorlab.io.names import words_of
+from tumorlab.io.numbers import NUMERALS
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes.survival.horizons import unit_named
+from tumorlab.resampling.follow_up import CENSORED, EVENT
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # As in `tyears` and `ryear`.
-JOINED_UNIT = re.compile(r"\w{1,4}?(day|week|month|year)s?")
-MAX_UNUSABLE = 0.2
+JOINED_UNIT = re.compile(r"(?!today)\w{1,4}?(day|week|month|year)s?")
+MAX_UNUSABLE, MAX_UNEVEN = 0.2, 0.1
+FIRST_YEAR = 1900
 
 
 @dataclass(frozen=True)
 class Clock:
-    """The column of follow-up, or those of its start and its end, and its `unit` if known."""
+    """The column of follow-up, or those of its start and its end, and its `unit` if known.
+
+    A third column is the end where the second is blank.
+    """
 
     columns: tuple[str, ...]
     unit: str | None
 
     @property
     def name(self) -> str:
-        return " to ".join(self.columns)
+        return " to ".join(filter(None, [self.columns[0], " or ".join(self.columns[1:])]))
 
 
 def read_times(table: Table, asked: Sequence[str], options: DataOptions) -> tuple[Clock, Floats]:
     whole = table.find(",".join(asked)) or table.find(", ".join(asked))
     names = [whole] if whole else [table.require(name, "time") for name in asked]
-    if len(names) > 2 or len({*names, table.find(options.target or "")}) <= len(names):
+    if len(names) > 3 or len({*names, table.find(options.target or "")}) <= len(names):
         raise InputError(
-            t"{Option('time')} takes one column, or two as START,END, beside the status.",
+            t"{Option('time')} takes one column, or START,END, or START,END,LAST_SEEN, beside the "
+            t"status.",
             columns=names,
         )
     columns, rows = (
@@ -46,7 +53,9 @@ def read_times(table: Table, asked: Sequence[str], options: DataOptions) -> tupl
         np.arange(len(table)),
     )
     kinds, values = zip(*(as_predictor(table, columns[name], rows) for name in names), strict=True)
-    if [kind.kind for kind in kinds] not in (["number"], ["number"] * 2, ["date"] * 2):
+    if (sorts := {kind.kind for kind in kinds}) != {"number"} and (
+        sorts != {"date"} or len(kinds) < 2
+    ):
         held = " and ".join(
             f"{k.name!r} holds {'text' if k.levels else k.kind + 's'}" for k in kinds
         )
@@ -65,17 +74,27 @@ def read_times(table: Table, asked: Sequence[str], options: DataOptions) -> tupl
         for kind in kinds
     }
     if len(units - {None}) > 1:
+        raise InputError(f"{listing(names)} are in different units.", "bad_values", names)
+    times, *ends = (_numbers(table, *each) for each in zip(kinds, values, strict=True))
+    if ends:
+        times = np.where(np.isnan(ends[0]), ends[-1], ends[0]) - times
+    elif np.fmin.reduce(times) >= max(FIRST_YEAR, np.fmax.reduce(times) / 2):
         raise InputError(
-            f"{names[0]!r} and {names[1]!r} are in different units.", "bad_values", names
+            t"In {table.source}, {names[0]!r} seems to hold years or a spreadsheet's dates, not "
+            t"lengths of time. Give {Option('time')} the start too, as START,END.",
+            "bad_values",
+            names,
         )
-    numbers = [_with_inner_codes(table, *each) for each in zip(kinds, values, strict=True)]
-    times = numbers[-1] - (numbers[0] if len(names) > 1 else 0)
     return Clock(tuple(names), units.pop() if len(units) == 1 else None), times
 
 
-def _with_inner_codes(table: Table, kind: ColumnType, values: Values) -> Floats:
-    """999 is a fair number of days, unless it lies beyond everyone else's follow-up."""
+def _numbers(table: Table, kind: ColumnType, values: Values) -> Floats:
     numbers = values.numbers.copy()
+    if kind.kind == "date":
+        # Databases write 1 January 1900 or 31 December 9999 for "unknown".
+        first, last = np.array([f"{FIRST_YEAR}-01-02", "2200-01-01"], "datetime64[D]").astype(float)
+        numbers[(numbers < first) | (numbers >= last)] = np.nan
+    # 999 is a fair number of days, unless it lies beyond everyone else's follow-up.
     if len(values.coded):
         written = read_values(table, kind.name, replace(kind, missing=()), Decimal(None)).numbers
         fair = values.coded[written[values.coded] < np.fmax.reduce(numbers)]
@@ -85,9 +104,14 @@ def _with_inner_codes(table: Table, kind: ColumnType, values: Values) -> Floats:
 
 def unit_of(name: str) -> str | None:
     """The one unit of time that a heading names. A lone letter could be anything."""
-    words = [m[1] if (m := JOINED_UNIT.fullmatch(word)) else word for word in words_of(name)]
-    # In "5 year survival", the year is no unit of the cells.
-    said = [w for before, w in zip(["", *words], words, strict=False) if not before.isdigit()]
+    words = words_of(name)
+    # In "5 year survival" and "from day of surgery", the word is no unit of the cells.
+    said = [
+        word
+        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
+        if not (before.isdigit() or before in NUMERALS) and (after != "of" or word.endswith("s"))
+    ]
+    said = [m[1] if (m := JOINED_UNIT.fullmatch(word)) else word for word in said]
     units = {unit_named(word) for word in said if len(word) > 1 and word != "an"} - {None}
     return units.pop() if len(units) == 1 else None
 
@@ -100,13 +124,23 @@ def usable_rows(
     is_usable = has_status & (times >= 0)
     sizes = np.bincount(causes[has_status])
     lost = np.bincount(causes[has_status & ~is_usable], minlength=len(sizes))
-    if not (times[is_usable] > 0).any() or (lost > np.maximum(MAX_UNUSABLE * sizes, 3)).any():
+    shares = lost[sizes > 0] / sizes[sizes > 0]
+    is_uneven = (lost[sizes > 0] >= 10) & (shares - shares.min() > MAX_UNEVEN)
+    # Many may die in the first month, but few are last seen in it.
+    n_unfollowed = np.count_nonzero((causes == CENSORED) & (times == 0))
+    if (
+        not (times[is_usable] > 0).any()
+        or (lost > np.maximum(MAX_UNUSABLE * sizes, 3)).any()
+        or is_uneven.any()
+        or n_unfollowed > max(sizes[CENSORED] / 2, 3)
+    ):
         rows = np.flatnonzero(has_status & ~(times > 0))
         raise InputError(
             t"In {table.source}, {clock.name!r} is missing, zero or negative in "
-            t"{counted(len(rows), 'row')} ({table.name_rows(rows)}), and leaving so many out "
+            t"{counted(len(rows), 'row')} ({table.name_rows(rows)}), and so many "
             t"would distort every risk. Each patient needs the time of their event or of their "
-            t"last contact. Check the cells, and the order of START,END in {Option('time')}.",
+            t"last contact. Check the cells, and the order of START,END in {Option('time')}. "
+            t"Where END is blank for those without the event, give START,END,LAST_SEEN.",
             "bad_values",
             clock.columns,
         )
@@ -117,7 +151,9 @@ def usable_rows(
     ):
         if len(rows := np.flatnonzero(has_status & is_so)):
             where = f"{counted(len(rows), 'row')} ({table.name_rows(rows)})"
-            message = f"{clock.name!r} is {state} in {where}, {action}."
+            n_events = np.count_nonzero(causes[rows] == EVENT)
+            events = f"Of those, {n_events:,} had the event."
+            message = f"{clock.name!r} is {state} in {where}, {action}. {events}"
             findings.append(
                 Finding(
                     kind, clock.columns, "reported" if kind == "zero_time" else "excluded", message

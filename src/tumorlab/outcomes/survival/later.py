@@ -7,9 +7,14 @@ import numpy as np
 
 from tumorlab.io import names
 from tumorlab.io.columns import Column
+from tumorlab.outcomes.survival.elapsed import (
+    clock_readings,
+    rank_correlations,
+    splits_time,
+    time_ranks,
+)
 from tumorlab.resampling.follow_up import CENSORED, EVENT, FollowUp
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
-from tumorlab.statistics.ranking import midranks
 
 MAX_ROWS, MAX_CELLS = 5000, 10_000_000
 MAX_STATUSES = 4
@@ -18,6 +23,8 @@ SAME = 0.015
 DURING_TREATMENT = re.compile(
     r"\b(respon\w+|bor|recist|remission|toxicit\w+|cycles|salvage|subsequent|cause|discontinu\w+)\b"
 )
+# Found at diagnosis, it marks only some of those who have the event.
+SPREAD = re.compile(r"\b(l?rr|lr|dm|mets?|metasta\w+|distant|locoregional)\b")
 
 
 def known_later(columns: Mapping[str, Column], rows: Ints, follow_up: FollowUp) -> list[str]:
@@ -29,13 +36,26 @@ def known_later(columns: Mapping[str, Column], rows: Ints, follow_up: FollowUp) 
     follow_up = follow_up.only(judged)
     numbers = [name for name, column in columns.items() if column.type.kind == "number"]
     times = _other_times({name: values[name] for name in numbers}, follow_up)
-    later, order, residuals = list(times), list(columns), martingale_residuals(follow_up)
+    others = {name: values[name] for name in numbers if name not in times}
+    later = [*times, *clock_readings(others, follow_up)]
+    order, residuals, ranked = list(columns), martingale_residuals(follow_up), time_ranks(follow_up)
     for j, name in enumerate(order):
-        is_suspect = names.mentions(name, DURING_TREATMENT) and not names.is_beforehand(name)
-        if name in times or not (times or is_suspect):
+        if name in later:
             continue
-        levels = _levels(values[name])
-        if is_suspect and _goes_with(levels or [values[name]], residuals):
+        levels, is_undated = _levels(values[name]), not names.is_beforehand(name)
+        if (
+            any(splits_time(level, ranked) for level in levels)
+            or (
+                is_undated
+                and names.mentions(name, DURING_TREATMENT)
+                and _goes_with(levels or [values[name]], residuals)
+            )
+            or (
+                is_undated
+                and names.mentions(name, SPREAD)
+                and any(_youden(level, follow_up.cause == EVENT) > 0.4 for level in levels)
+            )
+        ):
             later.append(name)
         elif levels and len(levels) <= MAX_STATUSES:
             is_beside = any(other in times for other in order[max(j - 1, 0) : j + 2])
@@ -63,9 +83,9 @@ def _other_times(values: dict[str, Floats], follow_up: FollowUp) -> dict[str, Ma
     if not values:
         return {}
     X, time = np.column_stack(list(values.values())), follow_up.time
-    overall = _rank_correlations(X, time)
+    overall = rank_correlations(X, time)
     is_censored = follow_up.cause == CENSORED
-    of_censored = _rank_correlations(X[is_censored], time[is_censored])
+    of_censored = rank_correlations(X[is_censored], time[is_censored])
     is_foretold = (np.abs(overall) > 0.9) | (
         np.abs(of_censored) > max(0.75, 5 / max(is_censored.sum(), 1) ** 0.5)
     )
@@ -92,20 +112,6 @@ def _other_times(values: dict[str, Floats], follow_up: FollowUp) -> dict[str, Ma
     return found
 
 
-def _rank_correlations(X: Floats, time: Floats) -> Floats:
-    """Spearman's, among the rows that have each column, or 0 where those are few."""
-    is_known = ~np.isnan(X)
-    n = is_known.sum(axis=0)
-    if not n.any():
-        return np.zeros(X.shape[1])
-    a, b = (
-        np.where(is_known, midranks(each) - (n + 1) / 2, 0)
-        for each in (X, np.where(is_known, time[:, None], np.nan))
-    )
-    scale = np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0))
-    return np.where(n >= 20, (a * b).sum(axis=0) / np.maximum(scale, 1e-300), 0)
-
-
 def _commonest(ratios: Floats) -> tuple[float, int]:
     ordered = np.sort(ratios)
     counts = np.searchsorted(ordered, ordered + 2 * SAME, side="right") - np.arange(len(ordered))
@@ -128,5 +134,5 @@ def _youden(is_level: Mask, is_end: Mask) -> float:
 
 
 def _goes_with(columns: list[Floats] | list[Mask], residuals: Floats) -> bool:
-    correlations = _rank_correlations(np.column_stack(columns).astype(float), residuals)
+    correlations = rank_correlations(np.column_stack(columns).astype(float), residuals)
     return bool(np.abs(correlations).max() * len(residuals) ** 0.5 > 2.5)

@@ -1,5 +1,7 @@
 """Noticing a status with follow-up beside it, which must not pass for classes."""
 
+import re
+from collections.abc import Mapping
 from itertools import takewhile
 from operator import eq
 
@@ -20,21 +22,24 @@ STATUS_WORDS = frozenset(
     {"status", "stat", "event", "events", "evt", "delta", "cnsr", "indicator", "num", "code"}
 )
 MAX_TYPED = 40
+SUFFIX = re.compile(r"[\W_]*(stat(us)?|event|time|days|months|years)$")
 
 
 def refuse_unasked_follow_up(table: Table, options: DataOptions) -> None:
     target = table.require(options.target, "target")
     named = [name for name in table.cells if name != target and _may_be_a_time(table, name)]
+    # As in `diagdate`, which counts only if it holds dates.
+    dated = [n for n in table.cells if "date" in n.lower() and n not in (target, *named)]
     if not named and not options.censored:
         return
     labels = read_labels(table, options, missing_codes(table, options))
-    columns = type_columns(table, named[:MAX_TYPED], options).values()
-    times = [column for column in columns if _holds_times(column)]
-    dates = [column.name for column in columns if column.type.kind == "date"]
+    columns = type_columns(table, (named + dated)[:MAX_TYPED], options)
+    times = [column for name, column in columns.items() if name in named and _holds_times(column)]
+    dates = [name for name, column in columns.items() if column.type.kind == "date"]
     choices = _likeliest_first(table, target, [column.name for column in times])
     ends = [name for name in dates if names.names_follow_up(name) or "end" in names.words_of(name)]
     starts = [name for name in dates if name not in ends and not names.mentions(name, v.BIRTH)]
-    choices += [f"{starts[0]},{end}" for end in _likeliest_first(table, target, ends) if starts]
+    choices += _spans(starts[0], _likeliest_first(table, target, ends), columns) if starts else []
     if options.censored:
         time = Option("time", choices=tuple(choices))
         raise InputError(t"{Option('censored')} needs the follow-up time: name it with {time}.")
@@ -43,7 +48,10 @@ def refuse_unasked_follow_up(table: Table, options: DataOptions) -> None:
         _names_status(name) for name in table.cells if name not in {target, *choices, *dates}
     )
     is_shown = is_alone and any(_cuts_short(column, labels) for column in times)
-    if not choices or not (_is_status(labels) or is_shown):
+    is_paired = SUFFIX.search(target.lower()) and SUFFIX.sub("", target.lower()) in {
+        SUFFIX.sub("", column.name.lower()) for column in times
+    }
+    if not choices or not (_is_status(labels) or is_shown or is_paired):
         return
     others: Text = f" (or {listing(choices[1:], 4)})" * (len(choices) > 1)
     raise InputError(
@@ -55,6 +63,15 @@ def refuse_unasked_follow_up(table: Table, options: DataOptions) -> None:
         [target],
         choices,
     )
+
+
+def _spans(start: str, ends: list[str], columns: Mapping[str, Column]) -> list[str]:
+    """An event's date is blank for the other patients, and the fullest date completes it."""
+    blank = {end: np.isnan(columns[end].values.numbers).mean() for end in ends}
+    fullest = min(ends, key=blank.__getitem__, default="")
+    partial = [end for end in ends if blank[end] > blank[fullest] + 0.1]
+    completed = [f"{start},{end},{fullest}" for end in partial]
+    return completed + [f"{start},{end}" for end in ends if end not in partial]
 
 
 def _may_be_a_time(table: Table, name: str) -> bool:

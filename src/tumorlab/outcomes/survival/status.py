@@ -21,19 +21,8 @@ from tumorlab.runtime.arrays import Ints
 EVENT_FREE = re.compile(r"\b(cens\w*|living|\w*free|ned|lebend|vivant|vivo)\b|存活")
 AN_EVENT = re.compile(r"\b(event|death|progress\w*|tot|verstorben|muerto|morto)\b|死亡")
 # Under one of these names alone, 1 and "yes" may mean that there was no event.
-INVERTING = frozenset(
-    {
-        "cnsr",
-        "cens",
-        "censor",
-        "censored",
-        "censoring",
-        "alive",
-        "living",
-        "survived",
-        "survivor",
-        "free",
-    }
+INVERTING = re.compile(
+    r"cnsr|cens\b|censor|censur|zensi|surviv(e[ds]?|or)\b|survival$|\b(alive|living|leb\w+|free|no|not)\b"
 )
 
 
@@ -121,7 +110,7 @@ def _named(labels: Labels, asked: Iterable[object], option: str) -> set[int]:
 
 def _plain_event(labels: Labels) -> set[int]:
     keys = [key_of(label).replace("_", " ") for label in labels.values]
-    is_inverting = bool(INVERTING & set(words_of(labels.name)))
+    is_inverting = INVERTING.search(" ".join(words_of(labels.name)))
     for k, (this, other) in enumerate([keys, keys[::-1]]):
         is_answer = other in SHORT_PAIRS.get(this, ()) or this in ("yes", "true")
         is_event = (POSITIVE_WORD.search(this) or AN_EVENT.search(this)) and not _is_event_free(
