@@ -20,6 +20,7 @@ from tumorlab.outcomes.survival.performance import MEASURES
 from tumorlab.resampling.follow_up import EVENT, FollowUp
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.solvers.cox import fit_cox
+from tumorlab.statistics.influence import Clusters
 from tumorlab.statistics.predictions import CVPredictions
 
 EFFECTS = np.array([[0.8, 0.5, 0.33, 0], [0.3, 0, -0.3, 0.3]])
@@ -141,7 +142,10 @@ def runs(design, n_repeats, seeds):
             own = assessor_of(risks, follow_up, groups, n_folds=N_FOLDS).first
         else:
             own = assessor_of(frozen(X)[None], follow_up, groups).first
-        estimates = [*own.estimates(MEASURES).values(), own.status.observed(own.rows.clusters)]
+        estimates = [
+            *own.estimates(MEASURES).values(),
+            own.status.observed(Clusters(own.rows.clusters.groups)),
+        ]
         yield np.array([[*each.numbers, true] for each, true in zip(estimates, truth, strict=True)])
 
 

@@ -165,13 +165,15 @@ class Outcome(Tagged, ABC):
 class Predictors:
     """A study's candidates. With images, `n_parameters` is a lower bound.
 
-    `leading` holds the most important of the table's columns, under their `names`.
+    `leading` holds the most important of the table's columns, under their `names`. `levels` are
+    the labels of each one's categories.
     """
 
     n_parameters: int
     has_images: bool
     leading: Dataset
     names: list[str]
+    levels: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,12 +224,15 @@ class Reporter[Kind: Assessment](ABC):
     """The kind's own part of the summary and the report.
 
     Its `template` extends `report.html`. `core` are the metrics that a sentence gives, and
-    `loss` is the one that methods are compared by, beside the AUROC.
+    `loss` is the one that methods are compared by, beside the AUROC. `ranking` are those for which
+    0.5 is chance, and `rule` names what turns a score into a decision.
     """
 
     template: ClassVar[str] = "report.html"
     core: ClassVar[tuple[str, ...]]
     loss: ClassVar[str]
+    ranking: ClassVar[tuple[str, ...]] = ("auroc",)
+    rule: ClassVar[str] = "cut-off"
 
     results: Results[Kind]
 
@@ -235,6 +240,19 @@ class Reporter[Kind: Assessment](ABC):
     def at(self) -> str:
         """Words that say when the metrics are taken, where that must be said."""
         return ""
+
+    @property
+    def subject(self) -> str:
+        """What is predicted, for the title."""
+        return f"“{self.results.target}”"
+
+    def rows_of(self, label: str) -> str:
+        """The heading of a count of one class's rows."""
+        return f"Rows of {label}"
+
+    def patients_with(self, label: str) -> str:
+        """The heading of a count of cases that stands beside the metrics."""
+        return f"With {label}"
 
     def for_the_page(self) -> Self:
         return self

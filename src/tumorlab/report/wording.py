@@ -77,12 +77,13 @@ def describe_further_tests(results: Results) -> list[str]:
             for name in reporter_of(results).core
             if metrics[name].is_defined
         ]
+        ranks_well = any(metrics[name].low > 0.5 for name in reporter_of(results).ranking)
         sentences.append(
             f"In the holdout of {describe_size(holdout)} ({', '.join(holdout.entries)}), which "
             "was never fitted on: "
             f"{listing(found, quote=False)}{reporter_of(results).at}{within(holdout)}."
             + " It holds one class, and so has no AUROC." * (not metrics["auroc"].is_defined)
-            + " There the model is no better than chance." * is_chance(holdout)
+            + " There the model is no better than chance." * (is_chance(holdout) and not ranks_well)
         )
     if left_out := results.sites and results.sites.left_out:
         aurocs = [m["auroc"].value for s in left_out.levels if (m := s.metrics)]

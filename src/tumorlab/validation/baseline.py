@@ -114,4 +114,5 @@ def predictors_of(cohort: Cohort, foremost: Sequence[str]) -> Predictors:
         any(kind.block for kind in firsts.values()),
         cohort.with_predictors(leading).dataset,
         [kind.name for kind in leading],
+        [kind.levels for kind in leading],
     )

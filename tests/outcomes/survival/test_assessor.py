@@ -123,6 +123,13 @@ def test_repeats_are_averaged_and_cross_validation_widens():
     assert widths(validated) == pytest.approx(1.8**0.5 * widths(fixed), rel=0.04)
 
 
+def test_cross_validation_widens_the_observed_risk_only_where_the_model_chose_the_rows():
+    _, risks, follow_up = cohort()
+    fixed, validated = (at_one(risks, follow_up, n_folds=k).assess_frozen() for k in (None, 5))
+    assert validated.by_horizon[0].observed == fixed.by_horizon[0].observed
+    assert validated.risk_groups[0].observed[0].high > fixed.risk_groups[0].observed[0].high
+
+
 def test_a_held_out_score_below_chance_reaches_further_up_than_down():
     _, risks, follow_up = cohort(200)
     fixed, validated = (at_one(1 - risks, follow_up, n_folds=k).by_horizon["1y"] for k in (None, 5))
@@ -229,6 +236,17 @@ def test_the_predictor_whose_effect_fades_is_named():
     assert (tests["x4"].df, tests["x4"].trend) == (2, None)
 
 
+@pytest.mark.parametrize("share", [0.2, 0.7])
+def test_a_term_of_two_levels_has_a_direction_whichever_is_commoner(share):
+    _, risks, follow_up = cohort(3000, rate=1)
+    is_early = (follow_up.time < 0.2) & (follow_up.cause == 1)
+    x = np.random.default_rng(1).uniform(size=3000) < share + 0.2 * is_early
+    predictors = replace(predictors_of(x[:, None] * 1.0, [2]), levels=[("no", "yes")])
+    test = at_one(risks, follow_up).assess_development(predictors).proportional_hazards[1]
+    assert test.trend < 0
+    assert test.contrast == "'yes' against 'no'"
+
+
 def test_rileys_sample_size_is_the_published_one():
     found = riley_for_events(25, 0.051, 0.065, 2.07, 2)
     assert (found.for_shrinkage, found.required) == (4286, 4286)
@@ -264,12 +282,12 @@ def test_errors_and_examples_are_of_rows_whose_state_is_known():
     assessor = at_one(risks, follow_up, predicted=predicted)
     assert [each.tolist() for each in assessor.errors()] == [[0, 2], [1, 0], [3, 2]]
     assert [(e.row, e.truth, e.is_wrong) for e in assessor.examples()] == [
-        (0, "event by 1y", True),
         (1, "event-free at 1y", True),
-        (4, "event by 1y", False),
+        (0, "event by 1y", True),
         (5, "event-free at 1y", False),
-        (7, "event by 1y", False),
+        (4, "event by 1y", False),
         (6, "event-free at 1y", False),
+        (7, "event by 1y", False),
     ]
 
 

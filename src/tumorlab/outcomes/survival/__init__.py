@@ -172,6 +172,7 @@ class TimeToEvent(Outcome, kind="time to event"):
             float(f"{median_follow_up(follow_up):.3g}"),
             list(self.horizons),
             self.is_horizon_default,
+            *(list(self.statuses.censored), list(self.statuses.competing)),
         )
 
     @override

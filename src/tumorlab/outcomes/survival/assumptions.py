@@ -42,11 +42,18 @@ def hazard_tests(own: Performance, predictors: Predictors | None) -> list[Hazard
     terms = [_term(x, is_event, is_category=n > 0) for x, n in zip(X.T, n_levels, strict=True)]
     gaps = np.unique(np.packbits(np.isnan(X).T, axis=1), axis=0, return_index=True)[1]
     *found, _ = trend_tests([*terms, np.isnan(X).T[gaps] * 1.0], follow_up, clusters)
-    return tests + [
-        HazardTest(name, test.chi_square, test.df, test.p, None if n else test.trend)
-        for name, n, test in zip(predictors.names, n_levels, found, strict=True)
-        if test
-    ]
+    for j, (name, test) in enumerate(zip(predictors.names, found, strict=True)):
+        if test is None:
+            continue
+        trend, contrast = None if n_levels[j] else test.trend, ""
+        if n_levels[j] == 2 and predictors.levels and test.trend is not None:
+            holders = [X[:, j] == k for k in (0, 1)]
+            # A level that few patients hold is never named.
+            if min(n_distinct(clusters.groups[rows]) for rows in holders) >= MIN_SHOWN:
+                trend = test.trend if terms[j][0, holders[1]].all() else -test.trend
+                contrast = "{1!r} against {0!r}".format(*predictors.levels[j])
+        tests.append(HazardTest(name, test.chi_square, test.df, test.p, trend, contrast))
+    return tests
 
 
 def _term(x: Floats, is_event: Mask, *, is_category: bool) -> Floats:

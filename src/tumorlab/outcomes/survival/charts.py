@@ -11,6 +11,7 @@ from tumorlab.exhibits.cells import shortened
 from tumorlab.exhibits.figures import COLOURS, GUIDE, Gallery
 from tumorlab.exhibits.plots import draw_roc
 from tumorlab.outcomes.survival.facts import FollowUpFacts
+from tumorlab.outcomes.survival.horizons import RISK_GROUPS
 from tumorlab.outcomes.survival.results import (
     AtHorizon,
     Band,
@@ -21,10 +22,16 @@ from tumorlab.outcomes.survival.results import (
 
 ROW_HEIGHT = 12
 WIDE = (4.6, 3.3)
+# Blue, amber and vermilion. A group keeps its colour when another is too small to show.
+GROUP_COLOURS = dict(zip(RISK_GROUPS, (COLOURS[0], COLOURS[4], COLOURS[1]), strict=True))
 
 
 def draw_all(gallery: Gallery, results: SurvivalResults, facts: FollowUpFacts) -> None:
-    axis = f"Time ({facts.time_unit or shortened(facts.time)})"
+    axis = (
+        f"{facts.time_unit.capitalize()} of follow-up"
+        if facts.time_unit
+        else f"Follow-up, in the unit of “{shortened(facts.time)}”"
+    )
     parts = {"": results.assessment} | (
         {"holdout_": results.holdout.assessment} if results.holdout else {}
     )
@@ -53,9 +60,11 @@ def draw_all(gallery: Gallery, results: SurvivalResults, facts: FollowUpFacts) -
 
 
 def _band(
-    axes: Axes, band: Band, shown: Callable = np.asarray, *, in_steps: bool = False
+    axes: Axes, band: Band, shown: Callable = np.asarray, *, in_steps: bool = False, **style: Any
 ) -> Line2D:
-    [line] = axes.plot(band.x, shown(band.value), drawstyle="steps-post" if in_steps else "default")
+    [line] = axes.plot(
+        band.x, shown(band.value), drawstyle="steps-post" if in_steps else "default", **style
+    )
     axes.fill_between(
         band.x,
         shown(band.low),
@@ -76,7 +85,10 @@ def _risk_groups(
     groups = found.risk_groups
     with gallery.plot(name, caption, (5.6, 4.4)) as axes:
         shown = np.asarray if has_competing else lambda risks: 1 - np.asarray(risks)
-        lines = [_band(axes, group.incidence, shown, in_steps=True) for group in groups]
+        lines = [
+            _band(axes, group.incidence, shown, in_steps=True, color=GROUP_COLOURS[group.label])
+            for group in groups
+        ]
         labels = [f"{group.label.capitalize()} risk" for group in groups]
         axes.legend(lines, labels, loc="upper left" if has_competing else "lower left")
         axes.set_xticks(found.ticks)

@@ -34,7 +34,8 @@ def at_horizon(horizon: Horizon, own: Performance, metrics: Metrics, seed: int) 
         metrics,
         n_events=int(status.is_case.sum()),
         n_at_risk=int(status.is_event_free.sum()),
-        observed=status.observed(clusters),
+        # No model has a part in it, so cross-validation does not widen it.
+        observed=status.observed(Clusters(clusters.groups)),
         expected=float(own.risks.mean()),
         ici=curve.errors["ici"] if curve else UNDEFINED,
         roc=listed(own.roc()),

@@ -1,6 +1,6 @@
 """What a cohort's follow-up amounts to, before any model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import override
 
 from tumorlab.errors import counted, listing
@@ -11,7 +11,10 @@ from tumorlab.results import CohortResults, OutcomeFacts
 
 @dataclass(frozen=True)
 class FollowUpFacts(OutcomeFacts, kind="time to event"):
-    """The counts are of rows. `median_follow_up` is the reverse Kaplan-Meier's."""
+    """The counts are of rows. `median_follow_up` is the reverse Kaplan-Meier's.
+
+    `events`, `censored` and `competing` are the statuses of each cause.
+    """
 
     n_events: int
     n_competing: int
@@ -22,6 +25,8 @@ class FollowUpFacts(OutcomeFacts, kind="time to event"):
     median_follow_up: Measure
     horizons: list[Horizon]
     is_horizon_default: bool
+    censored: list[str] = field(default_factory=list)
+    competing: list[str] = field(default_factory=list)
 
     @override
     def describe(self, results: CohortResults) -> str:

@@ -6,6 +6,7 @@ from tumorlab.errors import listing
 from tumorlab.exhibits.references import EVENTS, ICI, NET_BENEFIT, RILEY, describe_widening
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.results import SurvivalResults
+from tumorlab.outcomes.survival.sentences import any_of
 
 MCLERNON = (
     "McLernon DJ, Giardiello D, Van Calster B, et al. Assessing performance and clinical "
@@ -30,7 +31,13 @@ def describe_methods(
     results: SurvivalResults, facts: FollowUpFacts, cite: Callable[..., str]
 ) -> Iterator[str]:
     horizons = listing((facts.by(each.name) for each in facts.horizons), 50, quote=False)
-    yield f"Time was “{facts.time}”, and the risk of the event was predicted by {horizons}."
+    yield f"The event was {any_of(facts.events)} in “{results.target}”."
+    if facts.censored:
+        yield f"Patients with {any_of(facts.censored)} were censored at the end of their follow-up."
+    if facts.competing:
+        yield f"A status of {any_of(facts.competing)} was a competing event."
+    unit = f", in {facts.time_unit}" * bool(facts.time_unit)
+    yield f"Time was “{facts.time}”{unit}, and the risk of the event was predicted by {horizons}."
     if facts.median_follow_up > 0:
         median = facts.duration(facts.median_follow_up)
         yield f"Median follow-up, by the reverse Kaplan-Meier method, was {median}."
@@ -67,6 +74,7 @@ def describe_methods(
     yield "The 95% intervals come from influence functions, with a patient as the unit."
     if results.validation:
         yield describe_widening(results.validation, cite)
+        yield "The whole cohort's observed risk involves no model, so its interval was not widened."
     if results.assessment.proportional_hazards:
         yield f"Proportional hazards were tested on Schoenfeld residuals {cite(GRAMBSCH)}."
     criterion = (

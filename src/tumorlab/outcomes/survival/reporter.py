@@ -20,6 +20,7 @@ HEADLINE = ("auroc", "c_index", "ipa", "oe_ratio", "calibration_slope")
 
 class SurvivalReporter(Reporter[SurvivalAssessment]):
     template, core, loss = "survival.html", ("auroc", "c_index", "oe_ratio"), "brier"
+    ranking, rule = ("auroc", "c_index"), "risk groups"
     # For the template.
     sentences = sentences
 
@@ -31,6 +32,20 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
     @override
     def at(self) -> str:
         return f" at {sentences.first_horizon(self.results)}"
+
+    @property
+    @override
+    def subject(self) -> str:
+        return f"the time until {super().subject} is {sentences.any_of(self.facts.events)}"
+
+    @override
+    def rows_of(self, label: str) -> str:
+        return "Censored rows" if label == "censored" else f"Rows with {label}"
+
+    @override
+    def patients_with(self, label: str) -> str:
+        """The metrics stop at the horizon, and the count does not."""
+        return super().patients_with(label) + " in all follow-up" * (label == "event")
 
     @override
     def headline(self) -> dict[str, str]:

@@ -71,13 +71,17 @@ class RiskGroup:
 
 @dataclass(frozen=True)
 class HazardTest:
-    """Whether a term's hazard ratio changes with time. A positive `trend` means that it rises."""
+    """Whether a term's hazard ratio changes with time. A positive `trend` means that it rises.
+
+    For a category of two levels, `contrast` says which is set against which.
+    """
 
     term: str
     chi_square: float
     df: int
     p: float
     trend: float | None
+    contrast: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ from tumorlab.exhibits.phrases import (
     describe_adequacy,
     describe_calibration_faults,
     describe_net_benefit,
+    describe_pooled,
     describe_ranking,
+    is_chance,
+    within,
 )
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.results import AtHorizon, SurvivalPart, SurvivalResults
@@ -22,6 +25,10 @@ def facts_of(results: SurvivalResults) -> FollowUpFacts:
     return results.outcome
 
 
+def any_of(statuses: list[str]) -> str:
+    return " or ".join(f"“{status}”" for status in statuses)
+
+
 def first_horizon(results: SurvivalResults) -> str:
     facts = facts_of(results)
     return facts.by(facts.horizons[0].name)
@@ -31,6 +38,13 @@ def verdict(results: SurvivalResults) -> str:
     auroc, by = results.metrics["auroc"], first_horizon(results)
     if not auroc.is_defined:
         return f"These patients cannot show how well the model ranks the risk by {by}."
+    if is_chance(results) and (concordance := results.metrics["c_index"]).low > 0.5:
+        return (
+            f"The evidence that this model beats chance is mixed. The interval of its AUROC at {by}"
+            f"{within(results)}, {with_interval(auroc, 'auroc')}, does not lie above 0.5. That of "
+            "Uno's C, which also counts the order of the events until then, does: "
+            f"{with_interval(concordance, 'c_index')}.{describe_pooled(results)}"
+        )
     pair = f"a patient who has the event by {by} above one who does not"
     return describe_ranking(results, pair, f" at {by}")
 
@@ -79,6 +93,12 @@ def describe_calibration(part: SurvivalPart, facts: FollowUpFacts) -> str:
 
 def describe_benefit(each: AtHorizon, facts: FollowUpFacts) -> str:
     curve, where = each.decisions, f"For the risk by {facts.by(each.name)}"
+    if not each.metrics["auroc"].low > 0.5:
+        # A decision curve has no interval, and noise alone can lift it.
+        return (
+            f"{where}, no net benefit is established: the AUROC is not shown to be above 0.5, so "
+            "any gain in the curve may be chance."
+        )
     curves = np.array([curve.cutoffs, curve.net_benefit, curve.net_benefit_of_all])
     return describe_net_benefit(curves, each.observed.value, where)
 

@@ -11,7 +11,7 @@ from tumorlab.exhibits.cells import (
 )
 from tumorlab.exhibits.table import Table, Tables, riley_table
 from tumorlab.outcomes.survival.facts import FollowUpFacts
-from tumorlab.outcomes.survival.results import SurvivalPart
+from tumorlab.outcomes.survival.results import HazardTest, SurvivalPart
 from tumorlab.outcomes.survival.sentences import CHANGING_P
 
 
@@ -55,7 +55,9 @@ def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
     ]
     yield (
         "risk_groups",
-        Table("Risks in each risk group.", ["Group", "Rows", "Events", *risks], rows),
+        Table(
+            "Risks in each risk group.", ["Group", "Rows", "Events in all follow-up", *risks], rows
+        ),
     )
 
     rows = [[group.label.capitalize(), *map(count, group.n_at_risk)] for group in found.risk_groups]
@@ -66,11 +68,7 @@ def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
             test.term,
             *(shown(test.chi_square, ".2f"), count(test.df)),
             shown(test.p, ".3f") if test.p >= 0.001 else Cell("< 0.001", test.p),
-            ""
-            if test.trend is None or test.p >= CHANGING_P
-            else "rises"
-            if test.trend > 0
-            else "falls",
+            _direction(test),
         ]
         for test in found.proportional_hazards
     ]
@@ -78,3 +76,9 @@ def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
     yield "proportional_hazards", Table("Tests of proportional hazards.", header, rows)
     if found.sample_size.required:
         yield "sample_size", riley_table(found.sample_size)
+
+
+def _direction(test: HazardTest) -> str:
+    if test.trend is None or test.p >= CHANGING_P:
+        return ""
+    return ("rises" if test.trend > 0 else "falls") + f", for {test.contrast}" * bool(test.contrast)

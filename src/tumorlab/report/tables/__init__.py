@@ -11,12 +11,13 @@ from tumorlab.results import Baseline, Part
 def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
     results = reporter.results
     labels = [entry.label for entry in results.classes]
-    tables = dict(cohort_tables(results, baseline, labels))
+    headings = [reporter.rows_of(label) for label in labels]
+    tables = dict(cohort_tables(results, baseline, labels, headings))
     parts: dict[str, Part | None] = {"": results, "holdout_": results.holdout}
     for prefix, part in parts.items():
         if part:
             found = [*performance_tables(part, reporter), *reporter.tables(part)]
-            found += shift_tables(part.shift, labels) if part.shift else ()
+            found += shift_tables(part.shift, headings) if part.shift else ()
             # A study has at most one of each of these, so they need no prefix.
             tables |= {prefix * (n not in ("shift", "recalibration")) + n: t for n, t in found}
     return {name: table for name, table in tables.items() if table.rows}

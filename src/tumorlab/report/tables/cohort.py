@@ -7,18 +7,21 @@ from tumorlab.exhibits.table import Table, Tables
 from tumorlab.results import Baseline, Description, Design, Results
 
 
-def cohort_tables(results: Results, baseline: Baseline, labels: list[str]) -> Tables:
+def cohort_tables(
+    results: Results, baseline: Baseline, labels: list[str], headings: list[str]
+) -> Tables:
+    """`headings` are those of each class's count of rows."""
     yield "flow", _flow(results, labels)
     yield "baseline", _baseline(baseline.by_outcome, "outcome", baseline.n_predictors)
     if baseline.by_source:
         yield (
             "baseline_by_source",
-            _baseline(baseline.by_source, "source", baseline.n_predictors, labels),
+            _baseline(baseline.by_source, "source", baseline.n_predictors, headings),
         )
     rows = [[name, count_of(n, results.n_rows)] for name, n in baseline.missing.items()]
     yield "missing", Table("Missing values.", ["Predictor", "Rows missing"], rows, 30)
     if results.validation:
-        yield from _development(results, results.validation, labels)
+        yield from _development(results, results.validation, headings)
 
 
 def _flow(results: Results, labels: list[str]) -> Table:
@@ -61,12 +64,12 @@ def _flow(results: Results, labels: list[str]) -> Table:
 
 
 def _baseline(
-    described: Description, by: str, n_all: int, labels: list[str] | None = None
+    described: Description, by: str, n_all: int, headings: list[str] | None = None
 ) -> Table:
     strata = described.strata
     rows = [
-        [f"Rows of {label}", *(count_of(s.rows_by_class[k], s.n_rows) for s in strata)]
-        for k, label in list(enumerate(labels or []))[::-1]
+        [heading, *(count_of(s.rows_by_class[k], s.n_rows) for s in strata)]
+        for k, heading in list(enumerate(headings or []))[::-1]
     ]
     for each in described.predictors:
         if each.levels is not None:
@@ -99,13 +102,13 @@ def _median(quartiles: list[float] | None, kind: str) -> str:
     return Cell(text, quartiles[1], low=quartiles[0], high=quartiles[2])
 
 
-def _development(results: Results, design: Design, labels: list[str]) -> Tables:
+def _development(results: Results, design: Design, headings: list[str]) -> Tables:
     rows = [
         [f"Repeat {p.repeat}, fold {p.fold}"]
         + [count(n) for n in (p.n_patients, p.n_rows, *p.rows_by_class[::-1])]
         for p in design.partitions
     ]
-    header = ["Test fold", "Patients", "Rows", *(f"Rows of {label}" for label in labels[::-1])]
+    header = ["Test fold", "Patients", "Rows", *headings[::-1]]
     yield (
         "folds",
         Table("The outer folds. Each is scored by a model fitted on the others.", header, rows),

@@ -5,11 +5,12 @@ from tumorlab.exhibits.table import Table, Tables
 from tumorlab.results import ColumnShift, Shift
 
 
-def shift_tables(shift: Shift, labels: list[str]) -> Tables:
+def shift_tables(shift: Shift, headings: list[str]) -> Tables:
+    """`headings` are those of each class's count of rows."""
     by_class = shift.rows_by_class
     rows = [
-        [f"Rows of {labels[k]}", *(count_of(n[k], sum(n)) for n in by_class), "", "", "", ""]
-        for k in reversed(range(len(labels)))
+        [headings[k], *(count_of(n[k], sum(n)) for n in by_class), "", "", "", ""]
+        for k in reversed(range(len(headings)))
     ]
     rows += map(_shift_row, shift.columns)
     header = ["Column", "Development", "Here", "Standardised difference"]

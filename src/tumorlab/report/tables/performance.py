@@ -118,7 +118,7 @@ def _strata(
     header = [
         title,
         "Patients",
-        *[f"With {classes[1].label}"] * has_cases,
+        *[reporter.patients_with(classes[1].label)] * has_cases,
         *(NAMES[n] for n in names),
     ]
     return Table(caption, header, rows, max_shown=120)
