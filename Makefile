@@ -1,6 +1,7 @@
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.uv/bin/uv)
-INSTALL := $(UV) pip install --quiet --python .venv --constraints requirements.lock --editable
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python .venv \
+	--constraints requirements.lock --editable
 WORKERS ?= 2
 
 .PHONY: demo test lint docs bench lock

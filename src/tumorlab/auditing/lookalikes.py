@@ -1,16 +1,20 @@
 """Images that are copies of one another, also when resized, recompressed, brightened or turned."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tumorlab.auditing.groups import join_linked, join_shared, leaves_enough
 from tumorlab.errors import counted
-from tumorlab.imaging.fingerprints import ImageFingerprints
 from tumorlab.io.findings import Action, Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
+
+# A table's audit need not load OpenCV.
+if TYPE_CHECKING:
+    from tumorlab.imaging.fingerprints import ImageFingerprints
 
 # Likeness is the correlation of two thumbnails' detail, at their best turn or trim.
 MIN_LIKENESS = 0.6

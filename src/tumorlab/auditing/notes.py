@@ -79,14 +79,14 @@ def column_notes(
     )
 
 
-def few_events_note(n_events: int, label: str, n_predictors: int) -> Iterator[Finding]:
+def few_events_note(n_events: int, subject: str, n_predictors: int) -> Iterator[Finding]:
     if n_events < max(EVENTS_PER_PREDICTOR * n_predictors, 50):
         per_predictor = (
             f" for {counted(n_predictors, 'predictor')}; {EVENTS_PER_PREDICTOR} for each, and 50 "
             "in all,"
         )
         message = (
-            f"The smallest class, {label!r}, has {counted(n_events, 'patient')}"
+            f"{subject} has {counted(n_events, 'patient')}"
             f"{per_predictor if n_predictors else '; 50'} is a common minimum. The analysis goes "
             "ahead. More patients would steady it."
         )

@@ -14,6 +14,7 @@ from tumorlab.io.labels import Label
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.splits import groups_by_class
 from tumorlab.results import (
     Assessment,
     Example,
@@ -107,6 +108,11 @@ class Outcome(Tagged, ABC):
         self, columns: Mapping[str, Column], targets: Targets, patients: Ints, source: str
     ) -> None:
         """Refuse a table in which a patient's rows are not cases of this outcome."""
+
+    def scarcest(self, truth: Dataset) -> tuple[int, str]:
+        """How many patients limit what can be learnt, and what they are, to open a sentence."""
+        sizes = groups_by_class(truth.y, truth.groups)
+        return int(sizes.min()), f"The smallest class, {self.labels[sizes.argmin()]!r},"
 
     def contrasts(self, truth: Dataset) -> Floats:
         """Numbers for each row, whose means differ between batches that are tied to the outcome."""

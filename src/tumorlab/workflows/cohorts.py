@@ -24,7 +24,6 @@ from tumorlab.io.limits import MAX_NETWORK_IMAGES, check_limit
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions, Progress, TrainOptions, silent
 from tumorlab.outcomes import read_targets
-from tumorlab.resampling.splits import groups_by_class
 from tumorlab.runtime.extras import how_to_install, require_extra
 from tumorlab.workflows.reading import read_study
 
@@ -55,8 +54,7 @@ def cohort_of(
     n_columns = len(cohort.predictors)
     if study.images:
         cohort = _measured(cohort, study.images, blocks, options.encoder, progress)
-    sizes = groups_by_class(cohort.y, cohort.groups)
-    notes = few_events_note(int(sizes.min()), cohort.outcome.labels[sizes.argmin()], n_columns)
+    notes = few_events_note(*cohort.outcome.scarcest(cohort.dataset), n_columns)
     return with_batches(cohort.noting(*notes))
 
 

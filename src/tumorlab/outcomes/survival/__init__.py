@@ -219,6 +219,11 @@ class TimeToEvent(Outcome, kind="time to event"):
             layout.refuse_stacked(follow_up, values, patients, source)
 
     @override
+    def scarcest(self, truth: Dataset) -> tuple[int, str]:
+        is_event = FollowUp.of(truth.y_extra).cause == EVENT
+        return n_distinct(truth.groups[is_event]), "The group with the event"
+
+    @override
     def contrasts(self, truth: Dataset) -> Floats:
         """A late batch has fewer events only because it was followed for less long."""
         return later.martingale_residuals(FollowUp.of(truth.y_extra))[:, None]
