@@ -153,3 +153,4 @@ def test_help_loads_nothing_heavy_and_predict_no_scikit_learn(command, table):
     assert not (loaded_by("--help") | loaded_by("train", "--help")) & {"numpy", "pandas", "sklearn"}
     command("train t.csv --target diagnosis --no-validation --out run")
     assert not loaded_by("predict", "run", "t.csv", "--out", "s.csv") & {"sklearn", "matplotlib"}
+    assert "cv2" not in loaded_by("audit", "t.csv", "--target", "diagnosis")
