@@ -135,6 +135,8 @@ def test_fusion_weights_sum_to_one_and_favour_the_better_member():
     good, poor, noise = (
         np.column_stack([0 * y, s]) for s in (X[:, 1] - X[:, 0], X[:, 1] + 2 * X[:, 2], X[:, 3])
     )
-    weights = fuse([good, poor, noise], Dataset(X, y, np.arange(1000), 2)).weights
+    weights = fuse(
+        [good, poor, noise], Dataset(X, y, np.arange(1000), 2, np.zeros(X.shape[1], int))
+    ).weights
     assert weights.sum() == pytest.approx(1)
     assert weights[0] > 0.8 > 0.1 > weights[2]

@@ -8,6 +8,7 @@ from cohorts import clinic, cohort_of, followed, found, message
 import tumorlab
 from tumorlab import InputError
 from tumorlab.options import TrainOptions
+from tumorlab.outcomes.survival.horizons import risks_at
 from tumorlab.workflows.cohorts import training_cohorts
 from tumorlab.workflows.reading import read_cases
 
@@ -324,3 +325,14 @@ def test_a_status_is_known_by_the_time_that_shares_its_stem():
 )
 def test_a_stray_word_is_no_unit(name):
     assert read(FRAME.rename(columns={"months": name}), time=name).outcome.clock.unit is None
+
+
+@pytest.mark.parametrize("shape", [0.5, 1, 2])
+def test_a_risk_before_the_first_fitted_time_follows_a_weibull_curve(shape):
+    def weibull(times):
+        return -np.expm1(-np.outer([0.01, 0.03], np.power(times, shape)))
+
+    times = (1.0, 1.5, 2.0, 4.0)
+    np.testing.assert_allclose(
+        risks_at(0.2, times, weibull(times)), weibull([0.2])[:, 0], rtol=0.12
+    )

@@ -39,6 +39,11 @@ class Horizon:
 def risks_at(time: float, times: tuple[float, ...], risks: Floats) -> Floats:
     """The last axis of `risks` is by `times`. Between two of those, a risk rises evenly."""
     k = int(np.searchsorted(times, time))
+    if time < times[0] and len(times) > 2:
+        # Early hazards are rarely flat, so the power of time that leads on from there leads back.
+        first, third = (np.maximum(risks[..., j], 1e-300) for j in (0, 2))
+        power = np.clip(np.log(third / first) / np.log(times[2] / times[0]), 0.3, 4)
+        return risks[..., 0] * (time / times[0]) ** power
     start, before = (times[k - 1], risks[..., k - 1]) if k else (0, 0)
     return risks[..., k] - (times[k] - time) / (times[k] - start) * (risks[..., k] - before)
 
