@@ -196,6 +196,7 @@ class Settings:
     cutoff: float | None
     miss_rate: float | None
     is_miss_rate_given: bool | None
+    predictors: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)

@@ -151,14 +151,15 @@ def _with_relatives(cohort: Cohort, dataset: Dataset, *, may_stop: bool) -> Coho
 def chosen_columns(
     table: Table, options: DataOptions, outcome: Sequence[str]
 ) -> tuple[set[str], set[str]]:
-    dropped = {table.require(name, "drop") for name in options.drop}
-    kept = {table.require(name, "keep") for name in options.keep}
+    dropped, kept = table.select(options.drop, "drop"), table.select(options.keep, "keep")
     drop, keep = Option("drop"), Option("keep")
     if both := sorted(dropped & kept):
         raise InputError(t"{listing(both)}: choose either {drop} or {keep}.", columns=both)
     if own := [name for name in outcome if name in dropped | kept]:
         message = t"{listing(own)} is the outcome, so {drop} and {keep} cannot name it."
         raise InputError(message, columns=own)
+    if options.predictors:
+        dropped |= table.cells.keys() - table.select(options.predictors, "predictors") - kept
     return dropped, kept
 
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -84,6 +85,20 @@ class Table:
                 "unknown_column",
                 [str(name)],
             )
+        return found
+
+    def select(self, asked: Iterable[str], option: str) -> set[str]:
+        """Each entry is a column's name, or else names and patterns between commas."""
+        found = set()
+        for entry in asked:
+            for part in [entry] if self.find(entry) else map(str.strip, entry.split(",")):
+                # Brackets are common in headings, and stand for themselves.
+                pattern = part.casefold().replace("[", "[[]")
+                matching = [] if self.find(part) else self.cells
+                found.update(
+                    [name for name in matching if fnmatchcase(name.casefold(), pattern)]
+                    or [self.require(part, option)]
+                )
         return found
 
     @property

@@ -144,7 +144,8 @@ class DataOptions(FileOptions):
     patient: str | None = _column(
         COLUMNS, "The column that names the patient, or 'none'. Default: found in the data."
     )
-    drop: Sequence[str] = _columns(COLUMNS, "Leave this column out.")
+    predictors: Sequence[str] = _columns(COLUMNS, "Use only these: names or patterns, as A,B,Dx*.")
+    drop: Sequence[str] = _columns(COLUMNS, "Leave this column, list or pattern out.")
     keep: Sequence[str] = _columns(COLUMNS, "Use a column that the audit would leave out.")
     categorical: Sequence[str] = _columns(COLUMNS, "Read this column as categories.")
     numeric: Sequence[str] = _columns(COLUMNS, "Read this column as numbers.")
@@ -192,7 +193,7 @@ class PredictOptions(RunOptions, ScoringOptions):
 class FeatureOptions(RunOptions, DataOptions):
     without = (
         *("target", "positive", "classes", "time", "censored", "patient", "site", "seed"),
-        *("drop", "keep", "categorical", "numeric", "missing"),
+        *("predictors", "drop", "keep", "categorical", "numeric", "missing"),
     )
 
 
@@ -223,7 +224,7 @@ class StudyOptions(RunOptions, HorizonOptions, DataOptions):
 @dataclass(kw_only=True)
 class EvaluateOptions(StudyOptions):
     # A frozen model's columns and their types are settled.
-    without = ("drop", "keep", "categorical", "numeric")
+    without = ("predictors", "drop", "keep", "categorical", "numeric")
 
 
 @dataclass(kw_only=True)

@@ -83,6 +83,7 @@ _FIELDS = (
         "A patient's rows are never split between training and testing.",
         "patients",
     ),
+    Field("predictors", "Only these predictors", "Names or patterns. Such as: age; size; Dx*"),
     Field("drop", "Leave out", "", "columns"),
     Field("keep", "Use anyway", "", "columns"),
     Field("categorical", "Read as categories", "For numbers that are codes.", "numbers"),
@@ -124,7 +125,8 @@ _FIELDS = (
 )
 FIELDS = {field.name: field for field in _FIELDS}
 TAKEN_BY = {
-    "preview": (FIELDS.keys() & AuditOptions.declared()) - {"drop", "keep", "encoder"},
+    "preview": (FIELDS.keys() & AuditOptions.declared())
+    - {"predictors", "drop", "keep", "encoder"},
     "audit": FIELDS.keys() & AuditOptions.declared(),
     "train": FIELDS.keys() & TrainOptions.declared(),
     # A frozen model cannot do without its encoder, which is all that the page could say of it.

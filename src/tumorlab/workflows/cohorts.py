@@ -89,7 +89,7 @@ def training_cohorts(
     if options.holdout:
         cohort, holdout = set_aside(table, everyone, options.holdout)
         # The holdout's rows can hide a leak in the others from the audit of the whole file.
-        if leaks := leaks_in(cohort, {table.require(name, "keep") for name in options.keep}):
+        if leaks := leaks_in(cohort, table.select(options.keep, "keep")):
             leaks = [replace(f, message=t"Outside the holdout, {f.message}") for f in leaks]
             everyone = _audited(table, options, methods, leaks)
             cohort, holdout = set_aside(table, everyone, options.holdout)
@@ -116,7 +116,7 @@ def _audited(
         | {table.require(name, "compare"): "comparator" for name in options.compare}
         | ({table.require(options.site, "site"): "site"} if has_site else {})
     )
-    spared = {table.find(name) for name in (*options.keep, options.target or table.target or "")}
+    spared = {*table.select(options.keep, "keep"), table.find(options.target or table.target or "")}
     findings = [
         finding
         for name, role in roles.items()
