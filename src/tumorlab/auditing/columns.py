@@ -13,7 +13,7 @@ from tumorlab.auditing.leaks import find_leaks, leave_out
 from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.profile import Profile
-from tumorlab.auditing.roles import REASONS, find_roles
+from tumorlab.auditing.roles import NAMING_ROLES, REASONS, find_roles
 from tumorlab.auditing.study import StudyData
 from tumorlab.auditing.synthetic import without_made_up_rows
 from tumorlab.errors import InputError, Option, listing
@@ -66,11 +66,7 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
         is_used, leaks = find_leaks(cohort.dataset, cohort.predictors, cohort.outcome, kept)
         cohort, findings = _only(cohort, is_used), findings + leaks
     used = {kind.name for kind in cohort.predictors}
-    naming = [
-        n
-        for n in columns
-        if n == cohort.patient_column or roles.get(n) in ("identifier", "row_counter")
-    ]
+    naming = [n for n in columns if n == cohort.patient_column or roles.get(n) in NAMING_ROLES]
     features = tuple(name for name in table.cells if name in used)
     cohort = replace(cohort.noting(*findings), features=features, identifiers=tuple(naming))
     # Beside images, a few columns that match are no sign of a copy.

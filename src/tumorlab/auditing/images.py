@@ -12,7 +12,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.groups import join_shared
 from tumorlab.auditing.image_patients import ask_for_patients, patients_in_paths, patients_of_images
 from tumorlab.auditing.lookalikes import group_lookalikes
-from tumorlab.auditing.patients import Patients, is_none
+from tumorlab.auditing.patients import Patients
 from tumorlab.auditing.shortcuts import find_shortcuts
 from tumorlab.auditing.study import StudyImages
 from tumorlab.errors import InputError, Option, counted
@@ -20,7 +20,7 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.names import names_person, words_of
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.options import DataOptions
 from tumorlab.runtime.arrays import Ints
 

@@ -8,13 +8,12 @@ import numpy as np
 from tumorlab.auditing.batches import tie
 from tumorlab.auditing.cohort import Batches
 from tumorlab.auditing.keys import Key
-from tumorlab.auditing.patients import is_none
 from tumorlab.auditing.profile import Profile
 from tumorlab.errors import InputError
 from tumorlab.io import names
 from tumorlab.io import vocabulary as v
 from tumorlab.io.columns import as_predictor
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import matches
 from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
 from tumorlab.statistics.ranking import midranks

@@ -13,7 +13,7 @@ from tumorlab.errors import InputError, Option, counted
 from tumorlab.io import names
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import NO_NUMBER, Cells, Distinct, as_text
 from tumorlab.runtime.arrays import Ints
 
@@ -92,11 +92,6 @@ def _may_name_patients(profile: Profile) -> bool:
 
 def _is_mostly_filled(profile: Profile) -> bool:
     return len(profile.known) > 0.8 * len(profile.table)
-
-
-def is_none(asked: object, table: Table) -> bool:
-    """Whether the user says that no column has this role."""
-    return asked is not None and str(asked).lower() == "none" and not table.find(str(asked))
 
 
 def _each_row_alone(rows: Ints, *findings: Finding) -> Patients:

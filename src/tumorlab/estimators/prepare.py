@@ -10,7 +10,7 @@ from tumorlab.estimators.base import Seed, Transformer, parameter, with_paramete
 from tumorlab.io.disclosure import coarse_quantiles, moments
 from tumorlab.options.allowed import FLAG, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset, hot_deck
-from tumorlab.runtime.arrays import Floats, spread_evenly
+from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
 
@@ -34,7 +34,7 @@ def _mode(column: Floats) -> float:
 
 FILLS: dict[str, Callable[[Floats], Floats]] = {
     "median": _medians,
-    "mean": lambda X: np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1),
+    "mean": known_mean,
     "minimum": np.fmin.reduce,
     "maximum": np.fmax.reduce,
     "mode": lambda X: np.array([_mode(column) for column in X.T]),

@@ -141,3 +141,8 @@ def named_cells(source: str, names: Sequence[object], columns: Iterable[Cells]) 
 
 def clean_name(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip()
+
+
+def is_none(asked: object, table: Table) -> bool:
+    """Whether the user says that no column has this role."""
+    return asked is not None and str(asked).lower() == "none" and not table.find(str(asked))

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
-from tumorlab.auditing.patients import is_none
 from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.names import words_of
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import key_of
 from tumorlab.options import StudyOptions
 from tumorlab.options.declaration import as_list

@@ -12,7 +12,7 @@ from tumorlab.model.model import Model
 from tumorlab.model.summary import Summary, feature_groups
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.results import ColumnShift, Shift
-from tumorlab.runtime.arrays import Floats, Ints, spread_evenly
+from tumorlab.runtime.arrays import Floats, Ints, known_mean, spread_evenly
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.importance import worth_trying
 from tumorlab.validation.overlap import Overlap, find_overlap, sketch_of
@@ -104,9 +104,8 @@ def overlap_with(model: Model, cohort: Cohort) -> Overlap | None:
     """The training data as a whole is known by its totals, even with its values rounded."""
     then, X = model.summary, cohort.X
     if np.array_equal(np.bincount(cohort.y), then.class_counts):
-        n_known = (~np.isnan(X)).sum(axis=0)
         # The model's means are rounded in some columns, and in format 1 in none.
-        exact, (rounded, _) = np.nansum(X, axis=0) / np.maximum(n_known, 1), moments(X)
+        exact, (rounded, _) = known_mean(X), moments(X)
         moved = np.minimum(abs(exact - then.means), abs(rounded - then.means))
         if (moved <= SAME_MEANS * then.deviations + 1e-9 * abs(then.means)).all():
             return Overlap(len(X), np.ones(len(X), bool))

@@ -14,14 +14,13 @@ from tumorlab.auditing.holdout import Holdout, holdout_values, set_aside
 from tumorlab.auditing.images import with_features, with_images
 from tumorlab.auditing.leaks import leave_out
 from tumorlab.auditing.notes import few_events_note
-from tumorlab.auditing.patients import is_none
 from tumorlab.auditing.study import StudyImages
 from tumorlab.auditing.subsets import leaks_in
 from tumorlab.errors import InputError, Option
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import imaging_of
 from tumorlab.io.limits import MAX_NETWORK_IMAGES, check_limit
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.options import DataOptions, Progress, TrainOptions, silent
 from tumorlab.outcomes import read_targets
 from tumorlab.runtime.extras import how_to_install, require_extra

@@ -14,7 +14,7 @@ from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label, Labels
-from tumorlab.io.table import Table
+from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import name_key
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
@@ -99,7 +99,7 @@ class TimeToEvent(Outcome, kind="time to event"):
     def read(cls, table: Table, options: DataOptions) -> Targets | None:
         if not options.time:
             refuse_unasked_follow_up(table, options)
-        if not options.time or _is_none(table, options):
+        if not options.time or _asks_for_classes(table, options):
             return None
         labels = read_status(table, options)
         clock, times = read_times(table, options.time, options)
@@ -110,13 +110,12 @@ class TimeToEvent(Outcome, kind="time to event"):
 
     @override
     def read_again(self, table: Table, options: StudyOptions) -> Targets:
-        if _is_none(table, options):
+        if _asks_for_classes(table, options):
             raise InputError(t"This model predicts a time to event, and needs {Option('time')}.")
         labels, statuses = read_status(table, options), self.statuses
         if options.positive is not None or options.censored or not statuses.cover(labels):
             statuses = understand(labels, options)
         clock, times = read_times(table, options.time or self.clock.columns, options)
-        is_converted = clock.unit and self.clock.unit
         if clock.unit and self.clock.unit:
             times = times * (DAYS[clock.unit] / DAYS[self.clock.unit])
         outcome = replace(
@@ -128,7 +127,7 @@ class TimeToEvent(Outcome, kind="time to event"):
         targets = outcome._targets(labels, times)
         follow_up = FollowUp.of(targets.y_extra).only(targets.rows)
         found = list(targets.findings)
-        if not is_converted:
+        if not (clock.unit and self.clock.unit):
             found += self._check_unit(follow_up, clock, table.source)
         if self.statuses.competing and not (follow_up.cause == COMPETING).any():
             message = (
@@ -345,5 +344,5 @@ class TimeToEvent(Outcome, kind="time to event"):
         return SurvivalReporter
 
 
-def _is_none(table: Table, options: DataOptions) -> bool:
-    return [name.lower() for name in options.time] == ["none"] and not table.find("none")
+def _asks_for_classes(table: Table, options: DataOptions) -> bool:
+    return len(options.time) == 1 and is_none(options.time[0], table)

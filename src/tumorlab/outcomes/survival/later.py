@@ -42,20 +42,9 @@ def known_later(columns: Mapping[str, Column], rows: Ints, follow_up: FollowUp) 
     for j, name in enumerate(order):
         if name in later:
             continue
-        levels, is_undated = _levels(values[name]), not names.is_beforehand(name)
-        if (
-            any(splits_time(level, ranked) for level in levels)
-            or (
-                is_undated
-                and names.mentions(name, DURING_TREATMENT)
-                and _goes_with(levels or [values[name]], residuals)
-            )
-            or (
-                is_undated
-                and names.mentions(name, SPREAD)
-                and any(_youden(level, follow_up.cause == EVENT) > 0.4 for level in levels)
-            )
-        ):
+        levels = _levels(values[name])
+        is_split = any(splits_time(level, ranked) for level in levels)
+        if is_split or _is_as_named(name, values[name], levels, follow_up, residuals):
             later.append(name)
         elif levels and len(levels) <= MAX_STATUSES:
             is_beside = any(other in times for other in order[max(j - 1, 0) : j + 2])
@@ -64,6 +53,19 @@ def known_later(columns: Mapping[str, Column], rows: Ints, follow_up: FollowUp) 
             if any(_youden(level, end) > least for level in levels for end, least in ends):
                 later.append(name)
     return later
+
+
+def _is_as_named(
+    name: str, values: Floats, levels: list[Mask], follow_up: FollowUp, residuals: Floats
+) -> bool:
+    """Whether its name suggests a response or a spread, and its values bear that out."""
+    if names.is_beforehand(name):
+        return False
+    if names.mentions(name, DURING_TREATMENT) and _goes_with(levels or [values], residuals):
+        return True
+    return names.mentions(name, SPREAD) and any(
+        _youden(level, follow_up.cause == EVENT) > 0.4 for level in levels
+    )
 
 
 def martingale_residuals(follow_up: FollowUp) -> Floats:
