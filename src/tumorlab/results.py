@@ -13,6 +13,7 @@ from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE, RecordReader, to_record
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
 
 type Metrics = dict[str, Estimate]
@@ -167,8 +168,26 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class Coefficient:
+    """`ratio` is of odds or of hazards, and `low` and `high` are its 95% limits.
+
+    A fit that cannot support an error has None. Where there are several linear predictors,
+    `outcome` names this one's class or cause.
+    """
+
+    term: str
+    estimate: float
+    se: float | None
+    ratio: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    outcome: str = ""
+
+
+@dataclass(frozen=True)
 class ModelResults:
-    """`choices` says what each member settled on."""
+    """`choices` says what each member settled on. Only a linear model has `coefficients`."""
 
     rule: Rule = field(metadata=INLINE)
     prevalence: list[float]
@@ -179,6 +198,8 @@ class ModelResults:
     encoder: str | None
     choices: dict[str, dict[str, Any]] = field(default_factory=dict)
     is_storable: bool = True
+    coefficients: Sequence[Coefficient] = ()
+    inference: Inference | None = None
 
 
 @dataclass(frozen=True)
@@ -197,6 +218,8 @@ class Settings:
     miss_rate: float | None
     is_miss_rate_given: bool | None
     predictors: Sequence[str] | None = None
+    formula: str | None = None
+    base: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)

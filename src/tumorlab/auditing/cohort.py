@@ -75,7 +75,8 @@ class Cohort:
     @property
     def dataset(self) -> Dataset:
         blocks = np.array([kind.block for kind in self.predictors]) if self.imaging else None
-        rest = self.n_levels, blocks, self.y_extra, self.outcome.times
+        types = np.fromiter(self.predictors, object, len(self.predictors))
+        rest = self.n_levels, blocks, self.y_extra, self.outcome.times, types
         return Dataset(self.X, self.y, self.groups, len(self.classes), *rest)
 
     @property

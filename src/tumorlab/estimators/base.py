@@ -28,6 +28,7 @@ from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map, using_cores
 from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.columns import Select
+from tumorlab.statistics.inference import Inference
 
 type Seed = int | np.random.RandomState | None
 
@@ -116,6 +117,16 @@ class BaseStep(BaseEstimator):
         """
         blocks = dataset.blocks_of(step.sources) if isinstance(step, Select) else None
         return dataset.with_numbers(step(dataset.X), blocks)
+
+    def inference(self) -> Inference | None:
+        """Give the standard errors and tests of the last fit.
+
+        Returns
+        -------
+        Inference or None
+            None unless the estimator is a plain regression, whose likelihood supports them.
+        """
+        return None
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None

@@ -64,9 +64,13 @@ class Cox(HazardModel):
         centre, times = dataset.X.mean(axis=0), np.array(dataset.times)
         penalties = [each.penalty for each in path]
         for weights, fitted in cox_path(dataset.X - centre, cause.time, cause.is_event, penalties):
-            logs = fitted.log_baseline(times)
-            linear = Affine(weights[:, None], -centre @ weights[:, None])
-            yield Chain((linear, Affine(np.ones((1, len(times))), _log_differences(logs))))
+            yield proportional_hazards(weights, centre, fitted.log_baseline(times))
+
+
+def proportional_hazards(weights: Floats, centre: Floats, log_baseline: Floats) -> Chain:
+    """Gives each period's log hazard. The cumulative baseline is that of a row at `centre`."""
+    linear = Affine(weights[:, None], -centre @ weights[:, None])
+    return Chain((linear, Affine(np.ones((1, len(log_baseline))), _log_differences(log_baseline))))
 
 
 def _log_differences(logs: Floats) -> Floats:

@@ -6,7 +6,8 @@ from typing import override
 import numpy as np
 from scipy.special import ndtr
 
-from tumorlab.estimators.base import Seed, Transformer, with_parameters
+from tumorlab.estimators.base import Seed, Transformer, parameter, with_parameters
+from tumorlab.options.allowed import FLAG
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import spread_evenly
 from tumorlab.scoring.base import FittedStep
@@ -28,6 +29,8 @@ class CopulaImputer(Transformer):
 
     Parameters
     ----------
+    fills_new : bool, default=True
+        Without it, only the training rows are filled, and a new row keeps its gaps.
     random_state : int, RandomState or None, default=0
         The seed. None draws one from the operating system.
 
@@ -40,10 +43,14 @@ class CopulaImputer(Transformer):
     supervised = False
     allow_nan = True
 
+    fills_new: bool = parameter(FLAG, default=True)
     random_state: Seed = 0
 
     @override
     def fit_step(self, dataset: Dataset) -> FittedStep:
+        return self._copula(dataset) if self.fills_new else Select(np.arange(dataset.X.shape[1]))
+
+    def _copula(self, dataset: Dataset) -> FittedStep:
         X = dataset.X[spread_evenly(len(dataset), MAX_ROWS)]
         n_known = (~np.isnan(X)).sum(axis=0)
         is_usable = n_known >= max(MIN_KNOWN, (1 - MAX_MISSING) * len(X))
@@ -66,6 +73,7 @@ class CopulaImputer(Transformer):
 
     @override
     def passed_on(self, dataset: Dataset, step: FittedStep) -> Dataset:
+        step = step if self.fills_new else self._copula(dataset)
         if not isinstance(step, Impute):
             return dataset
         X, values = dataset.X.copy(), dataset.X[:, step.columns]

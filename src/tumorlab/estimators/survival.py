@@ -210,18 +210,25 @@ class HazardModel(SurvivalEstimator, PathStep):
     @override
     def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> Sequence[FittedStep]:
         causes, times = causes_of(dataset), np.array(dataset.times)
-        incidence = Incidence(np.maximum([cause.counts(times) for cause in causes], 1))
 
         def fit(cause: Cause) -> Iterable[FittedStep]:
             if cause.n_events >= MIN_EVENTS:
                 return self._fit_cause(path, dataset, cause)
-            logs = log_hazards(cause.hazards(times))
-            return [Affine(np.zeros((dataset.X.shape[1], len(logs))), logs)] * len(path)
+            return [constant_hazard(cause, dataset.X.shape[1], times)] * len(path)
 
         return [
-            Chain((Concatenate(parts) if parts[1:] else parts[0], incidence))
-            for parts in zip(*map(fit, causes), strict=True)
+            joined_causes(parts, causes, times) for parts in zip(*map(fit, causes), strict=True)
         ]
+
+
+def constant_hazard(cause: Cause, n_inputs: int, times: Floats) -> Affine:
+    return Affine(np.zeros((n_inputs, len(times))), log_hazards(cause.hazards(times)))
+
+
+def joined_causes(parts: Sequence[FittedStep], causes: Sequence[Cause], times: Floats) -> Chain:
+    """From a step that gives each cause's log hazards to one that gives the event's risks."""
+    incidence = Incidence(np.maximum([cause.counts(times) for cause in causes], 1))
+    return Chain((Concatenate(tuple(parts)) if parts[1:] else parts[0], incidence))
 
 
 def log_hazards(hazards: Floats) -> Floats:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from tumorlab.errors import InputError, Option, listing, near_match
-from tumorlab.methods import auto, classifiers, images, papers, survival
+from tumorlab.methods import auto, classifiers, images, papers, regression, survival
 from tumorlab.methods.declaration import Method
 from tumorlab.methods.foreign import foreign_method
 from tumorlab.options import TrainOptions
 
 METHODS = {
     method.name: method
-    for module in (auto, classifiers, papers, images, survival)
+    for module in (auto, regression, classifiers, papers, images, survival)
     for method in module.METHODS
 }
 
@@ -28,7 +28,7 @@ def method_named(name: str) -> Method:
 
 def methods_of(options: TrainOptions) -> list[Method]:
     """An estimator is named by its key in a mapping, or else by its class."""
-    asked = options.method or ["auto"]
+    asked = options.method or ["regression" if options.formula else "auto"]
     names = list(asked) if isinstance(asked, Mapping) else [type(each).__name__ for each in asked]
     methods = {}
     for n, given in enumerate(asked.values() if isinstance(asked, Mapping) else asked):

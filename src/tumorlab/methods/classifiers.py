@@ -13,11 +13,16 @@ from tumorlab.estimators import (
     Preparer,
     RandomForest,
 )
-from tumorlab.methods.declaration import DataShape, Method, Step, single, step
+from tumorlab.estimators.regression import FormulaTerms
+from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, linear, single, step
 
 PREPARE = step(Preparer, mark_gaps=False)
 # Past this, a kernel machine's search is cut to what a large table needs.
 LARGE = 10_000
+
+
+def terms(shape: DataShape) -> SearchSpace:
+    return (step(FormulaTerms, formula=shape.formula),) if shape.formula else ()
 
 
 def logistic(shape: DataShape) -> Step:
@@ -87,7 +92,11 @@ def _alone(name: str, summary: str, classifier: Callable[[DataShape], Step]) -> 
 
 
 METHODS = (
-    _alone("logistic", "Ridge logistic regression", logistic),
+    linear(
+        "logistic",
+        "Ridge logistic regression",
+        lambda shape: (*terms(shape), PREPARE, logistic(shape)),
+    ),
     _alone("gradient-boosting", "Boosted shallow trees", gradient_boosting),
     _alone("random-forest", "Random forest", random_forest),
     _alone("svm", "Support vector machine with an RBF kernel", svm),

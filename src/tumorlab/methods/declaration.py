@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tumorlab.estimators.base import BaseStep
-from tumorlab.resampling.combining import Combiner
+from tumorlab.formulas.formula import Formula
+from tumorlab.resampling.combining import Combiner, as_fitted
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.effort import Effort
 from tumorlab.runtime.arrays import Ints
@@ -75,6 +76,9 @@ class DataShape:
     effort: Effort
     # How many columns each block has.
     blocks: Mapping[str, int] = field(default_factory=dict)
+    formula: Formula | None = None
+    # Whether this is the fit that is saved, and no fold.
+    is_final: bool = False
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any = None) -> Any:
         return {"quick": quick, "normal": normal, "thorough": thorough or normal}[self.effort.name]
@@ -104,6 +108,10 @@ class Method:
     is_storable: bool = True
     # What takes its name for other kinds of outcome.
     for_others: tuple[Method, ...] = ()
+    # Whether it takes a formula, and has an equation that can be printed.
+    is_linear: bool = False
+    # The only columns that it reads, if it is the base that a model is compared with.
+    only: tuple[str, ...] = ()
 
     def for_outcome(self, kind: str) -> Method:
         return next((other for other in self.for_others if kind in other.outcomes), self)
@@ -112,6 +120,8 @@ class Method:
         return block in self.blocks or (block == "encoder" and "" in self.blocks)
 
     def columns_of(self, dataset: Dataset) -> Ints:
+        if self.only:
+            return np.flatnonzero([kind.name in self.only for kind in dataset.column_types()])
         if dataset.blocks is None:
             return np.arange(dataset.X.shape[1])
         return np.flatnonzero([self.reads(block) for block in dataset.blocks.tolist()])
@@ -124,3 +134,8 @@ def single(
     blocks: tuple[str, ...] = PLAIN_BLOCKS,
 ) -> Method:
     return Method(name, summary, lambda shape: {name: space(shape)}, blocks=blocks)
+
+
+def linear(name: str, summary: str, space: Callable[[DataShape], SearchSpace]) -> Method:
+    """Its risks stay as its likelihood left them, so that its equation gives them."""
+    return replace(single(name, summary, space), combine=as_fitted, is_linear=True)

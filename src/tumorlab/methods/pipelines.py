@@ -10,6 +10,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import FittedStep
+from tumorlab.statistics.inference import Inference
 
 type Tree = dict[StepConfig, Tree]
 
@@ -22,13 +23,16 @@ class FittedPipeline:
     found: tuple[tuple[str, Any], ...] = ()
     held_out: Floats | None = None
     row_state: Floats | None = None
+    inference: Inference | None = None
 
     def followed_by(self, estimator: BaseStep, scorer: FittedStep) -> FittedPipeline:
         if self.held_out is not None:
             state = getattr(estimator, "row_state_", None)
             return FittedPipeline(held_out=scorer(self.held_out), row_state=state)
         found = tuple((name, getattr(estimator, f"{name}_")) for name in estimator.self_tuned)
-        return FittedPipeline((*self.scorers, scorer), self.found + found)
+        return FittedPipeline(
+            (*self.scorers, scorer), self.found + found, inference=estimator.inference()
+        )
 
 
 type Fits = dict[Pipeline, FittedPipeline]

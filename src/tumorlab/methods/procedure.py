@@ -21,6 +21,7 @@ from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import Predictions, Rule
+from tumorlab.statistics.inference import Inference
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FittedMethod:
     rule: Rule
     choices: dict[str, dict[str, Any]]
     unshifted: FittedStep | None = None
+    inference: Inference | None = None
 
     def sample_scores(self, X: Floats) -> Floats:
         """A loss on the sample's rows rewards only risks that are meant for its class shares."""
@@ -60,10 +62,15 @@ def fit_methods(
     fitted = {}
     for read, alike in by_columns.items():
         columns = np.array(read)
-        together = _fit_together(alike, dataset.columns(columns), settings, seed)
+        own = replace(settings, max_features=None) if alike[0].only else settings
+        together = _fit_together(alike, dataset.columns(columns), own, seed)
         for method, one in zip(alike, together, strict=True):
             fitted[method.name] = replace(one, columns=columns[one.columns])
     return [fitted[method.name] for method in methods]
+
+
+def fit_final(method: Method, dataset: Dataset, settings: FitSettings, seed: int) -> FittedMethod:
+    return fit_methods([method], dataset, replace(settings, is_final=True), seed)[0]
 
 
 def _fit_together(
@@ -124,6 +131,9 @@ def _finish(
         }
         share = {"weight": float(weights[name] / sum(weights.values()))} if len(spaces) > 1 else {}
         choices[name] = share | decided | dict(member.found)
+    # Errors and p-values take no account of a selection.
+    is_selected = len(columns) < dataset.X.shape[1]
+    inference = None if is_selected else next(iter(members.values())).inference
     if shift:
-        return FittedMethod(Chain((scorer, shift)), columns, rule, choices, scorer)
-    return FittedMethod(scorer, columns, rule, choices)
+        return FittedMethod(Chain((scorer, shift)), columns, rule, choices, scorer, inference)
+    return FittedMethod(scorer, columns, rule, choices, inference=inference)

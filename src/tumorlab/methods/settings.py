@@ -7,6 +7,8 @@ from typing import Any
 
 from tumorlab.errors import InputError, Option, listing, near_match
 from tumorlab.estimators import CopulaImputer
+from tumorlab.estimators.regression import Regression
+from tumorlab.formulas.formula import Formula
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes import Classes, Outcome
@@ -27,6 +29,9 @@ class FitSettings:
     max_features: int | None = None
     goals: DecisionGoals = field(default_factory=DecisionGoals)
     outcome: Outcome = CLASSES
+    formula: Formula | None = None
+    base: tuple[str, ...] = ()
+    is_final: bool = False
 
     @classmethod
     def of(cls, options: TrainOptions, outcome: Outcome = CLASSES) -> FitSettings:
@@ -36,6 +41,8 @@ class FitSettings:
             options.max_features,
             DecisionGoals.of(options),
             outcome,
+            options.formula,
+            tuple(options.base),
         )
 
     @property
@@ -52,16 +59,22 @@ class FitSettings:
         read = method.columns_of(dataset)
         n_columns = min(len(read), self.max_features or len(read))
         blocks = Counter(dataset.block_names()[read].tolist())
-        shape = DataShape(
-            len(dataset), n_columns, self.marks_missing and dataset.has_missing, self.effort, blocks
+        marks_missing, rest = (
+            self.marks_missing and dataset.has_missing,
+            (self.formula, self.is_final),
         )
+        shape = DataShape(len(dataset), n_columns, marks_missing, self.effort, blocks, *rest)
         members = self.adapted(method, dataset).members(shape)
         is_imputed = dataset.has_missing and not self.marks_missing and "fill" not in self.fixed
-        first = [Step(CopulaImputer, {})] if is_imputed and n_columns <= MAX_IMPUTED else []
-        return {
-            name: tuple(step.fixing(self.fixed) for step in (*first, *space))
-            for name, space in members.items()
-        }
+        # An equation cannot be worked by hand unless a missing value is a fixed number.
+        imputer = Step(CopulaImputer, {"fills_new": [False]} if method.is_linear else {})
+
+        def whole(space: SearchSpace) -> SearchSpace:
+            is_needed = is_imputed and not issubclass(space[-1].estimator, Regression)
+            first = [imputer] * (is_needed and n_columns <= MAX_IMPUTED)
+            return tuple(step.fixing(self.fixed) for step in (*first, *space))
+
+        return {name: whole(space) for name, space in members.items()}
 
     def check(self, methods: Sequence[Method], dataset: Dataset) -> None:
         for method in methods:
@@ -88,7 +101,7 @@ class FitSettings:
         ]
         known = sorted(
             {n for step in steps for n in step.estimator.parameter_names()}
-            - {"random_state", "blocks", "estimator", "name"}
+            - {"random_state", "blocks", "estimator", "name", "formula", "is_final", "fills_new"}
         )
         for name in self.fixed:
             if name not in known:

@@ -11,8 +11,8 @@ from tumorlab.estimators import (
     SurvivalForest,
 )
 from tumorlab.estimators.cox import RidgeHazards, SparseHazards
-from tumorlab.methods.classifiers import LARGE, PREPARE
-from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, single, step
+from tumorlab.methods.classifiers import LARGE, PREPARE, terms
+from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, linear, single, step
 from tumorlab.methods.preparation import (
     BLOCKS,
     ENOUGH_ROWS,
@@ -22,7 +22,7 @@ from tumorlab.methods.preparation import (
     thinned,
 )
 from tumorlab.outcomes import TimeToEvent
-from tumorlab.resampling.incidence import as_fitted, blend_incidence
+from tumorlab.resampling.incidence import blend_incidence
 
 OUTCOMES = (TimeToEvent.kind,)
 # Prior variances of the whole log hazard ratio, which the columns share.
@@ -41,7 +41,8 @@ def _variances(n_columns: int) -> list[float]:
 
 
 def _cox(shape: DataShape) -> SearchSpace:
-    return PREPARE, step(Cox, penalty=[float(f"{shape.n_columns / each:.2g}") for each in SPREADS])
+    penalties = [float(f"{shape.n_columns / each:.2g}") for each in SPREADS]
+    return *terms(shape), PREPARE, step(Cox, penalty=penalties)
 
 
 def _forest(shape: DataShape) -> SearchSpace:
@@ -124,12 +125,10 @@ AUTO = replace(
     for_images=FOR_IMAGES,
 )
 METHODS = tuple(
-    replace(
-        single(name, f"{summary}, for a time to event", space), combine=combine, outcomes=OUTCOMES
-    )
-    for name, summary, space, combine in (
-        ("cox", "Ridge Cox regression", _cox, as_fitted),
-        ("survival-forest", "Random survival forest", _forest, None),
-        ("survival-boosting", "Boosted shallow trees", _boosting_alone, None),
+    replace(declare(name, f"{summary}, for a time to event", space), outcomes=OUTCOMES)
+    for declare, name, summary, space in (
+        (linear, "cox", "Ridge Cox regression", _cox),
+        (single, "survival-forest", "Random survival forest", _forest),
+        (single, "survival-boosting", "Boosted shallow trees", _boosting_alone),
     )
 )

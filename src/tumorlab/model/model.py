@@ -17,6 +17,7 @@ from tumorlab.io.records import INLINE
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table
 from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
+from tumorlab.model.equation import undefined_terms
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
@@ -148,6 +149,9 @@ class Model:
                 inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
         predictions = self.rule.apply(self.scorer, inputs.X, self.outcome.labels)
         is_unsafe = inputs.is_impossible | self._hinges_on_unread(inputs, predictions.predicted)
+        for i, term in undefined_terms(self.scorer, inputs.X):
+            inputs.flags[i] = "; ".join(filter(None, [inputs.flags[i], f"{term}: undefined"]))
+            is_unsafe[i] = True
         predictions = predictions.referring(is_unsafe)
         found = (
             reasons(self.log_odds, self.predictors, self.summary, inputs.X, predictions.predicted)

@@ -237,6 +237,12 @@ class TrainOptions(StudyOptions):
         "NAME",
         "repeated",
     )
+    formula: Any = option(
+        None,
+        METHOD,
+        'The terms of a regression, such as "log2(psa) + rcs(age, 4) + grade * stage".',
+        "TERMS",
+    )
     set: Any = option(
         (),
         METHOD,
@@ -265,6 +271,9 @@ class TrainOptions(StudyOptions):
     miss_rate: float | None = _share(
         "Refer cases so that fewer than this are missed. Default: 0.05.", "0.05", Between(1e-6, 0.5)
     )
+    base: Sequence[str] = _columns(
+        VALIDATION, "Test what the other predictors add to a model of these alone.", "A,B"
+    )
     holdout: Any = _columns(
         VALIDATION, "Rows to test on, and never fit on: COL=VALUE.", "COL=VALUE"
     )
@@ -276,7 +285,7 @@ class TrainOptions(StudyOptions):
             self.method = as_list(self.method, split=True)
         super().__post_init__()
         self.set = dict(self.set if isinstance(self.set, Mapping) else map(_fixed, self.set))
-        needing = "subgroup" if self.subgroup else "compare" if self.compare else None
+        needing = next((n for n in ("subgroup", "compare", "base") if getattr(self, n)), None)
         if self.no_validation and (needing or len(self.method) > 1):
             subject = Option(needing) if needing else "Comparing methods"
             raise InputError(t"{subject} needs validation: drop {Option('no_validation')}.")
@@ -303,6 +312,7 @@ class DemoOptions(TrainOptions):
 class ReproduceOptions(TrainOptions):
     without = (
         *("method", "set", "max_features", "sensitivity", "cutoff", "miss_rate", "prevalence"),
+        *("formula", "base"),
         *("site", "subgroup", "compare", "holdout", "no_validation", "time", "censored", "horizon"),
     )
 

@@ -35,6 +35,11 @@ def _blended(scores: list[Floats], fitted: Blend) -> Combination:
     return Combination(fitted.weights * is_kept, held_out, lambda parts: replace(kept, parts=parts))
 
 
+def as_fitted(scores: list[Floats], truth: Dataset) -> Combination:
+    """One member, whose risks stay as its likelihood left them."""
+    return Combination(np.ones(1), scores[0], lambda parts: parts[0])
+
+
 def calibrate(scores: list[Floats], truth: Dataset) -> Combination:
     """A slope and an intercept on the log probabilities of one member."""
     return _blended(scores, fit_blend(scores, truth.y, truth.groups, start=np.ones(1)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import Floats, Ints
 
 
@@ -16,7 +17,8 @@ class Dataset:
     `n_levels[j]` is the number of categories that column j holds as codes, or 0 for numbers. Where
     there are images, `blocks` names the block of each column; it is "" for the table's own.
     `y_extra` is whatever else the outcome holds of each row, such as a follow-up time, and
-    `times` are those at which a risk is then wanted.
+    `times` are those at which a risk is then wanted. While X is as it was read, `types` holds
+    each column's `ColumnType`.
     """
 
     X: Floats
@@ -27,6 +29,7 @@ class Dataset:
     blocks: np.ndarray | None = None
     y_extra: np.ndarray | None = None
     times: tuple[float, ...] = ()
+    types: np.ndarray | None = None
 
     @classmethod
     def of(cls, X: Floats, y: Ints, groups: Ints | None = None) -> Dataset:
@@ -55,7 +58,17 @@ class Dataset:
         if np.array_equal(columns, np.arange(self.X.shape[1])):
             return self
         X, blocks = self.X.take(columns, axis=1), self.blocks_of(columns)
-        return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks)
+        types = None if self.types is None else self.types[columns]
+        return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks, types=types)
+
+    def column_types(self) -> list[ColumnType]:
+        """Bare columns are named by their places, as scikit-learn names them."""
+        if self.types is not None:
+            return self.types.tolist()
+        return [
+            ColumnType(f"x{j}", "category" if n else "number", tuple(map(str, range(n))))
+            for j, n in enumerate(self.n_levels)
+        ]
 
     def block_names(self) -> np.ndarray:
         return np.full(self.X.shape[1], "") if self.blocks is None else self.blocks
@@ -64,7 +77,8 @@ class Dataset:
         return None if self.blocks is None else self.blocks[columns]
 
     def with_numbers(self, X: Floats, blocks: np.ndarray | None = None) -> Dataset:
-        return replace(self, X=X, n_levels=np.zeros(X.shape[1], np.int64), blocks=blocks)
+        n_levels = np.zeros(X.shape[1], np.int64)
+        return replace(self, X=X, n_levels=n_levels, blocks=blocks, types=None)
 
     def transformed(self, step: Any) -> Dataset:
         """These rows, mapped by a step that is fitted to them."""

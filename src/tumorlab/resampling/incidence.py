@@ -44,11 +44,6 @@ def incidence_losses(scores: Floats, truth: Dataset) -> Floats:
     return misses - np.einsum("ij,ij->i", cases, held)
 
 
-def as_fitted(scores: list[Floats], truth: Dataset) -> Combination:
-    """One member, whose risks stay as its likelihood left them."""
-    return Combination(np.ones(1), scores[0], lambda parts: parts[0])
-
-
 def calibrate_incidence(scores: list[Floats], truth: Dataset) -> Combination:
     """A slope and a level on the log odds of one member."""
     return _blend(scores, truth, share_spread=1.0, slope_spread=0.3)

@@ -13,8 +13,8 @@ from scipy.optimize import minimize
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.solvers.logistic import decorrelate
+from tumorlab.solvers.newton import maximise
 
-MAX_STEPS = 60
 # A risk set this light has run off to infinity, and its reciprocal would soon overflow.
 MIN_TOTAL = 1e-150
 
@@ -107,6 +107,17 @@ class Likelihood:
         means = self.means(columns) * np.sqrt(self.sets.event_weights)
         return whole @ whole.T - means @ means.T
 
+    def firth_shift(self, columns: Floats, inverse: Floats) -> Floats:
+        """The gradient of half the log determinant of the information, whose `inverse` is given."""
+        sets, means = self.sets, self.means(columns)
+        pulls, squares = inverse @ means, ((inverse @ columns) * columns).sum(axis=0)
+        shared = sum(
+            x * sets.exposures(self._jumps * u) for x, u in zip(columns, pulls, strict=True)
+        )
+        by_row = self.expected * squares - 2 * self._risks * shared
+        by_event = self.means(squares) - 2 * (means * pulls).sum(axis=0)
+        return (columns @ by_row - means @ (sets.event_weights * by_event)) / 2
+
     def schoenfeld_residuals(self, columns: Floats) -> Floats:
         """Columns by events."""
         sets = self.sets
@@ -130,6 +141,40 @@ class Likelihood:
 
 
 @dataclass(frozen=True, eq=False)
+class CoxPoint:
+    """The penalised likelihood at `beta`, from each stratum's own and its columns."""
+
+    beta: Floats
+    strata: list[tuple[Likelihood, Floats]]
+    penalty: float = 0.0
+
+    @cached_property
+    def value(self) -> float:
+        return (
+            sum(at.value for at, _ in self.strata) - self.penalty * float(self.beta @ self.beta) / 2
+        )
+
+    @cached_property
+    def gradient(self) -> Floats:
+        return sum((x @ at.residuals for at, x in self.strata), -self.penalty * self.beta)
+
+    @cached_property
+    def information(self) -> Floats:
+        ridge = self.penalty * np.eye(len(self.beta))
+        return sum((at.information(x) for at, x in self.strata), ridge)
+
+    def firth_shift(self, inverse: Floats) -> Floats:
+        return np.sum([at.firth_shift(x, inverse) for at, x in self.strata], axis=0)
+
+    def score_residuals(self) -> Floats:
+        """Rows by columns, times each row's weight. Summed by cluster, they give the meat of a
+        robust variance.
+        """
+        parts = [at.score_residuals(columns).T for at, columns in self.strata]
+        return _in_row_order(parts, [at.sets.order for at, _ in self.strata])
+
+
+@dataclass(frozen=True, eq=False)
 class CoxFit:
     """`information` includes the penalty, and `log_likelihood` does not.
 
@@ -148,11 +193,7 @@ class CoxFit:
         return _in_row_order(parts, [at.sets.order for at, _ in self._strata])
 
     def score_residuals(self) -> Floats:
-        """Rows by columns, times each row's weight. Summed by cluster, they give the meat of a
-        robust variance.
-        """
-        parts = [at.score_residuals(columns).T for at, columns in self._strata]
-        return _in_row_order(parts, [at.sets.order for at, _ in self._strata])
+        return CoxPoint(self.coefficients, self._strata).score_residuals()
 
     def schoenfeld_residuals(self) -> Floats:
         """Events by columns, unscaled, in the order of the rows that have an event and a weight."""
@@ -198,33 +239,16 @@ def fit_cox(
     scale = np.sqrt(sum(np.einsum("ij,ij->i", table, table) for table in tables) + penalty)
     scale[scale == 0] = 1
 
-    def evaluate(beta: Floats) -> tuple[float, list[tuple[Likelihood, Floats]]]:
+    def evaluate(beta: Floats) -> CoxPoint:
         parts = [
             (Likelihood(sets, beta @ table + offset[sets.order]), table)
             for sets, table in zip(all_sets, tables, strict=True)
         ]
-        return sum(at.value for at, _ in parts) - penalty * float(beta @ beta) / 2, parts
+        return CoxPoint(beta, parts, penalty)
 
-    beta = np.zeros(X.shape[1])
-    value, parts = evaluate(beta)
-    for n_steps in range(MAX_STEPS + 1):
-        gradient = sum(table @ at.residuals for at, table in parts) - penalty * beta
-        information = penalty * np.eye(len(beta))
-        information += sum(at.information(table) for at, table in parts)
-        sizes, vectors = np.linalg.eigh(information / np.outer(scale, scale))
-        vectors, sizes = vectors[:, sizes > 1e-12], sizes[sizes > 1e-12]
-        step = vectors @ ((gradient / scale) @ vectors / sizes) / scale
-        if step @ gradient < 1e-13 or n_steps == MAX_STEPS:
-            break
-        for halvings in range(30):
-            tried = beta + step / 2**halvings
-            tried_value, tried_parts = evaluate(tried)
-            if tried_value > value:
-                break
-        else:
-            break
-        beta, value, parts = tried, tried_value, tried_parts
-    return CoxFit(beta, information, sum(at.value for at, _ in parts), centre, parts)
+    found = maximise(evaluate, np.zeros(X.shape[1]), scale)
+    parts = found.at.strata
+    return CoxFit(found.theta, found.at.information, sum(p.value for p, _ in parts), centre, parts)
 
 
 def cox_path(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.methods.declaration import Method
-from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.methods.procedure import FittedMethod, fit_final, fit_methods
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints, Mask
@@ -52,11 +52,13 @@ class FoldResult:
 
 def run_fold(config: CVConfig, split: Split) -> FoldResult:
     dataset, held = config.dataset, np.flatnonzero(split.is_held)
-    training = dataset.rows(split.is_training) if len(held) else dataset
+    if not len(held):
+        return FoldResult(
+            [], [], model=fit_final(config.methods[0], dataset, config.settings, split.seed)
+        )
+    training = dataset.rows(split.is_training)
     fitted = fit_methods(config.methods, training, config.settings, split.seed)
     used = [one.columns_behind_score() for one in fitted]
-    if not len(held):
-        return FoldResult([], used, model=fitted[0])
     losses, outcome = None, config.settings.outcome
     if split.wants_importance and config.features:
         features = worth_trying(config.features, used[0], training)

@@ -9,8 +9,10 @@ from tumorlab.auditing.rare import without_rarities
 from tumorlab.errors import InputError, Message, Option, counted, format_value, listing
 from tumorlab.io.disclosure import coarse_range
 from tumorlab.methods.catalogue import methods_of
-from tumorlab.methods.procedure import FittedMethod, fit_methods
+from tumorlab.methods.procedure import FittedMethod, fit_final
+from tumorlab.methods.regression import check_regression, with_rivals
 from tumorlab.methods.settings import FitSettings
+from tumorlab.model.coefficients import coefficients_of
 from tumorlab.model.model import Model
 from tumorlab.model.summary import feature_groups
 from tumorlab.options import TrainOptions
@@ -22,6 +24,7 @@ from tumorlab.validation.results import design_of, validated_methods
 from tumorlab.validation.shift import summarise
 from tumorlab.workflows.provenance import results_of, versions
 from tumorlab.workflows.run import Run
+from tumorlab.workflows.specification import check_specified
 
 
 def train_cohort(
@@ -29,20 +32,19 @@ def train_cohort(
 ) -> tuple[Run, Validation | None]:
     """Validate and fit. The results hold the methods' metrics, and not the rest of the report."""
     cohort = without_rarities(cohort)
+    check_specified(cohort, options)
     check_trainable(cohort, is_split=bool(options.holdout))
     cohort.outcome.check_options(options)
     methods, settings = methods_of(options), FitSettings.of(options, cohort.outcome)
     dataset, saved = cohort.dataset, methods[0]
     settings.check(methods, dataset)
+    check_regression(methods, dataset, settings)
     if options.no_validation:
-        validation, design, [fitted] = (
-            None,
-            None,
-            fit_methods(methods, dataset, settings, options.seed),
-        )
-        found = {saved.name: MethodResults()}
+        validation, design, found = None, None, {saved.name: MethodResults()}
+        fitted = fit_final(saved, dataset, settings, options.seed)
     else:
         features = feature_groups(cohort.predictors) if wants_importance else None
+        methods = with_rivals(methods, dataset, settings) if wants_importance else methods
         validation, fitted = validate_and_fit(
             methods, dataset, settings, options.seed, options.progress, features
         )
@@ -53,7 +55,13 @@ def train_cohort(
     results = replace(
         results,
         features=[name for name in cohort.features if name in needed],
-        model=replace(results.model, choices=fitted.choices, is_storable=saved.is_storable),
+        model=replace(
+            results.model,
+            choices=fitted.choices,
+            is_storable=saved.is_storable,
+            coefficients=coefficients_of(model, fitted.inference),
+            inference=fitted.inference,
+        ),
         methods={
             m.name: replace(found[m.name], summary=settings.adapted(m, dataset).summary)
             for m in methods

@@ -14,6 +14,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.results import cohort_results
 from tumorlab.errors import Option, as_flag, format_value
 from tumorlab.io.read import is_path
+from tumorlab.model.coefficients import coefficients_of
 from tumorlab.model.model import Model
 from tumorlab.options import StudyOptions, TrainOptions
 from tumorlab.options.declaration import as_list
@@ -36,6 +37,7 @@ def results_of(model: Model, cohort: Cohort, options: StudyOptions) -> Results:
     if isinstance(options, TrainOptions):
         goals = vars(DecisionGoals.of(options))
     settings = {f.name: goals.get(f.name, getattr(options, f.name, None)) for f in fields(Settings)}
+    settings["formula"] = settings["formula"] and str(settings["formula"])
     about_model = ModelResults(
         model.rule,
         list(model.prevalence),
@@ -44,6 +46,7 @@ def results_of(model: Model, cohort: Cohort, options: StudyOptions) -> Results:
         imaging.columns if imaging else [],
         imaging.outline if imaging else None,
         imaging.encoder if imaging else None,
+        coefficients=coefficients_of(model),
     )
     return Results(
         **vars(cohort_results(cohort)),

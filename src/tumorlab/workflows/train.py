@@ -36,6 +36,7 @@ from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for
 from tumorlab.workflows.reading import read_cases
 from tumorlab.workflows.run import RUN_ENTRIES, Run
+from tumorlab.workflows.specification import specified, with_left_side
 
 
 @takes(TrainOptions)
@@ -72,7 +73,8 @@ def run_study(data: Any, options: TrainOptions, command: str | None = None) -> R
 
 
 def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
-    table = read_cases(data, options)
+    table = read_cases(data, options := with_left_side(options))
+    options = specified(table, options)
     everyone, cohort, holdout = training_cohorts(table, options, methods)
     if options.no_validation:
         run = train_cohort(cohort, options)[0]

@@ -1,0 +1,1 @@
+"""Model formulas, from text to the terms of an equation."""
