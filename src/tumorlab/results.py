@@ -15,6 +15,8 @@ from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
 from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.points import PointsScore
+from tumorlab.statistics.printed import PrintedModel
 
 type Metrics = dict[str, Estimate]
 
@@ -186,6 +188,16 @@ class Coefficient:
 
 
 @dataclass(frozen=True)
+class PointsResults:
+    """`risks` has a row for each usual total. `difference` is the score's less the model's."""
+
+    score: PointsScore
+    risks: list[list[float]]
+    metrics: Metrics
+    difference: Metrics
+
+
+@dataclass(frozen=True)
 class ModelResults:
     """`choices` says what each member settled on. Only a linear model has `coefficients`."""
 
@@ -200,6 +212,7 @@ class ModelResults:
     is_storable: bool = True
     coefficients: Sequence[Coefficient] = ()
     inference: Inference | None = None
+    equation: PrintedModel | None = None
 
 
 @dataclass(frozen=True)
@@ -311,6 +324,7 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     resamples: int | None = None
     drivers: Drivers | None = None
     importance: Metrics | None = None
+    points: PointsResults | None = None
     baseline: Baseline | None = None
     holdout: HoldoutResults[Kind] | None = None
 

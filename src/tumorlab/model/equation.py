@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.io.schema import ColumnType
+from tumorlab.outcomes import Outcome
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode, Select
@@ -13,6 +14,10 @@ from tumorlab.scoring.compose import Chain, Concatenate
 from tumorlab.scoring.incidence import Incidence
 from tumorlab.scoring.linear import Affine
 from tumorlab.scoring.terms import Expression, Terms
+from tumorlab.statistics.printed import Link
+
+# In log hazard ratios.
+MAX_FROM_BASELINE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +26,8 @@ class Equation:
 
     There is a predictor for each class but the first, whose log odds it is against that one. For
     a time to event there is one for each cause, with no intercept. `log_hazards` are then causes
-    by periods, where every term is zero, and `incidence` turns hazards into risks.
+    by periods, where every term is zero, and `incidence` turns hazards into risks. A term
+    that is undefined takes its place in `stand_ins`.
     """
 
     terms: tuple[Expression, ...]
@@ -29,6 +35,23 @@ class Equation:
     intercepts: Floats | None
     log_hazards: Floats | None = None
     incidence: Incidence | None = None
+    stand_ins: Floats | None = None
+
+    def linked(
+        self, outcome: Outcome, centres: Floats, usual: Floats
+    ) -> tuple[Floats, Link | None]:
+        """The constants, and the way on to risks, once `centres` are taken from the terms.
+
+        A baseline takes the place of the constants, unless it would lie far from the hazard of a
+        patient with the `usual` terms.
+        """
+        shifts = centres @ self.weights
+        if self.log_hazards is None:
+            return shifts + self.intercepts, outcome.link(None, None)
+        ordinary = (usual - centres) @ self.weights
+        constants = np.where(np.abs(ordinary) > MAX_FROM_BASELINE, -ordinary.round(), 0.0)
+        log_hazards = self.log_hazards + (shifts - constants)[:, None]
+        return constants, outcome.link(log_hazards, self.incidence)
 
 
 class _NotLinear(Exception):
@@ -56,12 +79,15 @@ def equation_of(scorer: FittedStep, predictors: Sequence[ColumnType]) -> Equatio
         )
     else:
         terms = first.terms
+    stand_ins = first.typical if isinstance(first, Terms) else None
     if incidence is None:
-        return Equation(terms, weights[:, 1:] - weights[:, :1], bias[1:] - bias[0])
+        contrasts = weights[:, 1:] - weights[:, :1]
+        return Equation(terms, contrasts, bias[1:] - bias[0], stand_ins=stand_ins)
     by_cause = weights.reshape(len(terms), *incidence.n_jumps.shape)
     if not np.allclose(by_cause, by_cause[:, :, :1], rtol=1e-9, atol=0):
         return None
-    return Equation(terms, by_cause[:, :, 0], None, bias.reshape(by_cause.shape[1:]), incidence)
+    log_hazards = bias.reshape(by_cause.shape[1:])
+    return Equation(terms, by_cause[:, :, 0], None, log_hazards, incidence, stand_ins)
 
 
 def undefined_terms(scorer: FittedStep, X: Floats) -> Iterator[tuple[int, Expression]]:

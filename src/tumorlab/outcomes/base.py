@@ -28,8 +28,10 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import Rule
+from tumorlab.scoring.incidence import Incidence
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
+from tumorlab.statistics.printed import Link
 
 if TYPE_CHECKING:
     from tumorlab.exhibits.figures import Gallery
@@ -160,6 +162,10 @@ class Outcome(Tagged, ABC):
         self, probabilities: Floats, predicted: Ints, decided: Ints, *, typed: bool
     ) -> dict[str, Any]:
         """With `typed`, labels keep their Python type; otherwise they are text for a file."""
+
+    def link(self, log_hazards: Floats | None, incidence: Incidence | None) -> Link | None:
+        """How a linear model's equation, with any baseline that it has, leads to the risks."""
+        return None
 
     @abstractmethod
     def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]: ...

@@ -15,6 +15,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Ints, Mask
 from tumorlab.scoring.decision import Predictions
 from tumorlab.validation.importance import Losses, permutation_losses, worth_trying
+from tumorlab.validation.points import predict_by_points
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,16 @@ class Split:
 
 @dataclass(frozen=True)
 class FoldResult:
-    """Each list has an entry for each method. `model` is set where no row was held out."""
+    """Each list has an entry for each method. `model` is set where no row was held out.
+
+    `by_points` are the answers of the first method's points score, if it has one.
+    """
 
     predictions: list[Predictions]
     used: list[Ints]
     losses: Losses | None = None
     model: FittedMethod | None = None
+    by_points: Predictions | None = None
 
 
 def run_fold(config: CVConfig, split: Split) -> FoldResult:
@@ -64,4 +69,6 @@ def run_fold(config: CVConfig, split: Split) -> FoldResult:
         features = worth_trying(config.features, used[0], training)
         scores = fitted[0].sample_scores
         losses = permutation_losses(scores, outcome, dataset, held, features, split.seed)
-    return FoldResult([one.predict(dataset.X[held]) for one in fitted], used, losses)
+    X, wants_points = dataset.X[held], config.features and config.methods[0].is_linear
+    by_points = predict_by_points(fitted[0], training, X, outcome) if wants_points else None
+    return FoldResult([one.predict(X) for one in fitted], used, losses, by_points=by_points)

@@ -15,6 +15,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import assign_folds
 from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.cluster import distributed_imap
+from tumorlab.scoring.decision import Predictions
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.validation.checkpoints import current_checkpoints, keep, recall
 from tumorlab.validation.fold import CVConfig, FoldResult, Split, run_fold
@@ -28,13 +29,14 @@ ENOUGH_FOR_IMPORTANCE = 1000
 class Validation:
     """`folds` are repeats by rows. `used` holds, for each fold, the columns that its model used.
 
-    `losses` are the first method's.
+    `losses` are the first method's, and `by_points` are the answers of its points score.
     """
 
     folds: Ints
     predictions: dict[str, CVPredictions]
     used: dict[str, list[Ints]]
     losses: list[Losses]
+    by_points: CVPredictions | None = None
 
 
 def validate_and_fit(
@@ -66,22 +68,22 @@ def validate_and_fit(
     final, *results = run_folds(
         config, [Split(everyone, ~everyone, seed), *splits], progress, "Validating"
     )
+
+    def joined(answers: Sequence[Predictions]) -> CVPredictions:
+        parts = zip(places, splits, answers, strict=True)
+        held_out = [(repeat, split.is_held, own) for (repeat, _), split, own in parts]
+        return CVPredictions.of(dataset, held_out, int(folds.max()) + 1)
+
     predictions = {
-        method.name: CVPredictions.of(
-            dataset,
-            [
-                (r, split.is_held, each.predictions[m])
-                for (r, _), split, each in zip(places, splits, results, strict=True)
-            ],
-            int(folds.max()) + 1,
-        )
+        method.name: joined([result.predictions[m] for result in results])
         for m, method in enumerate(methods)
     }
     used = {method.name: [result.used[m] for result in results] for m, method in enumerate(methods)}
     assert final.model is not None
-    return Validation(
-        folds, predictions, used, [t.losses for t in results if t.losses]
-    ), final.model
+    losses = [result.losses for result in results if result.losses]
+    answers = [result.by_points for result in results if result.by_points]
+    by_points = joined(answers) if len(answers) == len(results) else None
+    return Validation(folds, predictions, used, losses, by_points), final.model
 
 
 def predict_held_out(

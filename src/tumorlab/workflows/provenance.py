@@ -16,6 +16,7 @@ from tumorlab.errors import Option, as_flag, format_value
 from tumorlab.io.read import is_path
 from tumorlab.model.coefficients import coefficients_of
 from tumorlab.model.model import Model
+from tumorlab.model.printing import printed
 from tumorlab.options import StudyOptions, TrainOptions
 from tumorlab.options.declaration import as_list
 from tumorlab.resampling.cutoffs import DecisionGoals
@@ -47,6 +48,7 @@ def results_of(model: Model, cohort: Cohort, options: StudyOptions) -> Results:
         imaging.outline if imaging else None,
         imaging.encoder if imaging else None,
         coefficients=coefficients_of(model),
+        equation=printed(model, cohort),
     )
     return Results(
         **vars(cohort_results(cohort)),

@@ -32,6 +32,7 @@ from tumorlab.validation.results import assessor_of
 from tumorlab.validation.strata import leave_sites_out, stratified_results
 from tumorlab.workflows.cohorts import training_cohorts
 from tumorlab.workflows.fitting import train_cohort
+from tumorlab.workflows.points import points_results
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for
 from tumorlab.workflows.reading import read_cases
@@ -97,6 +98,7 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
         **found,
         assessment=whole.assess_development(predictors_of(cohort, list(importance))),
         importance=importance,
+        points=points_results(run.model, cohort, validation.by_points, whole, options),
         drivers=validated_drivers(importance, cohort, config, validation.folds[0], options),
         baseline=baseline(
             cohort, columns.site, list(importance), holdout.cohort if holdout else None

@@ -14,6 +14,7 @@ from tumorlab.io.table import Table
 from tumorlab.options import DataOptions, StudyOptions
 from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
 from tumorlab.outcomes.classes import reading, relabelling
+from tumorlab.outcomes.classes.link import LogOdds
 from tumorlab.outcomes.classes.results import ClassFacts
 from tumorlab.resampling.calibration import log_losses
 from tumorlab.resampling.cutoffs import DecisionGoals, fit_rule
@@ -21,6 +22,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.decision import REFER, Rule
+from tumorlab.scoring.incidence import Incidence
 from tumorlab.scoring.linear import Affine
 from tumorlab.statistics.intervals import Estimate
 
@@ -107,6 +109,10 @@ class Classes(Outcome, kind="classes"):
             "prediction": self._named(predicted, typed=typed),
             "decision": self._named(decided, "refer", typed=typed),
         }
+
+    @override
+    def link(self, log_hazards: Floats | None, incidence: Incidence | None) -> LogOdds:
+        return LogOdds(self.target, self.labels)
 
     @override
     def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]:

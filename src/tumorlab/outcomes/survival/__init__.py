@@ -32,6 +32,7 @@ from tumorlab.outcomes.survival.horizons import (
     parse_horizon,
     risks_at,
 )
+from tumorlab.outcomes.survival.link import Hazards
 from tumorlab.outcomes.survival.proposal import refuse_unasked_follow_up
 from tumorlab.outcomes.survival.rule import RiskGroups
 from tumorlab.outcomes.survival.status import Statuses, read_status, understand
@@ -39,6 +40,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.follow_up import CENSORED, COMPETING, EVENT, FollowUp
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import require
+from tumorlab.scoring.incidence import Incidence
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import Estimate
 
@@ -324,6 +326,13 @@ class TimeToEvent(Outcome, kind="time to event"):
             name: risks_at(each.time, self.times, probabilities).round(12)
             for name, each in zip(self.risk_columns, self.horizons, strict=True)
         } | {"risk_group": groups.to_numpy(zero_copy_only=False) if typed else groups}
+
+    @override
+    def link(self, log_hazards: Floats | None, incidence: Incidence | None) -> Hazards | None:
+        if log_hazards is None or incidence is None:
+            return None
+        baseline = log_hazards.tolist(), incidence.n_jumps.tolist()
+        return Hazards(list(self.horizons), self.clock.unit, self.times, *baseline)
 
     @override
     def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]:

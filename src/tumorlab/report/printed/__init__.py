@@ -1,0 +1,1 @@
+"""A linear model on paper: its equation, its ratios, a points score and a nomogram."""

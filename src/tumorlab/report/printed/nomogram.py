@@ -1,0 +1,152 @@
+"""Where everything lies on a nomogram, in points."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tumorlab.runtime.arrays import Floats
+from tumorlab.statistics.printed import PrintedModel, Variable, n_settings, settings_of
+
+MAX_AXES, MAX_SETTINGS, MAX_LEVELS = 24, 9, 15
+N_GRID = 801
+RISKS = (50, 10, 90, 20, 80, 30, 70, 40, 60, 5, 95, 1, 99, 2, 98, 0.1, 99.9, 0.5, 99.5)
+
+
+@dataclass(frozen=True)
+class Tick:
+    """`room` is how far off the next of its rank lies. One that `is_needed` is always drawn."""
+
+    label: str
+    at: float
+    room: float = np.inf
+    is_needed: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An effect that turns back has a line of ticks for each fold. The best ticks come first."""
+
+    name: str
+    where: str
+    folds: list[list[Tick]]
+
+
+@dataclass(frozen=True)
+class Nomogram:
+    """A linear predictor is `origin` plus `unit` for each point, of which there can be `most`."""
+
+    axes: list[Axis]
+    origin: float
+    unit: float
+    most: float
+
+
+def why_no_nomogram(model: PrintedModel) -> str:
+    """Empty where there is one."""
+    if not model.link.has_one_event:
+        return "one total cannot give the risks of several classes"
+    if not model.is_whole or len(model.variables) > MAX_AXES:
+        return f"it would have more than {MAX_AXES} axes"
+    sizes = [n_settings(others) for _, *others in _groups(model)]
+    if sum(sizes) > MAX_AXES or max(sizes) > MAX_SETTINGS:
+        return "its interactions would need too many axes"
+    if max(len(each.levels) for each in model.variables) > MAX_LEVELS:
+        return f"an axis would have more than {MAX_LEVELS} categories"
+    return ""
+
+
+def _groups(model: PrintedModel) -> Iterator[list[Variable]]:
+    """The predictors that interactions join. The first has the most values, and gets the axes."""
+    seen: set[str] = set()
+    for variable in model.variables:
+        if variable.name not in seen:
+            group = [variable]
+            while more := model.partners([each.name for each in group]):
+                group += more
+            seen |= {each.name for each in group}
+            yield sorted(group, key=lambda each: -(len(each.steps) or np.inf))
+
+
+def nomogram_of(model: PrintedModel, k: int) -> Nomogram | None:
+    """That of the linear predictor number `k`, unless no predictor moves it."""
+    lines, origin, ranges = [], model.constants[k], []
+    for variable, *others in _groups(model):
+        values = np.array(variable.steps or np.linspace(*variable.span, N_GRID))
+        settings = list(settings_of(others, MAX_SETTINGS))
+        effects = np.array([model.effects({variable.name: values} | f)[:, k] for f, _ in settings])
+        if np.isnan(effects).all(axis=1).any():
+            return None
+        lowest = float(np.nanmin(effects))
+        lines += [(variable, values, fixed, where, lowest) for fixed, where in settings]
+        origin += lowest
+        ranges.append(float(np.nanmax(effects)) - lowest)
+    if not (unit := max(ranges) / 100) > 1e-12:
+        return None
+
+    def axis(
+        variable: Variable, values: Floats, fixed: dict[str, float], where: str, lowest: float
+    ) -> Axis:
+        def points(at: Floats) -> Floats:
+            return (model.effects({variable.name: at} | fixed)[:, k] - lowest) / unit
+
+        return Axis(variable.name, where, list(_folds(variable, values, points)))
+
+    return Nomogram([axis(*line) for line in lines], origin, unit, sum(ranges) / unit)
+
+
+def _folds(
+    variable: Variable, values: Floats, points: Callable[[Floats], Floats]
+) -> Iterator[list[Tick]]:
+    is_known = np.isfinite(at := points(values))
+    values, at = values[is_known], at[is_known]
+    if variable.steps:
+        yield [Tick(variable.spelled(v), x, is_needed=True) for v, x in zip(values, at, strict=True)]
+        return
+    moving = np.flatnonzero(np.abs(np.diff(at)) > 1e-9)
+    turns = moving[1:][np.diff(np.sign(np.diff(at)[moving])) != 0]
+    # A turn is labelled with a round number, and the tick stands where that number does.
+    places = 2 - int(np.floor(np.log10(values[-1] - values[0] or 1)))
+    places = min(places, 0) if variable.is_whole else places
+    ends = np.unique([values[0], *values[turns].round(places), values[-1]])
+    for start, end in pairwise(ends.tolist() * (1 + (len(ends) == 1))):
+        marks, steps = _round_values(variable, start, end)
+        before, own, after = (points(marks + way * steps) for way in (-1, 0, 1))
+        rooms = np.fmax(np.abs(own - before), np.abs(after - own))
+        outer = zip((start, end), points(np.array([start, end])), strict=True)
+        ticks = [Tick(variable.spelled(v), x, is_needed=True) for v, x in outer]
+        ticks += map(Tick, map(variable.spelled, marks), own, rooms)
+        yield [tick for tick in ticks if np.isfinite(tick.at)]
+
+
+def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats, Floats]:
+    """Those between the ends, the roundest first, each with the step that it is a multiple of."""
+    found: dict[float, float] = {}
+    if variable.kind == "date":
+        first, last = np.array([start, end]).astype("M8[D]").astype("M8[M]").astype(int)
+        for n in (120, 60, 12, 6, 1):
+            months = np.arange(first // n * n, last + 1, n).astype("M8[M]")
+            found = dict.fromkeys(months.astype("M8[D]").astype(float), 30.4 * n) | found
+    else:
+        decade = 10 ** np.floor(np.log10(end - start or 1))
+        for step in decade * np.array([1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001]):
+            # The finest steps serve only a logarithm, which needs them beside its start.
+            multiples = np.arange(np.ceil(start / step), end / step)[: 100 if step > decade / 20 else 10]
+            if step >= 1 or not variable.is_whole:
+                found = {float(f"{m * step:.12g}"): step for m in multiples} | found
+    inside = sorted((v for v in found if start < v < end), key=lambda v: (-found[v], v))
+    return np.array(inside), np.array([found[v] for v in inside])
+
+
+def risk_axes(model: PrintedModel, nomogram: Nomogram) -> Iterator[Axis]:
+    """For a model with one linear predictor. The ticks are in total points."""
+    totals = np.linspace(0, nomogram.most, 4001)
+    risks = model.link.risks((nomogram.origin + nomogram.unit * totals)[:, None])
+    for heading, own in zip(model.link.headings, 100 * risks.T, strict=True):
+        # A narrow range of risks holds few of the usual ticks.
+        fine = [float(f"{x:.2g}") for x in np.linspace(own[0], own[-1], 7)]
+        wanted = [risk for risk in RISKS if own[0] < risk < own[-1]]
+        wanted += [risk for risk in fine if own[0] < risk < own[-1] and len(wanted) < 4]
+        ticks = [Tick(f"{r:g}%", float(np.interp(r, own, totals))) for r in dict.fromkeys(wanted)]
+        yield Axis(heading, "", [ticks])
