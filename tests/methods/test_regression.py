@@ -223,6 +223,7 @@ def test_auto_stands_beside_a_regression_on_the_same_folds():
         tumorlab.train(frame, method="regression", **study),
     )
     assert "coefficients" not in beside.results["model"]
+    assert list(beside.results["methods"]) == ["auto", "regression", "logistic"]
     assert (
         beside.results["methods"]["regression"]["metrics"]
         == alone.results["methods"]["regression"]["metrics"]

@@ -25,7 +25,7 @@ from tumorlab.solvers import likelihoods
 from tumorlab.solvers.chained_equations import imputations
 from tumorlab.solvers.cox import RiskSets
 from tumorlab.statistics.inference import Inference, marking, predictor_tests, uncertainties_of
-from tumorlab.statistics.regression import NestedTest, PooledFit
+from tumorlab.statistics.regression import Likelihoods, NestedTest, PooledFit
 
 SWITCH = OneOf(("auto", True, False))
 # A stray copy or two is no reason to give up the likelihood's own errors.
@@ -122,10 +122,15 @@ class Regression(BaseStep):
 
     def _fit_design(self, design: Design, dataset: Dataset) -> FittedStep:
         of_table = partial(likelihoods.Logistic, y=dataset.y, n_classes=dataset.n_classes)
-        self._fits.append(PooledFit.of(lambda: map(of_table, design), self.firth, self._clusters))
-        own = self._to_units() @ self._fits[0].theta.reshape(dataset.n_classes - 1, -1).T
+        fit = self._pooled(partial(map, of_table, design))
+        own = self._to_units() @ fit.theta.reshape(dataset.n_classes - 1, -1).T
         weights = np.column_stack([np.zeros(len(own)), own])
         return Affine(weights[1:], weights[0])
+
+    def _pooled(self, of_tables: Likelihoods) -> PooledFit:
+        tolerance = 1e-14 if self.is_final else 1e-3
+        self._fits.append(PooledFit.of(of_tables, self.firth, self._clusters, tolerance))
+        return self._fits[-1]
 
     def _outcome_columns(self, dataset: Dataset) -> Floats:
         """The outcome, as the imputation models see it."""
@@ -162,7 +167,7 @@ class Regression(BaseStep):
                 for each in uncertainties_of(fit, self._to_units(), self._n_rows)
             ],
             overall,
-            list(predictor_tests(fits[0], terms, has_intercept=self.has_intercept)),
+            list(predictor_tests(fits[0], terms, self._n_rows, has_intercept=self.has_intercept)),
             len(fits[0].thetas),
             None if self._clusters is None else int(self._clusters.max()) + 1,
             self._design.aliased,
@@ -189,13 +194,12 @@ class CoxRegression(Regression):
                 parts.append(constant_hazard(cause, len(design.scale), times))
                 continue
             of_table = partial(likelihoods.Cox, sets=RiskSets(cause.time, cause.is_event))
-            fit = PooledFit.of(partial(map, of_table, design), self.firth, self._clusters)
+            fit = self._pooled(partial(map, of_table, design))
             logs = [
                 of_table(table).at(fit.theta).strata[0][0].log_baseline(times) for table in design
             ]
             baseline = np.logaddexp.reduce(logs) - np.log(len(logs))
             parts.append(proportional_hazards(fit.theta / design.scale, design.centre, baseline))
-            self._fits.append(fit)
         return joined_causes(parts, causes, times)
 
     @override

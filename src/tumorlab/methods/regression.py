@@ -20,6 +20,8 @@ BASE = "base"
 MAX_PARAMETERS = 300
 # With more, or with under two events for each, plain regression would be a straw man.
 MAX_RIVAL_PARAMETERS = 100
+# With fewer for each parameter it overfits, so a ridge shows what shrinkage alone would gain.
+AMPLE_EVENTS = 10
 
 
 def _declared(estimator: type[Regression], summary: str) -> Method:
@@ -92,11 +94,11 @@ def with_rivals(methods: Sequence[Method], dataset: Dataset, settings: FitSettin
     """Then a plain regression beside `auto`, and any base model."""
     saved, rivals = methods[0], []
     if saved.name == "auto" and not any(method.is_linear for method in methods):
-        most = min(MAX_RIVAL_PARAMETERS, settings.outcome.scarcest(dataset)[0] // 2)
-        is_plain = dataset.blocks is None and _n_fitted(dataset, settings) <= most
-        rivals.append(
-            _quickened(settings.adapted(REGRESSION if is_plain else _ridge(settings), dataset))
-        )
+        n, n_events = _n_fitted(dataset, settings), settings.outcome.scarcest(dataset)[0]
+        is_plain = dataset.blocks is None and n <= min(MAX_RIVAL_PARAMETERS, n_events // 2)
+        needs_ridge = not is_plain or n_events < AMPLE_EVENTS * n
+        chosen = [REGRESSION] * is_plain + [_ridge(settings)] * needs_ridge
+        rivals += [_quickened(settings.adapted(method, dataset)) for method in chosen]
     if settings.base:
         own = (saved if saved.reads("") else REGRESSION).for_outcome(settings.outcome.kind)
         summary = f"The same method on {listing(settings.base, 20)} alone"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 
 from tumorlab.runtime.arrays import Floats, Ints
@@ -81,15 +81,24 @@ def _root(products: Floats) -> Floats:
 
 
 def _by_matching(Z: Floats, products: Floats, gaps: _Gaps, generator: np.random.Generator) -> Ints:
+    """The donors are a bootstrap sample, and are scored by the same drawn weights as the gaps.
+
+    Scoring them by the fitted weights, as is usual, sends every gap to the same few donors where
+    the other columns tell little.
+    """
     own, others = gaps.own.start, gaps.others
     root, shared = _root(products[others][:, others]), products[others, own]
-    weights = np.zeros((2, Z.shape[1]))
-    weights[:, others] = fitted = cho_solve((root, True), shared, check_finite=False)
-    residual = max(products[own, own] - fitted @ shared, 0)
+    whitened = solve_triangular(root, shared, lower=True, check_finite=False)
+    residual = max(products[own, own] - whitened @ whitened, 0)
     spread = np.sqrt(residual / generator.chisquare(max(len(gaps.known) - len(others), 3)))
-    noise = generator.normal(size=len(others))
-    weights[1, others] += spread * solve_triangular(root.T, noise, check_finite=False)
-    means, wanted = (Z @ weights[0])[gaps.known], Z[gaps.missing] @ weights[1]
+    whitened += spread * generator.normal(size=len(others))
+    weights = np.zeros(Z.shape[1])
+    weights[others] = solve_triangular(root.T, whitened, check_finite=False)
+    donors, scores = (
+        gaps.known[generator.integers(len(gaps.known), size=len(gaps.known))],
+        Z @ weights,
+    )
+    means, wanted = scores[donors], scores[gaps.missing]
     order = np.argsort(means)
     means = means[order]
     near = np.searchsorted(means, wanted)[:, None] + np.arange(-N_DONORS, N_DONORS)
@@ -100,7 +109,7 @@ def _by_matching(Z: Floats, products: Floats, gaps: _Gaps, generator: np.random.
     matched = means[near[rows, np.argsort(distances, axis=1)[rows, ranks]]]
     # Where the other columns are categories, many donors match equally well.
     ties = np.searchsorted(means, matched), np.searchsorted(means, matched, "right")
-    return gaps.known[order[generator.integers(*ties)]]
+    return donors[order[generator.integers(*ties)]]
 
 
 def _by_discriminant(

@@ -5,7 +5,7 @@ Their columns are standardised, and stored columns by rows.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import sqrt
 from typing import Protocol, override
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.solvers import cox
-from tumorlab.solvers.newton import Maximum, Point, inverse_of, maximise
+from tumorlab.solvers.newton import Maximum, Point, inverse_of, maximise, polish
 
 # Near a finite maximum the next step moves no row's log odds by this much.
 RUNAWAY_STEP = 0.3
@@ -45,15 +45,14 @@ class Likelihood(ABC):
         return _Penalised(self.at(theta), self.scale) if firth else self.at(theta)
 
     def maximum(
-        self, start: Floats, *, firth: bool, free: Mask | None = None, tolerance: float = 1e-15
+        self, start: Floats, *, firth: bool, free: Mask | None = None, tolerance: float = 1e-14
     ) -> Maximum[Point]:
-        return maximise(
-            lambda theta: self.evaluate(theta, firth=firth),
-            *(start, self.scale),
-            free=free,
-            tolerance=tolerance,
-            max_steps=300 if firth else 40,
+        evaluate = partial(self.evaluate, firth=firth)
+        found = maximise(
+            evaluate, start, self.scale, free=free, tolerance=0.1 if firth else tolerance
         )
+        # The information lacks the penalty's curvature, so Newton's steps would crawl from here.
+        return polish(evaluate, found, self.scale, free, tolerance) if firth else found
 
     def finite_maximum(self, start: Floats) -> Floats | None:
         """None under separation, where the likelihood rises for ever along some direction."""

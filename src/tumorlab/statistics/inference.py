@@ -77,10 +77,10 @@ def marking(fit: PooledFit, is_marked: Sequence[bool], *, has_intercept: bool) -
 
 
 def predictor_tests(
-    fit: PooledFit, terms: Sequence[Expression], *, has_intercept: bool
+    fit: PooledFit, terms: Sequence[Expression], n_rows: int, *, has_intercept: bool
 ) -> Iterator[PredictorTest]:
     """As rms's anova gives them. The terms of a category or a spline mean little one by one."""
-    test = fit.test if fit.is_firth and len(fit.thetas) == 1 else fit.wald_test
+    test = fit.test if fit.can_profile(n_rows) else fit.wald_test
     for name in dict.fromkeys(name for term in terms for name in term.columns):
         has_line = any(t.columns == (name,) and t.op not in ("rcs", "^", ":") for t in terms)
         parts = {

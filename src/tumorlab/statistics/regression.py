@@ -12,8 +12,8 @@ from tumorlab.solvers.likelihoods import Likelihood, Logistic
 from tumorlab.solvers.newton import inverse_of
 from tumorlab.statistics.intervals import Z
 
-# Rows times coefficients cubed. Past this, Firth's intervals are Wald's.
-MAX_PROFILE_WORK = 2e8
+# Past these, Firth's intervals are Wald's. With many coefficients his likelihood has several peaks.
+MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
 
 type Likelihoods = Callable[[], Iterator[Likelihood]]
 
@@ -40,17 +40,19 @@ class PooledFit:
     clusters: Ints | None
 
     @classmethod
-    def of(cls, likelihoods: Likelihoods, firth: bool | str, clusters: Ints | None) -> PooledFit:
+    def of(
+        cls, likelihoods: Likelihoods, firth: bool | str, clusters: Ints | None, tolerance: float
+    ) -> PooledFit:
         """With `firth="auto"`, the penalty is used only where some table has no finite maximum."""
         thetas: list[Floats] = []
         for each in likelihoods():
             start = thetas[-1] if thetas else each.origin
             if firth == "auto":
                 if (theta := each.finite_maximum(start)) is None:
-                    return cls.of(likelihoods, True, clusters)
+                    return cls.of(likelihoods, True, clusters, tolerance)
                 thetas.append(theta)
             else:
-                thetas.append(each.maximum(start, firth=firth is True).theta)
+                thetas.append(each.maximum(start, firth=firth is True, tolerance=tolerance).theta)
         return cls(likelihoods, np.array(thetas), firth is True, clusters)
 
     @cached_property
@@ -112,6 +114,9 @@ class PooledFit:
         for each, theta in zip(self.likelihoods(), self.thetas, strict=True):
             nulls.append(null := each.maximum(each.origin, firth=firth, free=~is_tested))
             ratios.append(2 * (each.evaluate(theta, firth=firth).value - null.at.value))
+        if min(ratios) < -1e-6:
+            # The smaller model found a higher peak.
+            return self.wald_test(is_tested)
         name = "penalised " * firth + "likelihood-ratio test"
         if m == 1:
             return NestedTest(max(ratios[0], 0), df, float(chdtrc(df, max(ratios[0], 0))), name)
@@ -128,7 +133,8 @@ class PooledFit:
     def can_profile(self, n_rows: int) -> bool:
         """Wald's intervals are poor under separation, where the likelihood is lopsided."""
         is_plain = self.clusters is None and len(self.thetas) == 1
-        return self.is_firth and is_plain and n_rows * len(self.theta) ** 3 <= MAX_PROFILE_WORK
+        is_small = len(self.theta) <= min(MAX_PROFILED, MAX_PROFILED_CELLS / n_rows)
+        return self.is_firth and is_plain and is_small
 
     def profile_limits(self, j: int) -> list[float]:
         """Where the penalised likelihood, at its best over the others, has fallen by 1.92."""
@@ -140,7 +146,7 @@ class PooledFit:
             theta = self.theta
             for _ in range(40):
                 start = theta + along * (self.theta[j] + side * reach - theta[j])
-                found = likelihood.maximum(start, firth=True, free=free, tolerance=1e-9)
+                found = likelihood.maximum(start, firth=True, free=free, tolerance=1e-8)
                 theta, root = found.theta, np.sqrt(max(2 * (top - found.at.value), 1e-12))
                 if abs(root - Z) < 1e-6:
                     break
