@@ -46,6 +46,8 @@ def table_runs():
             f"{method}-three-classes",
             tumorlab.train(frame, target="stage", drop="diagnosis", method=method, **QUICK),
         )
+    formula = "log2(marker + 1) + rcs(age, 3) + pmin(size, 25) * margin + (size > 15)"
+    yield "formula", tumorlab.train(frame, target="diagnosis", formula=formula, **QUICK)
     options = {"prevalence": 0.02, "sensitivity": 0.9, "keep": "seen", "missing": "999"}
     yield (
         "logistic-with-options",
@@ -66,6 +68,10 @@ def survival_runs():
         single = frame.assign(status=(times.argmin(axis=0) == 1) * 1)
         yield f"time-{method}", tumorlab.train(single, method=method, set=small, **study)
     competing = frame.assign(status=times.argmin(axis=0))
+    yield (
+        "time-regression",
+        tumorlab.train(competing, positive=1, censored=0, method="regression", **study),
+    )
     yield "time-competing", tumorlab.train(competing, positive=1, censored=0, set=small, **study)
 
 
