@@ -26,6 +26,7 @@ def calculator_record(model: Model) -> dict[str, Any] | None:
         "predictors": model.predictors,
         "limits": dict(zip(map(str, plausible.columns), limits, strict=True)),
         "n_tolerated": plausible.n_tolerated,
+        "range_name": "the training range",
         "codes": sorted(LARGE_CODES),
         "blanks": sorted(MISSING),
         "pooled": POOLED,

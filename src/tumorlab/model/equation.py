@@ -47,6 +47,7 @@ class Equation:
         """
         shifts = centres @ self.weights
         if self.log_hazards is None:
+            assert self.intercepts is not None
             return shifts + self.intercepts, outcome.link(None, None)
         ordinary = (usual - centres) @ self.weights
         constants = np.where(np.abs(ordinary) > MAX_FROM_BASELINE, -ordinary.round(), 0.0)

@@ -11,7 +11,7 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.model.equation import equation_of
 from tumorlab.model.model import Model
 from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
-from tumorlab.statistics.printed import PrintedModel, Variable
+from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel, Variable
 
 # A wider model keeps only the predictors of its largest terms.
 MAX_TERMS, N_LARGEST = 300, 30
@@ -40,6 +40,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
         names = {name for j in np.argsort(-sizes, kind="stable")[:N_LARGEST] for name in read[j]}
     else:
         names = set().union(*read)
+    if len(read) <= MAX_TERMS_PRINTED:
         is_far = (np.abs(values).min(axis=0) > FAR_FROM_ZERO * widths) & (widths > 0)
         centres[is_far] = coarse(middles, 5 * widths)[is_far]
     constants, link = equation.linked(model.outcome, centres, middles)

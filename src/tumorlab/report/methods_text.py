@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from tumorlab.errors import counted, listing
 from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.opening import describe_missing
+from tumorlab.report.printed.wording import describe_methods
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -34,6 +35,7 @@ def methods_paragraph(results: Results, baseline: Baseline) -> tuple[str, list[s
         sentences += _frozen(results, results.development, baseline)
     if results.validation:
         sentences += _development(results, results.validation, baseline, cite)
+    sentences += describe_methods(results, cite)
     sentences += reporter_of(results).methods(cite)
     if results.subgroups:
         sentences.append(

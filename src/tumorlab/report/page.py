@@ -12,6 +12,8 @@ from tumorlab.exhibits.table import Table
 from tumorlab.report import opening, wording
 from tumorlab.report.charts import draw_all
 from tumorlab.report.methods_text import methods_paragraph
+from tumorlab.report.printed.charts import draw_printed
+from tumorlab.report.printed.page import FUNCTIONS
 from tumorlab.report.summary import HEADINGS
 from tumorlab.report.tables import tables_of
 from tumorlab.report.tripod import checklist, sections_of
@@ -28,6 +30,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
+TEMPLATES.globals["printed"] = FUNCTIONS
 
 
 def render(template: str, **content: Any) -> str:
@@ -45,13 +48,15 @@ class Report:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
-        items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], checklist(self.sections))
+        rows = checklist(self.sections, self.results.model)
+        items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], rows)
         return tables_of(self.reporter, self.baseline) | {"tripod_ai": items}
 
     @cached_property
     def gallery(self) -> Gallery:
         self.reporter.draw(gallery := Gallery())
         draw_all(gallery, self.results)
+        draw_printed(gallery, self.results.model)
         return gallery
 
     def page(self) -> str:

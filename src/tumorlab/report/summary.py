@@ -7,6 +7,7 @@ from tumorlab.errors import Spelling, counted, listing
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import wording
+from tumorlab.report.printed.wording import summarise_ratios
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
@@ -43,6 +44,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             f"Method {results.saved_method!r} was fitted without validation: its accuracy is "
             "unknown."
         )
+    blocks += summarise_ratios(results)
     sentences += wording.describe_drivers(results) + wording.describe_further_tests(results)
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")

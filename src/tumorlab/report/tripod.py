@@ -1,6 +1,7 @@
 """Where the page answers each item of TRIPOD+AI (BMJ 2024;385:e078378), and what it cannot."""
 
 from tumorlab.outcomes.base import Reporter
+from tumorlab.results import ModelResults
 
 OPEN = "Open: for the authors"
 # The item, its topic, and the section that bears on it. Only the authors can answer the rest.
@@ -29,11 +30,13 @@ ITEMS = (
     ("19", "Patient and public involvement", None),
     ("20a–b", "Flow and characteristics of participants", "patients"),
     ("21", "Participants and events in each analysis", "patients"),
-    ("22", "Specification of the model", "model"),
+    ("22", "Specification of the model", "equation"),
     ("25–26", "Interpretation and limitations", None),
     ("27a", "Missing or poor input in use", "model"),
     ("27b–c", "What users must know and do; next steps", None),
 )
+ONLY_A_FILE = "Open: there is no equation to print, so publish the model file"
+NO_FILE = "Open: there is no equation and no model file, so publish the code"
 NOT_RUN = {
     "sites": "Not done: it needs a column of sites",
     "subgroups": "Not done: it needs a column of subgroups",
@@ -45,9 +48,12 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
     """The page's sections, in order: each one's anchor and title."""
     results, own = reporter.results, reporter.sections()
     closing = {anchor: own.pop(anchor, "") for anchor in ("recalibration", "size")}
+    is_linear = results.model.equation is not None
     sections = {
         "patients": "Patients",
         "audit": "Audit",
+        "equation": "The equation" * is_linear,
+        "effects": "Effects of the predictors" * is_linear,
         "performance": "Performance",
         **own,
         "comparison": "Comparisons" * bool(len(results.methods) > 1 or results.compared),
@@ -58,6 +64,7 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
         "holdout": "Holdout" * bool(results.holdout),
         "shift": "Shift since development" * bool(results.elsewhere),
         **closing,
+        "bedside": "At the bedside" * is_linear,
         "model": "The model",
         "methods": "Methods",
         "tripod": "TRIPOD+AI",
@@ -65,8 +72,8 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
     return {anchor: title for anchor, title in sections.items() if title}
 
 
-def checklist(sections: dict[str, str]) -> list[list[str]]:
-    where = NOT_RUN | sections
+def checklist(sections: dict[str, str], model: ModelResults) -> list[list[str]]:
+    where = NOT_RUN | {"equation": ONLY_A_FILE if model.is_storable else NO_FILE} | sections
     return [
         [item, topic, where.get(anchor, "Not done") if anchor else OPEN]
         for item, topic, anchor in ITEMS

@@ -111,6 +111,8 @@ def _band_effects(
         cuts = values[1:]
     elif len(values):
         cuts = _cuts(values, [node for term, _ in own for node in term.nodes()])
+        # Every band keeps a value.
+        values = values[:: min(MIN_SHOWN, 1 + len(values) // 500)]
     else:
         return np.empty(0), np.zeros(2)
     rows = spread_evenly(len(columns[kind.name]), N_BACKGROUND)
@@ -141,7 +143,7 @@ def _cuts(ordered: Floats, nodes: Sequence[Expression]) -> Floats:
             gap = max(min(mark - before, after - mark), is_whole)
             decade = 10 ** np.floor(np.log10(gap))
             step = decade * max(m for m in (1, 2, 5, 10) if m * decade <= 1.5 * gap)
-            wanted += [float(f"{round(mark / step) * step:.12g}")] * (mark < quantiles[-1])
+            wanted += [float(f"{round(mark / step) * step:.12g}")] * bool(mark < quantiles[-1])
     cuts: list[float] = []
     for cut in np.ceil(wanted) if is_whole else wanted:
         ends = np.searchsorted(ordered, sorted([*cuts, cut]))

@@ -16,6 +16,8 @@ from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.terms import Expression
 
 MAX_STEPS_OF_A_SCALE = 4
+# A longer equation is left to the table of coefficients, and is not centred.
+MAX_TERMS_PRINTED = 100
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,9 @@ class Variable:
     def settings(self) -> list[float]:
         """The values at which a predictor that interacts with it is shown."""
         return self.steps or sorted({self.typical, *self.quartiles})
+
+    def across(self, n: int) -> Floats:
+        return np.linspace(self.span[0], self.span[1], n)
 
     def spelled(self, value: float) -> str:
         if self.levels:

@@ -11,6 +11,7 @@ from tumorlab.statistics.intervals import Z
 from tumorlab.statistics.printed import PrintedModel, Variable, settings_of
 
 MAX_SETTINGS = 6
+LOGARITHMS = {(log, "column") for log in ("log", "log2", "log10")}
 # One unit is a sensible step where the quartiles lie about this many apart.
 MIN_UNITS, MAX_UNITS = 0.75, 30
 
@@ -40,7 +41,7 @@ def ratios_of(model: PrintedModel, k: int, uncertainty: Uncertainty | None) -> I
                 if variable.levels and not contrast.any():
                     yield Ratio(name, step, where)
                 elif np.isfinite(log := float(contrast @ model.weights[k])):
-                    limits = uncertainty and _limits(log, contrast, uncertainty)
+                    limits = _limits(log, contrast, uncertainty) if uncertainty else None
                     yield Ratio(name, step, where, log, limits)
 
 
@@ -67,7 +68,7 @@ def _steps(model: PrintedModel, variable: Variable) -> tuple[float, dict[str, fl
         for factor in factors
         if variable.name in factor.columns and factor.op != "missing"
     }
-    if own in ({(log, "column")} for log in ("log", "log2", "log10")) and high > 0:
+    if len(own) == 1 and own <= LOGARITHMS and high > 0:
         return high, {"per doubling": 2 * high}
     is_line = own == {("column",)} and variable.kind == "number" and len(variable.steps) != 2
     if is_line and MIN_UNITS <= high - low <= MAX_UNITS:

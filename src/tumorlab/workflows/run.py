@@ -19,6 +19,7 @@ from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
 from tumorlab.results import Metrics, Results
 from tumorlab.runtime.parallel import using_cores
+from tumorlab.workflows.calculator import CALCULATOR, write_calculator
 from tumorlab.workflows.prediction_table import PredictionTable
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ REPORT_ENTRIES = (
     *("results.json", "report.html", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
-RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
+RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv", CALCULATOR)
 # A frame of its own keeps the report's styles from the notebook's.
 NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
 
@@ -137,6 +138,7 @@ class Run:
         with atomic_folder(Path(out), entries, overwrite=overwrite) as folder:
             if results.model.is_storable and not results.development:
                 self.model.save(folder / FILE_NAME)
+                write_calculator(folder, self.model, results)
             write_json(folder / "results.json", results.to_dict())
             if self.held_out:
                 self.held_out.write(folder / "holdout_predictions.csv")

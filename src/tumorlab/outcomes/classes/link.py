@@ -47,7 +47,9 @@ class LogOdds(Link, kind="classes"):
         if self.has_one_event:
             return ["risk = 1 / (1 + exp(−LP))"]
         odds = ["1", *(f"exp({symbol})" for symbol in self.symbols)]
-        shares = [f"risk({label}) = {own} / D" for label, own in zip(self.labels, odds, strict=True)]
+        shares = [
+            f"risk({label}) = {own} / D" for label, own in zip(self.labels, odds, strict=True)
+        ]
         return [f"D = {' + '.join(odds)}", *shares]
 
     @override

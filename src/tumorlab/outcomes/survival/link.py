@@ -96,6 +96,6 @@ class Hazards(Link, kind="time to event"):
             columns = ends | {"S0(t)": np.exp(-hazards[0].cumsum()).tolist()}
             return {name: np.array(own)[rows].tolist() for name, own in columns.items()}
         (h1, h2), (n1, n2) = hazards.tolist(), self.n_jumps
-        n = np.searchsorted(self.times, max(each.time for each in self.horizons)) + 1
+        n = int(np.searchsorted(self.times, max(each.time for each in self.horizons))) + 1
         columns = ends | {"h1": h1, "n1": n1, "h2": h2, "n2": n2}
         return {name: own[: max(n, 3)] for name, own in columns.items()}

@@ -70,7 +70,9 @@ def _draw_forest(
             axes.hlines(*np.transpose(spans), color=COLOURS[0], linestyle="-")
         faces = ["white" if r.log is None else COLOURS[0] for r in ratios]
         logs = np.clip([r.log or 0 for r in ratios], low, high)
-        axes.scatter(logs, range(len(ratios)), 22, faces, marker="s", edgecolors=COLOURS[0], zorder=3)
+        axes.scatter(
+            logs, range(len(ratios)), 22, faces, marker="s", edgecolors=COLOURS[0], zorder=3
+        )
         beside = axes.get_yaxis_transform()
         for y, (label, ratio) in enumerate(zip(labels, ratios, strict=True)):
             axes.text(-0.02, y, label, ha="right", va="center", size=8, transform=beside)
@@ -92,7 +94,7 @@ def _draw_effects(
         return
     uncertainty, panels = uncertainty_of(inference, k), []
     for variable in numbers[:MAX_PANELS]:
-        values, curves = np.union1d(np.linspace(*variable.span, 80), variable.typical), {}
+        values, curves = np.union1d(variable.across(80), variable.typical), {}
         for fixed, where in settings_of(model.partners([variable.name]), MAX_CURVES):
             design = model.design({variable.name: np.append(variable.typical, values)} | fixed)
             contrasts = design[1:] - design[0]
@@ -126,5 +128,5 @@ def _draw_effects(
             axes.tick_params(labelleft=not column)
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             if variable.kind == "date":
-                marks = np.linspace(*variable.span, 7)[[1, 5]]
+                marks = variable.across(7)[[1, 5]]
                 axes.set_xticks(marks, list(map(variable.spelled, marks)))

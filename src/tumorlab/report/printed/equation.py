@@ -9,10 +9,9 @@ from tumorlab.errors import listing
 from tumorlab.exhibits.cells import Cell, percent
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.scoring.terms import COMPARISONS, PRECEDENCE, Expression
-from tumorlab.statistics.printed import PrintedModel, Variable
+from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel, Variable
 from tumorlab.statistics.ratios import reference_of
 
-MAX_TERMS_PRINTED = 100
 SIGNS = {"*": "×", ":": "×", "-": "−", "==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 # Those whose names in a formula mean something else, or nothing, on a pocket calculator.
 FUNCTIONS = {"log": "ln({0})", "log1p": "ln(1 + {0})", "logit": "ln(({0}) / (1 − ({0})))"}
@@ -24,6 +23,11 @@ def can_print(model: PrintedModel) -> bool:
 
 def equation_lines(model: PrintedModel) -> list[str]:
     """Each linear predictor, then each bend of a spline, then the risk."""
+    if not can_print(model):
+        pairs = zip(model.link.symbols, model.constants, strict=True)
+        sums = [f"{lp} = Σ coefficient × term {_signed(c, model.n_digits)}" for lp, c in pairs]
+        splines = dict.fromkeys(n for t in model.terms for n in t.nodes() if n.op == "rcs")
+        return [*sums, *(f"{n} = {_bend(n, {})}" for n in splines), "", *model.link.formula()]
     nodes = (node for term in model.terms for node in term.nodes() if node.op == "rcs")
     bends = {node: f"s{k}" for k, node in enumerate(dict.fromkeys(nodes), 1)}
     lines, digits = [], model.n_digits
@@ -99,7 +103,7 @@ def describe_notation(model: PrintedModel) -> str:
 
 def describe_example(model: PrintedModel) -> str:
     linear = model.typical_patient()
-    if not np.isfinite(linear).all():
+    if not (model.is_whole and np.isfinite(linear).all()):
         return ""
     sums = [f"{name} = {x:z.4f}" for name, x in zip(model.link.symbols, linear[0], strict=True)]
     risks = [

@@ -73,7 +73,7 @@ def nomogram_of(model: PrintedModel, k: int) -> Nomogram | None:
     """That of the linear predictor number `k`, unless no predictor moves it."""
     lines, origin, ranges = [], model.constants[k], []
     for variable, *others in _groups(model):
-        values = np.array(variable.steps or np.linspace(*variable.span, N_GRID))
+        values = np.array(variable.steps or variable.across(N_GRID))
         settings = list(settings_of(others, MAX_SETTINGS))
         effects = np.array([model.effects({variable.name: values} | f)[:, k] for f, _ in settings])
         if np.isnan(effects).all(axis=1).any():
@@ -102,7 +102,9 @@ def _folds(
     is_known = np.isfinite(at := points(values))
     values, at = values[is_known], at[is_known]
     if variable.steps:
-        yield [Tick(variable.spelled(v), x, is_needed=True) for v, x in zip(values, at, strict=True)]
+        yield [
+            Tick(variable.spelled(v), x, is_needed=True) for v, x in zip(values, at, strict=True)
+        ]
         return
     moving = np.flatnonzero(np.abs(np.diff(at)) > 1e-9)
     turns = moving[1:][np.diff(np.sign(np.diff(at)[moving])) != 0]
@@ -116,7 +118,7 @@ def _folds(
         rooms = np.fmax(np.abs(own - before), np.abs(after - own))
         outer = zip((start, end), points(np.array([start, end])), strict=True)
         ticks = [Tick(variable.spelled(v), x, is_needed=True) for v, x in outer]
-        ticks += map(Tick, map(variable.spelled, marks), own, rooms)
+        ticks += map(Tick, map(variable.spelled, marks), own, rooms, strict=True)
         yield [tick for tick in ticks if np.isfinite(tick.at)]
 
 
@@ -132,7 +134,9 @@ def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats,
         decade = 10 ** np.floor(np.log10(end - start or 1))
         for step in decade * np.array([1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001]):
             # The finest steps serve only a logarithm, which needs them beside its start.
-            multiples = np.arange(np.ceil(start / step), end / step)[: 100 if step > decade / 20 else 10]
+            multiples = np.arange(np.ceil(start / step), end / step)[
+                : 100 if step > decade / 20 else 10
+            ]
             if step >= 1 or not variable.is_whole:
                 found = {float(f"{m * step:.12g}"): step for m in multiples} | found
     inside = sorted((v for v in found if start < v < end), key=lambda v: (-found[v], v))

@@ -117,8 +117,8 @@ def _draw_contours(gallery: Gallery, model: PrintedModel, pair: list[Nomogram]) 
         own = risks[:, k].reshape(totals[0].shape)
         levels = sorted(r for r in RISKS if own.min() < r < own.max() and 1 <= r <= 90)
         with gallery.plot(f"nomogram_risk_{k + 1}", f"{heading}, from the two totals.") as axes:
-            style = {"colors": COLOURS[0], "linewidths": 0.9, "linestyles": "-"}
-            lines = axes.contour(*totals, own, levels if len(levels) > 2 else 5, **style)
+            drawn = levels if len(levels) > 2 else 5
+            lines = axes.contour(*totals, own, drawn, colors=COLOURS[0], linewidths=0.9)
             axes.clabel(lines, fmt="%g%%", fontsize=8)
             axes.grid(color="#e4e8ec", linestyle="-")
             axes.set_xlabel(f"Total points for {model.link.subjects[0]}")

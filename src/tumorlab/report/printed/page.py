@@ -4,7 +4,6 @@ from tumorlab.report.printed.equation import (
     can_print,
     describe_example,
     describe_notation,
-    describe_sum,
     equation_lines,
 )
 from tumorlab.report.printed.nomogram import why_no_nomogram
@@ -13,7 +12,7 @@ from tumorlab.report.printed.wording import describe_fit, describe_points, why_n
 FUNCTIONS = {
     function.__name__: function
     for function in (
-        *(can_print, equation_lines, describe_notation, describe_example, describe_sum),
+        *(can_print, equation_lines, describe_notation, describe_example),
         *(describe_fit, describe_points, why_no_points, why_no_nomogram),
     )
 }

@@ -107,7 +107,13 @@ def describe_ratios(model: PrintedModel, inference: Inference | None, k: int | N
 def _tests(model: PrintedModel, inference: Inference) -> Table:
     overall = inference.overall
     rows = [
-        [each.column, PARTS[each.part], shown(each.statistic, ".2f"), count(each.df), p_cell(each.p)]
+        [
+            each.column,
+            PARTS[each.part],
+            shown(each.statistic, ".2f"),
+            count(each.df),
+            p_cell(each.p),
+        ]
         for each in inference.tests
     ]
     figures = shown(overall.statistic, ".2f"), count(overall.df), p_cell(overall.p)

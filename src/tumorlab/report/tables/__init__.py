@@ -2,6 +2,7 @@
 
 from tumorlab.exhibits.table import Table
 from tumorlab.outcomes.base import Reporter
+from tumorlab.report.printed.tables import printed_tables
 from tumorlab.report.tables.cohort import cohort_tables
 from tumorlab.report.tables.external import shift_tables
 from tumorlab.report.tables.performance import performance_tables
@@ -20,4 +21,5 @@ def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
             found += shift_tables(part.shift, headings) if part.shift else ()
             # A study has at most one of each of these, so they need no prefix.
             tables |= {prefix * (n not in ("shift", "recalibration")) + n: t for n, t in found}
+    tables |= dict(printed_tables(results))
     return {name: table for name, table in tables.items() if table.rows}
