@@ -47,13 +47,14 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     if link is None:
         return None
     kept = [j for j, own in enumerate(read) if not own.isdisjoint(names)]
-    names = names.union(*(read[j] for j in kept))
+    in_order = dict.fromkeys(name for j in kept for name in equation.terms[j].columns)
+    kinds = {kind.name: kind for kind in model.predictors}
     missing: dict[str, Floats] = defaultdict(lambda: np.full((), np.nan))
     fills = [float(term(missing)) for term in equation.terms]
     largest = np.abs((values - centres)[:, :, None] * equation.weights).max()
     return PrintedModel(
         link,
-        [_variable(kind, columns[kind.name]) for kind in model.predictors if kind.name in names],
+        [_variable(kinds[name], columns[name]) for name in in_order],
         [equation.terms[j] for j in kept],
         centres[kept].tolist(),
         equation.weights[kept].T.tolist(),

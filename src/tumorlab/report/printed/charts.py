@@ -106,14 +106,15 @@ def _draw_effects(
         f"The {model.link.ratio.lower()} of {model.link.subjects[k]} along each number, against "
         f"its median{', with pointwise 95% bands' * bool(uncertainty)}."
     ) + f" The first {MAX_PANELS} of {len(numbers)}." * (len(numbers) > MAX_PANELS)
-    n_rows = -(-len(panels) // 3)
+    n_columns = 4 if len(panels) in (4, 7, 8) else 3
+    n_rows, share = -(-len(panels) // n_columns), 0.93 / n_columns
     with gallery.plot(name, caption, (WIDTH, height := PANEL * n_rows)) as first:
         figure = first.figure
         figure.set_layout_engine("none")  # type: ignore[union-attr]
         for i, (variable, values, curves) in enumerate(panels):
-            row, column = divmod(i, 3)
+            row, column = divmod(i, n_columns)
             bottom = (PANEL * (n_rows - row - 1) + 0.5) / height
-            place = 0.085 + 0.31 * column, bottom, 0.27, (PANEL - 0.6) / height
+            place = 0.085 + share * column, bottom, share - 0.04, (PANEL - 0.6) / height
             axes = figure.add_axes(place) if i else first
             axes.set_position(place)
             axes.axhline(0, color=GUIDE, linestyle=":", linewidth=0.8)
@@ -123,10 +124,10 @@ def _draw_effects(
             if any(curves):
                 axes.legend(lines, [shortened(where, 34) for where in curves], fontsize=7)
             _mark_ratios(axes.yaxis, low, high)
-            axes.set(xlabel=shortened(variable.name, 34), xlim=variable.span, ylim=(low, high))
+            axes.set(xlabel=shortened(variable.name, 26), xlim=variable.span, ylim=(low, high))
             axes.set_ylabel(model.link.ratio * (not column))
             axes.tick_params(labelleft=not column)
-            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(7 - n_columns, steps=[1, 2, 5, 10]))
             if variable.kind == "date":
                 marks = variable.across(7)[[1, 5]]
                 axes.set_xticks(marks, list(map(variable.spelled, marks)))

@@ -121,7 +121,7 @@ def equation_tables(model: PrintedModel) -> Tables:
         rows = [list(map(_exact, row)) for row in zip(*baseline.values(), strict=True)]
         yield "equation_baseline", Table("The baseline.", list(baseline), rows)
     if model.is_whole:
-        header = ["Predictor", "Enter", "Training range", "If missing", "Example"]
+        header = ["Predictor", "Enter", "Range", "If missing", "Example"]
         lines = [list(_entry(model, variable)) for variable in model.variables]
         caption = "What to enter in the equation."
         yield "equation_inputs", Table(caption, header, lines, MAX_TERMS_PRINTED)

@@ -132,7 +132,7 @@ def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats,
             found = dict.fromkeys(months.astype("M8[D]").astype(float), 30.4 * n) | found
     else:
         decade = 10 ** np.floor(np.log10(end - start or 1))
-        for step in decade * np.array([1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001]):
+        for step in decade * np.array([10, 5, 1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001]):
             # The finest steps serve only a logarithm, which needs them beside its start.
             multiples = np.arange(np.ceil(start / step), end / step)[
                 : 100 if step > decade / 20 else 10

@@ -127,7 +127,7 @@ def _points(results: Results, points: PointsResults, model: PrintedModel) -> Tab
     variables, score = {each.name: each for each in model.variables}, points.score
     rows = [
         [item.name, band, count(n)]
-        for item in score.items
+        for item in sorted(score.items, key=lambda item: list(variables).index(item.name))
         for band, n in zip(
             [*_bands(item, variables[item.name]), "missing"],
             [*item.points, item.if_missing],
