@@ -1,4 +1,4 @@
-"""A table, as text for the page and as numbers for a CSV file."""
+"""A table, as text for the page and as numbers for a CSV file or a workbook."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ class Table:
     max_shown: int = 60
 
     def write(self, path: Path) -> None:
-        write_csv(path, self._columns())
+        write_csv(path, self.columns())
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self._columns())
+        return pd.DataFrame(self.columns())
 
-    def _columns(self) -> dict[str, list[float | str | None]]:
+    def columns(self) -> dict[str, list[float | str | None]]:
         """A column of figures becomes one for each of their parts. A remark in it is left out."""
         columns: dict[str, list[float | str | None]] = {}
         for j, title in enumerate(self.header):
