@@ -1,5 +1,6 @@
-"""`report.html`: one file that needs no network, and holds no patient."""
+"""`report.html`, one file that needs no network and holds no patient, and its other forms."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,21 @@ def render(template: str, **content: Any) -> str:
     return TEMPLATES.get_template(template).render(content)
 
 
+def write_report(folder: Path, page: str, tables: Mapping[str, Table], gallery: Gallery) -> None:
+    from tumorlab.report.manuscript import manuscript_of
+    from tumorlab.report.word import write_document
+    from tumorlab.report.workbook import write_workbook
+
+    (folder / "report.html").write_text(page, "utf-8")
+    gallery.write(folder / "figures")
+    (folder / "tables").mkdir()
+    for name, table in tables.items():
+        table.write(folder / "tables" / f"{name}.csv")
+    write_workbook(folder / "tables.xlsx", tables)
+    pictures = {picture.data_uri: picture.png for picture in gallery.pictures.values()}
+    write_document(folder / "report.docx", manuscript_of(page, pictures))
+
+
 class Report:
     """The page, its figures and its tables. They are made from results alone, which hold no row."""
 
@@ -64,8 +80,4 @@ class Report:
         )
 
     def write(self, folder: Path) -> None:
-        self.gallery.write(folder / "figures")
-        (folder / "tables").mkdir()
-        for name, table in self.tables.items():
-            table.write(folder / "tables" / f"{name}.csv")
-        (folder / "report.html").write_text(self.page(), "utf-8")
+        write_report(folder, self.page(), self.tables, self.gallery)

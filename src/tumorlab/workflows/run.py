@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tumorlab.report.page import Report
 
 REPORT_ENTRIES = (
-    *("results.json", "report.html", "figures", "tables"),
+    *("results.json", "report.html", "report.docx", "tables.xlsx", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
 RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
