@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from tumorlab.errors import counted, listing
 from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.opening import describe_missing
+from tumorlab.report.paths import without_folder
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -70,7 +71,7 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
             )
         if model.encoder and "encoder" in blocks:
             credit = f" {cite(REFERENCES['dinov2'])}" if "dinov2" in model.encoder.lower() else ""
-            yield f"The encoder was {model.encoder}{credit}, with its weights frozen."
+            yield f"The encoder was {without_folder(model.encoder)}{credit}, with its weights frozen."
 
 
 def _frozen(results: Results, development: Counts, baseline: Baseline) -> Iterator[str]:
