@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from matplotlib.axes import Axes
 
@@ -21,12 +20,10 @@ class Section:
 
 
 class Sheet:
-    """Tables also go to `tables/` as CSV."""
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self) -> None:
         self.sections: list[Section] = []
-        self.gallery, self._tables = Gallery(), folder / "tables"
-        self._tables.mkdir()
+        self.tables: dict[str, Table] = {}
+        self.gallery = Gallery()
 
     def section(self, title: str, *paragraphs: str) -> None:
         self.sections.append(Section(title, list(paragraphs)))
@@ -34,7 +31,7 @@ class Sheet:
     def table(self, name: str, header: Sequence[str], rows: Iterable[Iterable[str | int]]) -> None:
         cells = [[c if isinstance(c, str) else count(c) for c in row] for row in rows]
         self.sections[-1].tables.append((header, cells))
-        Table(name, header, cells).write(self._tables / f"{name}.csv")
+        self.tables[name] = Table(self.sections[-1].title, header, cells)
 
     @contextmanager
     def plot(

@@ -7,7 +7,7 @@ from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.output import check_output_folder, write_json
 from tumorlab.options import ReproduceOptions
 from tumorlab.options.declaration import takes
-from tumorlab.report.page import render
+from tumorlab.report.page import render, write_report
 from tumorlab.report.sheet import Sheet
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
@@ -15,7 +15,7 @@ from tumorlab.workflows.reproduce.comparison import Reproduction
 from tumorlab.workflows.reproduce.study import Study
 
 PAPERS = ("spdtrs-pnn", "fusion", "pclda", "bcicm", "ml-dstnet")
-ENTRIES = ("report.html", "results.json", "figures", "tables")
+ENTRIES = ("report.html", "report.docx", "tables.xlsx", "results.json", "figures", "tables")
 
 
 @takes(ReproduceOptions)
@@ -43,12 +43,11 @@ def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
     with using_cores(options.jobs), using_scheduler(options.scheduler):
         study = Study.of(module.SOURCE, options)
         with atomic_folder(out, ENTRIES, overwrite=options.overwrite) as folder:
-            sheet = Sheet(folder)
+            sheet = Sheet()
             reproduction: Reproduction = module.run(study, sheet)
             reproduction.put_first(sheet)
             write_json(folder / "results.json", reproduction.results())
-            sheet.gallery.write(folder / "figures")
             title, lead = f"Reproducing “{paper}”", reproduction.lead()
             page = render("sheet.html", title=title, lead=lead, sections=sheet.sections)
-            (folder / "report.html").write_text(page, "utf-8")
+            write_report(folder, page, sheet.tables, sheet.gallery)
     return reproduction
