@@ -11,9 +11,11 @@ from sklearn.metrics import roc_auc_score
 from timing import group, report, seconds
 
 import tumorlab
+from tumorlab.report.page import Report
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.statistics.bootstrap import bootstrap
 from tumorlab.statistics.ranking import Ranking
+from tumorlab.workflows.demo import wdbc
 
 # The 16 fits and their out-of-fold answers, with no importance, statistic or file.
 FITS_ALONE = """
@@ -47,6 +49,18 @@ def report_share():
         ]
     fits, whole = np.median(times, axis=0)
     report("`train` on WDBC", whole, note=f"Statistics and report: {1 - fits / whole:.0%}")
+
+
+@group
+def report_files():
+    """The page, the Word and Excel files, the tables, and each plot in three formats."""
+    results = tumorlab.train(wdbc(), target="diagnosis", method="logistic").typed_results
+
+    def write():
+        with TemporaryDirectory() as folder:
+            Report(results).write(Path(folder))
+
+    report("Writing the report on WDBC", min(seconds(write) for _ in range(5)))
 
 
 @group
