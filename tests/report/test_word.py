@@ -44,7 +44,7 @@ def folder(runs, request):
 
 
 def words(text):
-    return " ".join(text.replace("\x0b", "�").split())
+    return " ".join(text.replace("\x0b", "�").replace("−", "-").split())
 
 
 def styled(document, *styles):
@@ -186,6 +186,15 @@ def test_markup_that_no_page_has_yet_is_carried_over(tmp_path):
 def test_a_command_names_no_folder_of_the_users(tmp_path, typed, shown):
     document = converted(tmp_path, f"<pre>tumorlab {typed}</pre>")
     assert styled(document, "Code") == [f"tumorlab {shown}"]
+
+
+def test_a_negative_number_cannot_lose_its_sign_at_a_lines_end(tmp_path):
+    text = "IL-6, 20-50: -0.04 (-0.7 to 1e-05)"
+    body = f"<p>{text}</p><pre>{text}</pre><p><code>{text}</code></p>{table_html([['a'], [text]])}"
+    document = converted(tmp_path, body)
+    signed = "IL-6, 20-50: −0.04 (−0.7 to 1e-05)"
+    assert styled(document, "Body Text", "Code") == [signed, text, text]
+    assert document.tables[0].cell(1, 0).text.split() == signed.split()
 
 
 def test_a_wide_table_takes_its_heading_and_note_to_a_landscape_page(tmp_path):

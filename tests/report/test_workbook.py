@@ -41,6 +41,7 @@ def test_control_characters_and_overlong_text_do_not_spoil_the_file(tmp_path):
     rows = [["a\0b\x1b\ud800", count(1)], ["x" * 40_000, count(2)]]
     sheet = book(tmp_path, {"a\x07": Table("A.", ["Name", "n"], rows)}).worksheets[1]
     assert [cell.value for cell in sheet["A"][2:]] == ["a�b��", "x" * 32_767]
+    assert 15 < sheet.row_dimensions[4].height <= 409
 
 
 def test_the_contents_link_to_each_sheet(tmp_path):

@@ -10,6 +10,7 @@ from lxml import etree
 # What XML cannot hold.
 UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 SPACE = re.compile("[ \t\n\r]+")
+SIGN = re.compile(r"(?<![^\s(])-(?=\d)")
 MARKS = {"b": "bold", "strong": "bold", "i": "italic", "em": "italic", "var": "italic"}
 MARKS |= {"code": "code", "kbd": "code", "sub": "sub", "sup": "sup"}
 INLINE = {*MARKS, "a", "abbr", "br", "cite", "mark", "q", "samp", "small", "span", "u"}
@@ -65,6 +66,11 @@ type Block = Paragraph | Grid | Plot
 
 def printable(text: str) -> str:
     return UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def with_minus(text: str) -> str:
+    """Word ends a line after a hyphen, which would leave a negative number looking positive."""
+    return SIGN.sub("\N{MINUS SIGN}", text)
 
 
 def plain(spans: list[Span]) -> str:

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tumorlab.report.blocks import Block, Grid, Paragraph, Span, blocks_of, plain
+from tumorlab.report.blocks import Block, Grid, Paragraph, Span, blocks_of, plain, with_minus
 from tumorlab.report.paths import without_folder
 
 METHODS = "methods"
@@ -44,14 +44,18 @@ def manuscript_of(page: str, pictures: Mapping[str, bytes]) -> list[Block]:
 
 
 def _for_paper(paragraph: Paragraph) -> Paragraph:
-    text = plain(paragraph.spans)
-    if paragraph.style == "Code" and text.startswith("tumorlab "):
+    if paragraph.style != "Code":
+        return replace(paragraph, spans=list(map(_reworded, paragraph.spans)))
+    if (text := plain(paragraph.spans)).startswith("tumorlab "):
         return replace(paragraph, spans=[Span(SHELL_WORD.sub(_without_folder, text))])
-    return replace(paragraph, spans=[Span(_reworded(s.text), s.marks) for s in paragraph.spans])
+    return paragraph
 
 
-def _reworded(text: str) -> str:
-    return text.replace(" on this page", " in this report").replace(" this page", " this report")
+def _reworded(span: Span) -> Span:
+    text = span.text.replace(" on this page", " in this report").replace(
+        " this page", " this report"
+    )
+    return span if "code" in span.marks else Span(with_minus(text), span.marks)
 
 
 def _without_folder(word: re.Match[str]) -> str:

@@ -71,7 +71,8 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
             )
         if model.encoder and "encoder" in blocks:
             credit = f" {cite(REFERENCES['dinov2'])}" if "dinov2" in model.encoder.lower() else ""
-            yield f"The encoder was {without_folder(model.encoder)}{credit}, with its weights frozen."
+            encoder = without_folder(model.encoder)
+            yield f"The encoder was {encoder}{credit}, with its weights frozen."
 
 
 def _frozen(results: Results, development: Counts, baseline: Baseline) -> Iterator[str]:

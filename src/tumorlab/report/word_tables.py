@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tumorlab.report.blocks import Grid, plain
+from tumorlab.report.blocks import Grid, plain, with_minus
 
 # In twentieths of a point, as Word counts: A4 with margins of 2.2 cm.
 PAGE, MARGIN = (11906, 16838), 1247
@@ -40,7 +40,7 @@ def layout_of(grid: Grid) -> Layout:
 
 
 def unbroken(text: str) -> str:
-    return INTERVAL.sub(lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
+    return INTERVAL.sub(lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), with_minus(text))
 
 
 def _needs(column: tuple, n_header: int) -> tuple[float, float]:

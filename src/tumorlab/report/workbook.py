@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache
@@ -20,6 +21,7 @@ CONTENTS = "Contents"
 # Excel's limits, in characters.
 MAX_NAME, MAX_TEXT = 31, 32_767
 MIN_WIDTH, MAX_WIDTH = 12, 60
+LINE_HEIGHT, MAX_LINES = 15, 25
 HEADING = {"bold": True, "top": 1, "bottom": 1, "text_wrap": True}
 
 
@@ -34,7 +36,7 @@ def write_workbook(path: Path, tables: Mapping[str, Table]) -> None:
             "Shares run from 0 to 1. Numbers are unrounded, with limits in columns of their own."
         )
         contents = writer.sheet(CONTENTS, title, {"Sheet": names, "Table": captions})
-        link = book.get_default_url_format()
+        link = writer.style(font_color="blue", underline=1)
         for row, (name, table) in enumerate(zip(names, tables.values(), strict=True), 2):
             writer.sheet(name, table.caption, table.columns())
             contents.write_url(row, 0, f"internal:{quote_sheetname(name)}!A1", link, name)
@@ -61,13 +63,20 @@ class _Writer:
     def sheet(self, name: str, caption: str, columns: Mapping[str, list[Any]]) -> Any:
         sheet = self.book.add_worksheet(name)
         self._cell(sheet, 0, 0, caption, bold=True)
+        n_lines: dict[int, int] = {}
         for j, (title, values) in enumerate(columns.items()):
             texts = [value for value in values if isinstance(value, str)]
             longest = max(map(len, [*texts, *title.split()]), default=0)
-            sheet.set_column(j, j, min(max(longest + 2, MIN_WIDTH), MAX_WIDTH))
+            sheet.set_column(j, j, (width := min(max(longest, MIN_WIDTH), MAX_WIDTH)) + 3)
             self._cell(sheet, 1, j, title, align="left" if texts else "right", **HEADING)
             for i, value in enumerate(values, 2):
                 self._cell(sheet, i, j, value)
+            for i, value in enumerate([title, *values], 1):
+                if isinstance(value, str) and len(value) > width:
+                    n_lines[i] = max(n_lines.get(i, 1), len(textwrap.wrap(value, width)))
+        # Not every spreadsheet makes a row as tall as its text.
+        for i, n in n_lines.items():
+            sheet.set_row(i, LINE_HEIGHT * min(n, MAX_LINES))
         sheet.freeze_panes(2, 0)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
