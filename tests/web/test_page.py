@@ -146,7 +146,8 @@ def test_a_table_from_upload_to_a_scored_patient(page, tmp_path, command):
         expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_be_visible()
         assert "AUROC" in download(page, "Report").read_text()
         assert docx.Document(download(page, "Word manuscript")).tables
-        assert "performance" in openpyxl.load_workbook(download(page, "Excel workbook"))
+        with download(page, "Excel workbook").open("rb") as workbook:
+            assert "performance" in openpyxl.load_workbook(workbook)
         model = tumorlab.load(download(page, "Model"))
         assert model.features == ["age", "margin", "marker", "size"]
         results = json.loads(download(page, "Results").read_text())
