@@ -122,7 +122,7 @@ class Concordance(Assessor):
     def errors(self):
         return np.zeros((3, 0), int)
 
-    compare = examples = None
+    compare = against = examples = None
 
 
 class SurvivalReporter(Reporter):

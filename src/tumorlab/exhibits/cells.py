@@ -94,6 +94,19 @@ def number(value: float) -> Cell:
     return Cell(np.format_float_positional(value, 3, fractional=False, trim="-"), value)
 
 
+def per_1000(gain: Estimate) -> Cell:
+    value, low, high = (1000 * gain.numbers).tolist()
+    return Cell(f"{value:+z.1f} ({low:+z.1f} to {high:+z.1f})", value, low=low, high=high)
+
+
+def p_value(p: float) -> Cell:
+    return shown(p, ".3f") if p >= 0.001 else Cell("< 0.001", p)
+
+
+def describe_p(p: float) -> str:
+    return f"p {'= ' * (p >= 0.001)}{p_value(p)}"
+
+
 def count(value: float) -> Cell:
     """A mean over repeats need not be whole."""
     return Cell(f"{value:,.1f}".removesuffix(".0"), value)

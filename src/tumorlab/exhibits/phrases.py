@@ -96,14 +96,19 @@ def describe_net_benefit(curves: Floats, prevalence: float, where: str) -> str:
     )
 
 
-def describe_adequacy(asked: str, model: str, size: Any, method: str) -> str:
+def describe_parameters(size: Any) -> str:
+    return counted(size.n_parameters, "parameter") + " or more" * bool(size.is_lower_bound)
+
+
+def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> str:
     """`asked` says what Riley's criteria need for a plain `model`."""
     if not size.is_enough:
         return (
-            f"The sample is too small: {asked} Another sample of this size could give a "
-            "different model and different risks."
+            f"The sample is too small, unless the predictors were known to be strong: {asked} "
+            "Another sample of this size could give a different model and different risks."
         )
-    if size.is_lower_bound:
+    if results.model.image_blocks:
         return f"The sample may or may not be large enough: {asked} A model of images needs more."
-    flexible = " A more flexible model may need more." * (method != model.lower())
+    flexible = f" That is a lower bound, since {results.saved_method!r} is more flexible."
+    flexible *= bool(size.is_lower_bound)
     return f"The sample is large enough for a {model} model: {asked}{flexible}"

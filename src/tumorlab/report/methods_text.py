@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from tumorlab.errors import counted, listing
+from tumorlab.exhibits.cells import in_a_sentence
 from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.wording import reporter_of
@@ -11,6 +12,10 @@ from tumorlab.results import Baseline, Counts, Design, Results
 REFERENCES = {
     "nested": "Varma S, Simon R. Bias in error estimation when using cross-validation for model "
     "selection. BMC Bioinformatics 2006;7:91.",
+    "meta": "Debray TPA, Damen JAAG, Snell KIE, et al. A guide to systematic review and "
+    "meta-analysis of prediction model performance. BMJ 2017;356:i6460.",
+    "added": "Vickers AJ, Cronin AM, Begg CB. One statistical test is sufficient for assessing new "
+    "predictive markers. BMC Med Res Methodol 2011;11:13.",
     "ibsi": "Zwanenburg A, Vallières M, Abdalah MA, et al. The Image Biomarker Standardization "
     "Initiative: standardized quantitative radiomics for high-throughput image-based phenotyping. "
     "Radiology 2020;295:328-38.",
@@ -35,14 +40,8 @@ def methods_paragraph(results: Results, baseline: Baseline) -> tuple[str, list[s
     if results.validation:
         sentences += _development(results, results.validation, baseline, cite)
     sentences += reporter_of(results).methods(cite)
-    if results.subgroups:
-        sentences.append(
-            f"Results were stratified by {_named(s.column for s in results.subgroups)}."
-        )
-    if results.compared:
-        sentences.append(
-            f"The AUROC was compared with that of {_named(c.column for c in results.compared)}."
-        )
+    sentences += _strata(results, cite)
+    sentences += _comparisons(results, cite)
     version = results.versions["tumorlab"]
     sentences.append(f"Analyses used tumorlab {version}, with seed {results.settings.seed}.")
     return " ".join(sentences), list(cited)
@@ -50,6 +49,48 @@ def methods_paragraph(results: Results, baseline: Baseline) -> tuple[str, list[s
 
 def _named(names: Iterable[str]) -> str:
     return listing((f"“{name}”" for name in names), 50, quote=False)
+
+
+def _strata(results: Results, cite: Cite) -> Iterator[str]:
+    parts = [part for part in (results, results.holdout) if part]
+    if any((part.sites.left_out or part.sites).summary for part in parts if part.sites):
+        yield (
+            "The sites' results (the logit of the AUROC, and where there is one risk the log of "
+            "observed over expected and the calibration slope) were summarised by random-effects "
+            f"meta-analysis {cite(REFERENCES['meta'])}, with restricted maximum likelihood, the "
+            "Hartung-Knapp interval, never narrower than the usual one, and a prediction interval "
+            "from three sites or more."
+        )
+    if results.subgroups:
+        yield f"Results were stratified by {_named(s.column for s in results.subgroups)}."
+    if any(strata.interaction for strata in results.subgroups):
+        yield (
+            "Differences between subgroups in discrimination and in calibration were tested by "
+            "Wald's tests, with a patient as the unit and no adjustment for multiplicity."
+        )
+
+
+def _comparisons(results: Results, cite: Cite) -> Iterator[str]:
+    if found := results.added_value:
+        measures = [in_a_sentence(name) for name in found.model]
+        measures += ["net benefit"] * bool(found.net_benefit)
+        yield (
+            f"Added value was measured against the same method on {_named(found.base_columns)} "
+            f"alone, on the same folds, by paired differences in {listing(measures, quote=False)}."
+        )
+        if found.lr_p is not None:
+            yield (
+                f"Whether the other predictors add information was judged by the {found.test} of "
+                "nested regressions on all these patients, since a test of the difference in "
+                f"AUROC has little power for that {cite(REFERENCES['added'])}."
+            )
+    if results.compared:
+        yield f"The AUROC was compared with that of {_named(c.column for c in results.compared)}."
+    if fitted := [c.column for c in results.compared if c.score_curves and not c.is_risk]:
+        yield (
+            f"For calibration and decision curves, a risk was derived from {_named(fitted)} by "
+            "logistic regression on a spline of the ranks' normal scores, fitted out of fold."
+        )
 
 
 def _data(results: Results, cite: Cite) -> Iterator[str]:

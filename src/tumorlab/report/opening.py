@@ -1,32 +1,11 @@
 """Readings of the figures that only the page gives."""
 
 from tumorlab.errors import counted, listing
-from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
-from tumorlab.report.wording import listed_findings, reporter_of
+from tumorlab.report.wording import listed_findings
 from tumorlab.results import Results, Shift
 
 # In standard deviations.
 LARGE_SHIFT = 0.5
-
-
-def describe_subgroups(results: Results) -> list[str]:
-    """For each column, the first measure whose intervals in two subgroups do not overlap."""
-    sentences = []
-    for strata in results.subgroups:
-        for name in sorted(reporter_of(results).core, key=lambda name: name == "auroc"):
-            known = {s.label: s.metrics[name] for s in strata.levels if s.metrics}
-            known = {label: each for label, each in known.items() if each.is_defined}
-            if len(known) < 2:
-                continue
-            worst = min(known, key=lambda label: known[label].high)
-            best = max(known, key=lambda label: known[label].low)
-            if known[worst].high < known[best].low:
-                found = (f"{with_interval(known[s], name)} for {s!r}" for s in (worst, best))
-                sentences.append(
-                    f"{METRIC_NAMES[name]} differs by {strata.column!r}: {' and '.join(found)}."
-                )
-                break
-    return sentences
 
 
 def describe_audit(results: Results) -> str:

@@ -43,7 +43,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             f"Method {results.saved_method!r} was fitted without validation: its accuracy is "
             "unknown."
         )
-    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results)
+    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results, spell)
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")
     sentences += reporter.remarks() + wording.describe_storage(results)

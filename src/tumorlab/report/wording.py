@@ -1,13 +1,12 @@
 """The sentences that the terminal's summary and the report share."""
 
-import numpy as np
-
 from tumorlab.errors import Spelling, counted, in_plain_words, listing
 from tumorlab.exhibits.cells import in_a_sentence, with_interval
 from tumorlab.exhibits.phrases import describe_size, is_chance, within
 from tumorlab.io.findings import Finding
 from tumorlab.outcomes import Outcome
 from tumorlab.outcomes.base import Reporter
+from tumorlab.report import comparisons, heterogeneity
 from tumorlab.results import CohortResults, Results
 
 # Findings that put the figures themselves in doubt.
@@ -63,9 +62,10 @@ def describe_drivers(results: Results) -> list[str]:
     return [f"{text} Check that nothing there is known only afterwards."]
 
 
-def describe_further_tests(results: Results) -> list[str]:
-    """The holdout, the sites and the existing scores, in a sentence each."""
-    sentences = []
+def describe_further_tests(results: Results, spell: Spelling = in_plain_words) -> list[str]:
+    """Other models, the holdout, the sites and any subgroups that were asked for."""
+    reporter = reporter_of(results)
+    sentences = describe_comparisons(results, spell)
     development = results.development and results.development.metrics
     if development and results.metrics["auroc"].is_defined:
         own, then = (with_interval(m["auroc"], "auroc") for m in (results.metrics, development))
@@ -74,46 +74,27 @@ def describe_further_tests(results: Results) -> list[str]:
         metrics = holdout.metrics
         found = [
             f"{in_a_sentence(name)} {with_interval(metrics[name], name)}"
-            for name in reporter_of(results).core
+            for name in reporter.core
             if metrics[name].is_defined
         ]
-        ranks_well = any(metrics[name].low > 0.5 for name in reporter_of(results).ranking)
+        ranks_well = any(metrics[name].low > 0.5 for name in reporter.ranking)
         sentences.append(
             f"In the holdout of {describe_size(holdout)} ({', '.join(holdout.entries)}), which "
             "was never fitted on: "
-            f"{listing(found, quote=False)}{reporter_of(results).at}{within(holdout)}."
+            f"{listing(found, quote=False)}{reporter.at}{within(holdout)}."
             + " It holds one class, and so has no AUROC." * (not metrics["auroc"].is_defined)
             + " There the model is no better than chance." * (is_chance(holdout) and not ranks_well)
         )
-    if left_out := results.sites and results.sites.left_out:
-        aurocs = [m["auroc"].value for s in left_out.levels if (m := s.metrics)]
-        aurocs = [auroc for auroc in aurocs if not np.isnan(auroc)]
-        if aurocs:
-            low, high = f"{min(aurocs):.3f}", f"{max(aurocs):.3f}"
-            pooled = left_out.pooled and left_out.pooled.metrics
-            sentences.append(
-                "At a site that the model was not fitted on, the AUROC is "
-                f"{low if low == high else f'from {low} to {high}'} "
-                f"({len(aurocs)} of {counted(len(left_out.levels), 'site')} could be judged)"
-                + (f", and {with_interval(pooled['auroc'], 'auroc')} pooled." if pooled else ".")
-            )
-        else:
-            sentences.append("No site has the patients of each class needed to test it alone.")
-    for each in results.compared:
-        gain = each.difference
-        relation = (
-            "does better than"
-            if gain.low > 0
-            else "does worse than"
-            if gain.high < 0
-            else "is not shown to differ from"
-        )
-        sentences.append(
-            f"The model {relation} {each.column!r}{within(results)}: AUROC "
-            f"{each.model.value:.3f} against {each.score.value:.3f}, a difference of "
-            f"{with_interval(gain, 'auroc', signed=True)} in {describe_size(each)}."
-        )
-    return sentences
+        sentences += heterogeneity.describe_sites(holdout, reporter)
+    sentences += heterogeneity.describe_sites(results, reporter)
+    return sentences + heterogeneity.describe_subgroups(reporter, only_asked=True)
+
+
+def describe_comparisons(results: Results, spell: Spelling = in_plain_words) -> list[str]:
+    reporter = reporter_of(results)
+    messages = [comparisons.describe_existing_score(results, each) for each in results.compared]
+    messages += comparisons.describe_complexity(reporter)
+    return comparisons.describe_added_value(reporter) + [each.worded(spell) for each in messages]
 
 
 def describe_storage(results: Results) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import n_distinct
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Z, kish_size
 from tumorlab.statistics.predictions import CVPredictions
 
@@ -34,17 +35,33 @@ def delong_variance(errors: Floats, is_case: Mask, groups: Ints) -> float:
     return float(np.square(influence).sum())
 
 
+def _placed(predictions: CVPredictions) -> tuple[Floats, Floats, Floats]:
+    """Each row's share of its class, its placement in each repeat, and each repeat's area."""
+    is_case = predictions.y == 1
+    shares = predictions.weights / np.bincount(is_case, predictions.weights)[predictions.y]
+    placed = np.ones((len(predictions.probabilities), len(is_case)))
+    for own, risks in zip(placed, predictions.probabilities[:, :, 1], strict=True):
+        for rows in predictions.strata:
+            own[rows] = placements(risks[rows], is_case[rows], shares[rows])
+    return shares, placed, placed[:, is_case] @ shares[is_case]
+
+
+def linearised_auroc(predictions: CVPredictions) -> Linearised | None:
+    """Of several classes, the mean of each against the rest."""
+    a = predictions
+    if not a.has_contrast:
+        return None
+    parts = map(a.against_rest, a.reported_classes) if a.n_classes > 2 else [a]
+    found = [(areas, own * (placed - areas[:, None])) for own, placed, areas in map(_placed, parts)]
+    return Linearised(*(np.mean(each, axis=0) for each in zip(*found, strict=True)))
+
+
 def auroc_estimates(predictions: CVPredictions) -> tuple[Estimate, Estimate]:
     """For two classes: the interval that is reported, and DeLong's own."""
-    is_case, groups, strata = predictions.y == 1, predictions.groups, predictions.strata
+    is_case, groups = predictions.y == 1, predictions.groups
     if is_case.all() or not is_case.any():
         return UNDEFINED, UNDEFINED
-    shares = predictions.weights / np.bincount(is_case, predictions.weights)[predictions.y]
-    placed = np.ones((len(predictions.probabilities), len(groups)))
-    for own, risks in zip(placed, predictions.probabilities[:, :, 1], strict=True):
-        for rows in strata:
-            own[rows] = placements(risks[rows], is_case[rows], shares[rows])
-    areas = placed[:, is_case] @ shares[is_case]
+    shares, placed, areas = _placed(predictions)
     is_counted = shares > 0
     counted = is_case[is_counted], groups[is_counted]
     errors = (shares * (placed - areas[:, None]))[:, is_counted]

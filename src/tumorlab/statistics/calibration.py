@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import n_distinct
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import UNDEFINED, Estimate, Scale
 
 SUREST = 1e-9
@@ -56,6 +57,13 @@ class Risks:
 
         `design` is terms by rows.
         """
+        theta, bread, by_row = self.fit(design, precision)
+        scores = np.array([np.bincount(self.groups, term) for term in by_row])
+        meat = scores @ scores.T + precision * np.eye(len(design))
+        return theta, self.widening**2 * bread @ meat @ bread
+
+    def fit(self, design: Floats, precision: float = 1e-9) -> tuple[Floats, Floats, Floats]:
+        """The coefficients, the inverse of their information, and the scores as terms by rows."""
         offset, y, w = self.log_odds, self.is_case, self.weights
         prior = precision * np.eye(len(design))
 
@@ -75,9 +83,7 @@ class Risks:
             while (tried := loss(theta + step)) > current:
                 step /= 2
             theta, current = theta + step, tried
-        scores = np.array([np.bincount(self.groups, term * w * (y - p)) for term in design])
-        bread = np.linalg.inv(hessian)
-        return theta, self.widening**2 * bread @ (scores @ scores.T + prior) @ bread
+        return theta, np.linalg.inv(hessian), design * (w * (y - p))
 
     @property
     def has_slope(self) -> bool:
@@ -105,6 +111,14 @@ def line(risks: Risks) -> tuple[Estimate, Estimate]:
         Estimate.normal(theta[0], covariance[0, 0]),
         Estimate.normal(1 + theta[1], covariance[1, 1]),
     )
+
+
+def linearised_slope(risks: Risks, n_repeats: int) -> Linearised | None:
+    if not risks.only(risks.weights > 0).has_slope:
+        return None
+    theta, bread, scores = risks.fit(np.array([np.ones(len(risks.risks)), risks.log_odds]))
+    influence = n_repeats * (bread[1] @ scores).reshape(n_repeats, -1)
+    return Linearised(np.full(n_repeats, 1 + theta[1]), influence)
 
 
 def observed_over_expected(risks: Risks) -> Estimate:

@@ -3,9 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.special import ndtri
-
 from tumorlab.errors import InputError
 
 SHRINKAGE = 0.9
@@ -73,16 +70,3 @@ def max_r_squared(prevalence: float) -> float:
 
 def max_r_squared_for_events(events_per_patient: float) -> float:
     return 1 - math.exp(2 * events_per_patient * (math.log(events_per_patient) - 1))
-
-
-def r_squared_for(auroc: float, prevalence: float) -> float:
-    """The Cox-Snell R² of a score that is normal in both classes, with this AUROC."""
-    apart = math.sqrt(2) * ndtri(min(auroc, 0.9999))
-    nodes, weights = np.polynomial.hermite_e.hermegauss(80)
-    odds = math.log(prevalence / (1 - prevalence))
-    case_loss, control_loss = (
-        np.average(np.logaddexp(0, apart * (nodes - apart / 2) + shift), weights=weights)
-        for shift in (-odds, odds)
-    )
-    log_loss = prevalence * case_loss + (1 - prevalence) * control_loss
-    return float(1 - (1 - max_r_squared(prevalence)) * math.exp(2 * log_loss))

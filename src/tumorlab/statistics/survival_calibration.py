@@ -46,7 +46,7 @@ class _Fit:
 
 def slope(status: Status, risks: Floats, clusters: Clusters) -> Estimate:
     """Below 1, the risks are too extreme."""
-    slopes = _slopes(status, risks)
+    slopes = linearised_slope(status, risks)
     estimate = clusters.linear(slopes)
     if slopes is None or not clusters.is_cross_validated:
         return estimate
@@ -54,7 +54,7 @@ def slope(status: Status, risks: Floats, clusters: Clusters) -> Estimate:
     return Estimate.spanning(*estimate.numbers, estimate.high + 2 * clusters.spread(slopes)[0])
 
 
-def _slopes(status: Status, risks: Floats) -> Linearised | None:
+def linearised_slope(status: Status, risks: Floats) -> Linearised | None:
     if not _has_contrast(status):
         return None
     slopes, influences = [], []

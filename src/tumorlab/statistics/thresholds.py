@@ -7,6 +7,7 @@ from tumorlab.runtime.arrays import Floats, Mask
 
 # Where curves are read: false positive rates for the ROC curve, and recalls for precision.
 RATES = np.linspace(0, 1, 401)
+ROUND_CUTOFFS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
 
 def positive_rates(

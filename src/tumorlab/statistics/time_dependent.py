@@ -56,6 +56,10 @@ class Status:
     def brier(self, risks: Floats) -> Linearised | None:
         return self.mean(np.square(self.is_case - risks)) if self.is_supported else None
 
+    def log_loss(self, risks: Floats) -> Linearised | None:
+        own = np.where(self.is_case, risks, 1 - risks)
+        return self.mean(-np.log(np.maximum(own, 1e-12))) if self.is_supported else None
+
     @property
     def brier_of_average(self) -> Linearised:
         share = self.incidence

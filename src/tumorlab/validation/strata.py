@@ -10,10 +10,12 @@ from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.options import StudyOptions
 from tumorlab.outcomes.base import Assessor
 from tumorlab.resampling.splits import MIN_PATIENTS
-from tumorlab.results import Comparison, CountsAndMetrics, LeftOut, Stratified
+from tumorlab.results import CountsAndMetrics, LeftOut, Stratified
 from tumorlab.runtime.arrays import Mask
 from tumorlab.statistics.counting import patients_by_level
-from tumorlab.validation.evaluation_columns import EvaluationColumns, Strata
+from tumorlab.statistics.heterogeneity import Stratum, interactions, summaries
+from tumorlab.validation.evaluation_columns import UNNAMED, EvaluationColumns, Strata
+from tumorlab.validation.existing_scores import comparison
 from tumorlab.validation.fold import CVConfig, Split
 from tumorlab.validation.nested import predict_held_out
 from tumorlab.validation.results import assessor_of
@@ -24,23 +26,44 @@ def stratified_results(
 ) -> dict[str, Any]:
     """The fields of a `Part` that these columns give."""
 
-    def by_stratum(strata: Strata) -> Stratified:
-        levels = [_of_rows(cohort, whole, rows, label) for label, rows in strata.rows().items()]
-        return Stratified(strata.column, levels)
+    def by_subgroup(strata: Strata) -> Stratified:
+        levels, measured = _levels(cohort, whole, strata.rows())
+        tests = interactions(measured)
+        return Stratified(strata.column, levels, interaction=tests, is_asked=strata.is_asked)
+
+    def by_site(strata: Strata) -> Stratified:
+        """In cross-validation the model has seen each site, so they say nothing of a new one."""
+        levels, measured = _levels(cohort, whole, strata.rows())
+        summary = {} if whole.predictions.n_folds else summaries([*measured.values()])
+        return Stratified(strata.column, levels, summary=summary)
 
     known = {name: ~np.isnan(columns.scores[name]) for name in columns.comparable(cohort.y)}
     return {
         "weighted_to_prevalence": whole.prevalence,
-        "subgroups": list(map(by_stratum, columns.subgroups)),
-        "sites": columns.site and by_stratum(columns.site),
+        "subgroups": list(map(by_subgroup, columns.subgroups)),
+        "sites": columns.site and by_site(columns.site),
         "compared": [
-            Comparison(
-                column=name, **cohort.head_count(rows), **whole.compare(columns.scores[name], rows)
-            )
+            comparison(cohort, whole, name, columns.scores[name], columns.units.get(name, ""))
             for name, rows in known.items()
             if whole.predictions.only(rows).weights.any()
         ],
     }
+
+
+def _levels(
+    cohort: Cohort, whole: Assessor | None, strata: dict[str, Mask]
+) -> tuple[list[CountsAndMetrics], dict[str, Stratum]]:
+    """Each level's results, and the measures of those that are one site or subgroup."""
+    levels = []
+    measured: dict[str, Stratum] = {}
+    for label, rows in strata.items():
+        level = _of_rows(cohort, whole, rows, label)
+        if whole and level.metrics and (stratum := whole.stratum(rows)):
+            more = stratum.calibration(whole.predictions.widening)
+            level = replace(level, metrics=level.metrics | more)
+            measured |= {} if label in UNNAMED else {label: stratum}
+        levels.append(level)
+    return levels, measured
 
 
 def _of_rows(
@@ -75,8 +98,9 @@ def leave_sites_out(
         whole = assessor_of(cohort, held, options)
     if len(splits) > 1:
         pooled = _of_rows(cohort, whole, np.any([s.is_held for s in splits.values()], axis=0))
+    scored, measured = _levels(cohort, whole, {k: split.is_held for k, split in splits.items()})
     levels = [
-        _of_rows(cohort, whole if label in splits else None, rows, label)
+        next((s for s in scored if s.label == label), None) or _of_rows(cohort, None, rows, label)
         for label, rows in sites.rows().items()
     ]
-    return LeftOut(levels, pooled)
+    return LeftOut(levels, pooled, summaries([*measured.values()]))

@@ -8,13 +8,17 @@ import numpy as np
 
 from tumorlab.outcomes.base import Assessor, Predictors, examples_in_turn
 from tumorlab.outcomes.classes.curves import ClassCurves, mean_roc
+from tumorlab.outcomes.classes.event import ClassEvent
 from tumorlab.outcomes.classes.recalibration import recalibration_results
 from tumorlab.outcomes.classes.results import ClassAssessment, SampleSize
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.results import Example, MethodResults, Metrics
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.statistics.calibration import observed_over_expected
+from tumorlab.statistics.auroc_interval import linearised_auroc
+from tumorlab.statistics.calibration import Risks, linearised_slope, observed_over_expected
 from tumorlab.statistics.counting import n_distinct, patients_by_level
+from tumorlab.statistics.heterogeneity import Stratum
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.metrics import CORE, Performance, measure
 from tumorlab.statistics.predictions import CVPredictions
@@ -22,12 +26,11 @@ from tumorlab.statistics.sample_size import (
     CAUTIOUS_FIT,
     EVENTS_TO_VALIDATE,
     max_r_squared,
-    r_squared_for,
     riley,
 )
 
 HEADLINE = ("auroc", "accuracy", "sensitivity", "specificity", "log_loss")
-# Riley's share of the greatest possible R², for when nothing better is known.
+RATIO = "observed_over_expected"
 
 
 class ClassAssessor(Assessor):
@@ -62,14 +65,31 @@ class ClassAssessor(Assessor):
 
     @override
     def metrics_of(self, rows: Mask) -> Metrics:
-        a, n_repeats = self.predictions, len(self.predictions.probabilities)
-        metrics = measure(a.only(rows), self.seed).estimates((*CORE, "accuracy"))
-        if a.n_classes == 2:
-            # Weights that level the batches would hide how far off one site's own risks are.
-            risks = replace(self.curves, predictions=replace(a, batches=None)).risks(1)
-            ratio = observed_over_expected(risks.only(np.tile(rows, n_repeats)))
-            metrics["observed_over_expected"] = ratio
+        metrics = measure(self.predictions.only(rows), self.seed).estimates((*CORE, "accuracy"))
+        if self.predictions.n_classes == 2:
+            metrics[RATIO] = observed_over_expected(self._risks_of(rows))
         return metrics
+
+    def _risks_of(self, rows: Mask) -> Risks:
+        """Weights that level the batches would hide how far off one site's own risks are."""
+        a = replace(self.predictions, batches=None)
+        return replace(self.curves, predictions=a).risks(1).only(np.tile(rows, len(a.predicted)))
+
+    @override
+    def stratum(self, rows: Mask) -> Stratum:
+        a = self.predictions.only(rows)
+        # Of several classes, the rarest limits what the rows can show.
+        is_case = a.y == min(a.reported_classes, key=lambda k: np.count_nonzero(a.y == k))
+        found = Stratum(a.groups, is_case, ~is_case, linearised_auroc(a))
+        if a.n_classes > 2:
+            return found
+        risks, n_repeats = self._risks_of(rows), len(a.predicted)
+        observed, expected = (
+            Linearised.mean_of((n_repeats * risks.weights * x).reshape(n_repeats, -1))
+            for x in (risks.is_case, risks.risks)
+        )
+        slope = linearised_slope(risks, n_repeats)
+        return replace(found, ratio=RATIO, observed=observed, expected=expected, slope=slope)
 
     @override
     def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
@@ -89,16 +109,26 @@ class ClassAssessor(Assessor):
         }
 
     @override
+    def against(self, base: Self) -> dict[str, tuple[Estimate, Estimate, Estimate]]:
+        ours, theirs = self.performance, base.performance
+        names = "auroc", "log_loss", "brier"
+        return {m: (ours.estimate(m), theirs.estimate(m), ours.minus(theirs, m)) for m in names}
+
+    @override
+    def event(self, rows: Mask) -> ClassEvent | None:
+        a = self.predictions.only(rows)
+        is_one = a.n_classes == 2 and a.has_contrast
+        return ClassEvent(replace(self.curves, predictions=a)) if is_one else None
+
+    @override
     def assess_development(self, predictors: Predictors) -> ClassAssessment:
         """Patients who are copies of one another count once."""
         a, labels = self.predictions, self.outcome.labels
         n_groups, events = n_distinct(a.groups), groups_by_class(a.y, a.groups)
-        parts = self.performance.by_class if a.n_classes > 2 else [self.performance]
 
-        def need(k: int, part: Performance) -> SampleSize:
-            share, auroc = min(int(events[k]), n_groups - 1) / n_groups, part.estimate("auroc")
-            is_known, cautious = auroc.low > 0.5, CAUTIOUS_FIT * max_r_squared(share)
-            fit = r_squared_for(auroc.value, share) if is_known else cautious
+        def need(k: int) -> SampleSize:
+            share = min(int(events[k]), n_groups - 1) / n_groups
+            fit = CAUTIOUS_FIT * max_r_squared(share)
             criteria = riley(predictors.n_parameters, fit, share)
             return SampleSize(
                 n_groups >= criteria.required,
@@ -106,13 +136,12 @@ class ClassAssessor(Assessor):
                 label=labels[k],
                 prevalence=share,
                 r_squared=fit,
-                is_fit_observed=is_known,
                 n_parameters=predictors.n_parameters,
-                is_lower_bound=predictors.has_images,
+                is_lower_bound=predictors.is_lower_bound,
                 n_independent=n_groups,
             )
 
-        needs = map(need, a.reported_classes, parts, strict=True)
+        needs = map(need, a.reported_classes)
         return self.curves.assess(labels, max(needs, key=lambda size: size.required))
 
     @override

@@ -16,6 +16,7 @@ from tumorlab.exhibits.phrases import (
     within,
 )
 from tumorlab.exhibits.plots import draw_roc
+from tumorlab.exhibits.rivals import draw_calibrations, draw_decisions, highest_risk, rivals_of
 from tumorlab.outcomes.classes.results import ClassPart, ClassResults, Curves, OneClass
 from tumorlab.statistics.thresholds import RATES
 
@@ -102,9 +103,10 @@ def _calibration(gallery: Gallery, name: str, part: ClassPart) -> None:
     caption = "Observed against predicted risk, smoothed by a spline, with its 95% band." + (
         note or " Points are groups of equal weight, and the bars show where the risks lie."
     )
-    with gallery.plot(name, caption + _at_prevalence(part)) as axes:
+    rivals, about = rivals_of(part)
+    with gallery.plot(name, caption + _at_prevalence(part) + about) as axes:
         measures = [entry.calibration for entry in entries]
-        right = max(each.histogram["edges"][-1] for each in measures)
+        right = max(highest_risk(rivals), *(each.histogram["edges"][-1] for each in measures))
         top = min(1, max(right, *(1.1 * max(each.points[1]) for each in measures)))
         lines = axes.plot([0, 1], [0, 1], color=GUIDE, linestyle=":", linewidth=0.8)
         for each in measures:
@@ -121,12 +123,9 @@ def _calibration(gallery: Gallery, name: str, part: ClassPart) -> None:
             edges, shares = measures[0].histogram.values()
             heights = top * (0.11 * np.divide(shares, max(shares)) - 0.14)
             axes.stairs(heights, edges, baseline=-0.14 * top, fill=True, color=GUIDE, linewidth=0)
-        _legend(
-            axes,
-            lines,
-            ["Ideal", *(e.label if note else "Observed" for e in entries)],
-            "upper left",
-        )
+        lines += draw_calibrations(axes, rivals)
+        own = [e.label if note else "The model" if rivals else "Observed" for e in entries]
+        _legend(axes, lines, ["Ideal", *own, *rivals], "upper left")
         axes.set_xticks(TICKS.tick_values(0, right))
         axes.set_yticks(TICKS.tick_values(0, top))
         axes.set(xlabel="Predicted risk", ylabel="Observed share")
@@ -142,15 +141,16 @@ def _benefit(gallery: Gallery, part: ClassPart) -> None:
         "threshold's odds."
     )
     caption += note + " Thin lines treat everyone." * bool(note)
-    with gallery.plot("decision_curve", caption + _at_prevalence(part)) as axes:
+    rivals, about = rivals_of(part)
+    with gallery.plot("decision_curve", caption + _at_prevalence(part) + about) as axes:
         curves = [entry.curves for entry in entries]
-        lines = [axes.plot(c.cutoffs, c.net_benefit)[0] for c in curves]
-        labels = [entry.label if note else "The model" for entry in entries]
-        for line, c in zip(lines, curves, strict=True):
-            style = {"color": line.get_color(), "linewidth": 0.6} if note else {"color": COLOURS[1]}
-            of_all = axes.plot(c.cutoffs, c.net_benefit_of_all, linestyle="--", **style)
         if not note:
-            lines, labels = lines + of_all, [*labels, "Treat all"]
+            draw_decisions(axes, curves[0], rivals)
+            return
+        lines = [axes.plot(c.cutoffs, c.net_benefit)[0] for c in curves]
+        labels = [entry.label for entry in entries]
+        for line, c in zip(lines, curves, strict=True):
+            axes.plot(c.cutoffs, c.net_benefit_of_all, "--", color=line.get_color(), linewidth=0.6)
         lines.append(axes.axhline(0, color="black", linestyle=":", linewidth=1))
         _legend(axes, lines, [*labels, "Treat none"], "best")
         top = max(entry.prevalence for entry in entries)

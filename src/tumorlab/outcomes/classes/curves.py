@@ -23,13 +23,13 @@ from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.ranking import Ranking, StratifiedRanking
 from tumorlab.statistics.thresholds import (
     RATES,
+    ROUND_CUTOFFS,
     net_benefit,
     positive_rates,
     precision,
     whole_numbers,
 )
 
-ROUND_CUTOFFS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 BY_CLASS = ("auroc", "sensitivity", "specificity", "ppv", "npv", "missed")
 
 
@@ -93,6 +93,15 @@ class ClassCurves:
             for row, size in zip(counts, sizes, strict=True)
         ]
 
+    def thresholds(self, k: int) -> Floats:
+        """Where the curves of a class are read. Past the highest risks, nobody is treated."""
+        weighted, share = self.risks(k), float(self.shares[k])
+        highest = weighted.risks[weighted.rows_at(np.array([0.999]))[0]]
+        last = np.clip(1.1 * highest, 2 * min(share, 0.495), 0.99)
+        # The curves pass through the table's cut-offs and the default one, however rare the class.
+        marks = [mark for mark in (*ROUND_CUTOFFS, share) if mark < last]
+        return np.union1d(np.linspace(0, last, 100), marks)
+
     def _of_class(self, k: int, label: str) -> OneClass:
         a, share = self.predictions, float(self.shares[k])
         risks, is_case = a.probabilities[:, :, k], a.y == k
@@ -105,13 +114,7 @@ class ClassCurves:
             for p, (_, true) in zip(precisions, rocs, strict=True)
         ]
         areas = [np.diff(true) @ p for p, (_, true) in zip(precisions, rocs, strict=True)]
-        # Past the highest risks, the model treats nobody.
-        weighted = self.risks(k)
-        highest = weighted.risks[weighted.rows_at(np.array([0.999]))[0]]
-        last = np.clip(1.1 * highest, 2 * min(share, 0.495), 0.99)
-        # The curves pass through the table's cut-offs and the default one, however rare the class.
-        marks = [mark for mark in (*ROUND_CUTOFFS, share) if mark < last]
-        cutoffs = np.union1d(np.linspace(0, last, 100), marks)
+        weighted, cutoffs = self.risks(k), self.thresholds(k)
         found, alarms = positive_rates(risks, is_case, a.weights, cutoffs)
         curves = Curves(
             mean_roc(a, k),

@@ -12,6 +12,7 @@ from tumorlab.outcomes.classes import sentences
 from tumorlab.outcomes.classes.methods_text import describe_methods
 from tumorlab.outcomes.classes.results import ClassAssessment, ClassPart
 from tumorlab.outcomes.classes.tables import class_tables
+from tumorlab.statistics.heterogeneity import SLOPE
 from tumorlab.statistics.metrics import CORE
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ CODE = re.compile(r"(not )?([-+\d.]+|\w|yes|no|true|false)", re.IGNORECASE)
 
 class ClassReporter(Reporter[ClassAssessment]):
     template, core, loss = "classes.html", CORE, "log_loss"
+    ratio = "observed_over_expected"
     # For the template.
     sentences = sentences
 
@@ -54,7 +56,7 @@ class ClassReporter(Reporter[ClassAssessment]):
 
     @override
     def by_stratum(self) -> tuple[str, ...]:
-        return (*CORE, "observed_over_expected" if len(self.results.classes) == 2 else "accuracy")
+        return (*CORE, *([self.ratio, SLOPE] if len(self.results.classes) == 2 else ["accuracy"]))
 
     @override
     def headline(self) -> dict[str, str]:

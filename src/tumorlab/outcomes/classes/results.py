@@ -100,7 +100,6 @@ class SampleSize:
     label: str = ""
     prevalence: float = 0
     r_squared: float = 0
-    is_fit_observed: bool | None = None
     n_parameters: int = 0
     is_lower_bound: bool | None = None
     n_independent: int = 0

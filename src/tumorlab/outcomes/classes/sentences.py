@@ -13,6 +13,7 @@ from tumorlab.exhibits.phrases import (
     describe_adequacy,
     describe_calibration_faults,
     describe_net_benefit,
+    describe_parameters,
     describe_ranking,
 )
 from tumorlab.outcomes.classes.results import ClassPart, ClassResults
@@ -48,10 +49,10 @@ def describe_sample_size(results: ClassResults) -> str:
     n_patients = size.n_independent
     asked = (
         f"Riley's criteria ask for {'at least ' * bool(size.is_lower_bound)}{size.required:,} "
-        f"patients for {counted(size.n_parameters, 'parameter')}, and there are {n_patients:,}"
+        f"patients for {describe_parameters(size)}, and there are {n_patients:,}"
         f"{' independent ones' * (n_patients < results.n_patients)}."
     )
-    return describe_adequacy(asked, "logistic", size, results.saved_method)
+    return describe_adequacy(asked, "logistic", size, results)
 
 
 def describe_cutoff(results: ClassResults) -> list[str]:

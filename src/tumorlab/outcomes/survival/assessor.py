@@ -8,13 +8,17 @@ import numpy as np
 
 from tumorlab.outcomes.base import Assessor, Predictors, examples_in_turn
 from tumorlab.outcomes.survival import assumptions, curves
+from tumorlab.outcomes.survival.event import TimedEvent
 from tumorlab.outcomes.survival.horizons import RISK_GROUPS, Horizon, risks_at
 from tumorlab.outcomes.survival.performance import MEASURES, RANKING, AssessedRows, Performance
 from tumorlab.outcomes.survival.results import EventSampleSize, SurvivalAssessment
 from tumorlab.results import Example, MethodResults, Metrics
 from tumorlab.runtime.arrays import Floats, Ints, Mask, listed
+from tumorlab.statistics.heterogeneity import Stratum
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
+from tumorlab.statistics.survival_calibration import linearised_slope
 
 COMPARED = ("auroc", "c_index", "brier", "ipa")
 BY_STRATUM = ("auroc", "c_index", "oe_ratio")
@@ -71,6 +75,21 @@ class SurvivalAssessor(Assessor):
         return self._only(rows, self.predictions).estimates(BY_STRATUM)
 
     @override
+    def stratum(self, rows: Mask) -> Stratum:
+        own = self._only(rows, self.predictions)
+        status = own.status
+        return Stratum(
+            self.predictions.groups[rows],
+            status.is_case,
+            status.is_event_free | status.is_competing,
+            own.statistic("auroc"),
+            "oe_ratio",
+            status.incidence if status.is_supported else None,
+            Linearised.mean_of(own.risks),
+            linearised_slope(status, own.risks),
+        )
+
+    @override
     def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
         """The score is read in whichever direction flatters it."""
         ours = self._only(rows, self.predictions)
@@ -85,6 +104,18 @@ class SurvivalAssessor(Assessor):
             "difference": ours.minus(theirs, "auroc"),
             "curves": {"model": listed(ours.roc()), "score": listed(theirs.roc())},
         }
+
+    @override
+    def against(self, base: Self) -> dict[str, tuple[Estimate, Estimate, Estimate]]:
+        ours, theirs = self.first, base.first
+        names = "auroc", "c_index", "log_loss", "brier"
+        return {m: (ours.estimate(m), theirs.estimate(m), ours.minus(theirs, m)) for m in names}
+
+    @override
+    def event(self, rows: Mask) -> TimedEvent | None:
+        own = self._only(rows, self.predictions)
+        is_known = own.status.is_supported and own.status.is_case.any()
+        return TimedEvent(own, self.seed) if is_known else None
 
     def _only(self, rows: Mask, predictions: CVPredictions) -> Performance:
         return Performance(

@@ -11,7 +11,6 @@ from tumorlab.outcomes.survival.performance import Performance
 from tumorlab.outcomes.survival.results import EventSampleSize, HazardTest
 from tumorlab.resampling.follow_up import EVENT
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.solvers.cox import Likelihood, RiskSets, fit_cox
 from tumorlab.statistics import sample_size
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.proportional_hazards import trend_tests
@@ -75,16 +74,11 @@ def size_to_validate(own: Performance) -> EventSampleSize:
 
 
 def size_to_develop(own: Performance, predictors: Predictors) -> EventSampleSize:
-    """The R² is that of the held-out score, unless it may rank no better than chance."""
+    """It rests on no figure of the model's, which a small sample can flatter by chance."""
     time, is_event = own.rows.follow_up.time, own.rows.follow_up.cause == EVENT
     n_groups, n_events = own.rows.clusters.n, n_distinct(own.rows.clusters.groups[is_event])
     share, mean_follow_up = max(n_events, 1) / n_groups, float(time.mean()) or own.time
-    most = sample_size.max_r_squared_for_events(share)
-    fit = CAUTIOUS_FIT * most
-    if is_known := own.estimate("c_index").low > 0.5:
-        null = Likelihood(RiskSets(time, is_event), np.zeros(len(time))).value
-        fits = [fit_cox(x[:, None], time, is_event).log_likelihood for x in cloglog(own.risks)]
-        fit = float(np.clip(-np.expm1(2 * (null - np.mean(fits)) / len(time)), 1e-6, most))
+    fit = CAUTIOUS_FIT * sample_size.max_r_squared_for_events(share)
     criteria = sample_size.riley_for_events(
         predictors.n_parameters, fit, share / mean_follow_up, mean_follow_up, own.time
     )
@@ -97,8 +91,7 @@ def size_to_develop(own: Performance, predictors: Predictors) -> EventSampleSize
         criteria.for_overall_risk,
         criteria.required,
         r_squared=fit,
-        is_fit_observed=is_known,
         n_parameters=predictors.n_parameters,
-        is_lower_bound=predictors.has_images,
+        is_lower_bound=predictors.is_lower_bound,
         n_independent=n_groups,
     )

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from tumorlab.exhibits.cells import shortened
 from tumorlab.exhibits.figures import COLOURS, GUIDE, Gallery
 from tumorlab.exhibits.plots import draw_roc
+from tumorlab.exhibits.rivals import draw_calibrations, draw_decisions, highest_risk, rivals_of
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.horizons import RISK_GROUPS
 from tumorlab.outcomes.survival.results import (
@@ -19,6 +20,7 @@ from tumorlab.outcomes.survival.results import (
     SurvivalAssessment,
     SurvivalResults,
 )
+from tumorlab.results import RiskCurves
 
 ROW_HEIGHT = 12
 WIDE = (4.6, 3.3)
@@ -32,26 +34,32 @@ def draw_all(gallery: Gallery, results: SurvivalResults, facts: FollowUpFacts) -
         if facts.time_unit
         else f"Follow-up, in the unit of “{shortened(facts.time)}”"
     )
-    parts = {"": results.assessment} | (
-        {"holdout_": results.holdout.assessment} if results.holdout else {}
-    )
-    for prefix, found in parts.items():
+    for prefix, part in {"": results, "holdout_": results.holdout}.items():
+        if not part:
+            continue
+        found = part.assessment
         if found.risk_groups:
             _risk_groups(
                 gallery, f"{prefix}risk_groups", found, axis, has_competing=bool(facts.n_competing)
             )
         for n, each in enumerate(found.by_horizon, 1):
             if each.calibration.x:
-                _calibration(gallery, f"{prefix}calibration_{n}", each, facts.by(each.name))
+                name, rivals = f"{prefix}calibration_{n}", rivals_of(part) if n == 1 else ({}, "")
+                _calibration(gallery, name, each, facts.by(each.name), *rivals)
     found = results.assessment
     for n, each in enumerate(found.by_horizon, 1):
         if each.decisions.cutoffs:
-            _benefit(gallery, f"decision_curve_{n}", each, facts.by(each.name))
+            rivals = rivals_of(results) if n == 1 else ({}, "")
+            _benefit(gallery, f"decision_curve_{n}", each, facts.by(each.name), *rivals)
     curves = {
         f"By {facts.by(each.name)} (AUROC {each.metrics['auroc'].value:.3f})": each.roc
         for each in found.by_horizon[: len(COLOURS)]
         if each.metrics["auroc"].is_defined
     }
+    for name, method in list(results.methods.items())[1 : len(COLOURS) - len(curves) + 1]:
+        if method.roc:
+            area, by = method.metrics["auroc"].value, facts.by(found.by_horizon[0].name)
+            curves[f"{name}, by {by} (AUROC {area:.3f})"] = list(method.roc)
     if curves:
         with gallery.plot("roc", "Time-dependent ROC curves. The diagonal is chance.") as axes:
             draw_roc(axes, curves)
@@ -114,42 +122,40 @@ def _write(
     )
 
 
-def _calibration(gallery: Gallery, name: str, each: AtHorizon, by: str) -> None:
+def _calibration(
+    gallery: Gallery, name: str, each: AtHorizon, by: str, rivals: dict[str, RiskCurves], note: str
+) -> None:
     caption = (
         f"Observed against predicted risk by {by}, smoothed by a spline, with its 95% band. Points "
-        "are groups of equal size, with their intervals."
+        f"are groups of equal size, with their intervals.{note}"
     )
     points = each.points
-    top = min(
-        1, 1.05 * max(*each.calibration.x, *each.calibration.value, *points.x, *points.high, 1e-3)
-    )
+    reached = *each.calibration.x, *each.calibration.value, *points.x, *points.high
+    top = min(1, 1.05 * max(*reached, highest_risk(rivals), 1e-3))
     with gallery.plot(name, caption) as axes:
         lines = axes.plot([0, 1], [0, 1], color=GUIDE, linestyle=":", linewidth=0.8)
         lines.append(_band(axes, each.calibration))
         axes.vlines(points.x, points.low, points.high, color="black", linewidth=0.7)
         axes.plot(points.x, points.value, "o", color="black", markersize=3.5)
-        axes.legend(lines, ["Ideal", "Observed"], loc="upper left")
+        lines += draw_calibrations(axes, rivals)
+        axes.legend(
+            lines, ["Ideal", "The model" if rivals else "Observed", *rivals], loc="upper left"
+        )
         axes.locator_params(nbins=6)
         axes.set(
             xlabel=f"Predicted risk by {by}", ylabel="Observed risk", xlim=(0, top), ylim=(0, top)
         )
 
 
-def _benefit(gallery: Gallery, name: str, each: AtHorizon, by: str) -> None:
+def _benefit(
+    gallery: Gallery, name: str, each: AtHorizon, by: str, rivals: dict[str, RiskCurves], note: str
+) -> None:
     caption = (
         f"Decision curve for the event by {by}: true positives per patient, less false ones "
-        "weighted by the threshold's odds."
+        f"weighted by the threshold's odds.{note}"
     )
-    curve, top = each.decisions, max(each.observed.value, 1e-3)
     with gallery.plot(name, caption) as axes:
-        lines = [
-            axes.plot(curve.cutoffs, y)[0] for y in (curve.net_benefit, curve.net_benefit_of_all)
-        ]
-        lines.append(axes.axhline(0, color="black", linestyle=":", linewidth=1))
-        axes.legend(lines, ["The model", "Treat all", "Treat none"], loc="upper right")
-        axes.locator_params(nbins=6)
-        axes.set(xlabel="Threshold risk", ylabel="Net benefit")
-        axes.set(xlim=(0, curve.cutoffs[-1]), ylim=(-0.15 * top, 1.1 * top))
+        draw_decisions(axes, each.decisions, rivals)
 
 
 def _over_time(gallery: Gallery, found: OverTime, axis: str) -> None:

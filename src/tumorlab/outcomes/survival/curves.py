@@ -41,7 +41,7 @@ def at_horizon(horizon: Horizon, own: Performance, metrics: Metrics, seed: int) 
         roc=listed(own.roc()),
         calibration=Band(*map(listed, drawn)),
         points=_points(own),
-        decisions=_decisions(own) if status.is_supported else DecisionCurve([], [], []),
+        decisions=decision_curve(own) if status.is_supported else DecisionCurve([], [], []),
     )
 
 
@@ -60,7 +60,7 @@ def _points(own: Performance) -> Band:
     return _band(points)
 
 
-def _decisions(own: Performance) -> DecisionCurve:
+def decision_curve(own: Performance) -> DecisionCurve:
     """A row is treated where its risk is at or above the cut-off."""
     overall, risks, n_rows = own.status.incidence.value, own.risks.ravel(), own.risks.shape[1]
     # Past the highest risks, the model treats nobody.

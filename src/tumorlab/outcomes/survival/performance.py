@@ -51,6 +51,8 @@ class Performance:
         match name:
             case "brier":
                 return clusters.share(self._brier)
+            case "log_loss":
+                return clusters.positive(self.statistic(name))
             case "ipa":
                 return clusters.positive(self._brier_ratio).map(lambda ratio: 1 - ratio)
             case "oe_ratio":
@@ -68,8 +70,8 @@ class Performance:
         return {name: self.estimate(name) for name in names}
 
     def minus(self, other: Performance, name: str) -> Estimate:
-        """The paired difference in a measure of ranking, the Brier score or the IPA."""
-        own, theirs = self._statistic(name), other._statistic(name)
+        """The paired difference in a measure of ranking, a loss or the IPA."""
+        own, theirs = self.statistic(name), other.statistic(name)
         if own is None or theirs is None:
             return UNDEFINED
         paired = self.rows.clusters.linear(own - theirs)
@@ -78,11 +80,13 @@ class Performance:
             return combined([self.estimate(name), other.estimate(name).map(np.negative)], np.eye(2))
         return paired
 
-    def _statistic(self, name: str) -> Linearised | None:
+    def statistic(self, name: str) -> Linearised | None:
         if name in RANKING:
             return self._ranked(name).share
         if name == "brier":
             return self._brier
+        if name == "log_loss":
+            return self.status.log_loss(self.risks)
         ratio = self._brier_ratio
         return ratio and Linearised(1 - ratio.values, -ratio.influence)
 

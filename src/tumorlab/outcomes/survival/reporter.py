@@ -48,6 +48,10 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
         return super().patients_with(label) + " in all follow-up" * (label == "event")
 
     @override
+    def by_stratum(self) -> tuple[str, ...]:
+        return (*self.core, "calibration_slope")
+
+    @override
     def headline(self) -> dict[str, str]:
         return {name: "" for name in HEADLINE if self.results.metrics[name].is_defined}
 

@@ -96,7 +96,6 @@ class EventSampleSize:
     for_overall_risk: int = 0
     required: int = 0
     r_squared: float = 0
-    is_fit_observed: bool | None = None
     n_parameters: int = 0
     is_lower_bound: bool | None = None
     n_independent: int = 0

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from tumorlab.errors import counted, listing
+from tumorlab.errors import listing
 from tumorlab.exhibits.cells import percent, with_interval
 from tumorlab.exhibits.phrases import (
     describe_adequacy,
     describe_calibration_faults,
     describe_net_benefit,
+    describe_parameters,
     describe_pooled,
     describe_ranking,
     is_chance,
@@ -131,7 +132,7 @@ def describe_sample_size(results: SurvivalResults) -> str:
     asked = (
         f"Riley's criteria ask for {'at least ' * bool(size.is_lower_bound)}{size.required:,} "
         f"patients with {size.required_events:,} events for "
-        f"{counted(size.n_parameters, 'parameter')}, and there are {size.n_independent:,} with "
+        f"{describe_parameters(size)}, and there are {size.n_independent:,} with "
         f"{size.n_events:,}."
     )
-    return describe_adequacy(asked, "Cox", size, results.saved_method)
+    return describe_adequacy(asked, "Cox", size, results)

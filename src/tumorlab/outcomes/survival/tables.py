@@ -2,9 +2,9 @@
 
 from tumorlab.exhibits.cells import (
     METRIC_NAMES,
-    Cell,
     count,
     intervals,
+    p_value,
     percent,
     shown,
     with_interval,
@@ -67,7 +67,7 @@ def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
         [
             test.term,
             *(shown(test.chi_square, ".2f"), count(test.df)),
-            shown(test.p, ".3f") if test.p >= 0.001 else Cell("< 0.001", test.p),
+            p_value(test.p),
             _direction(test),
         ]
         for test in found.proportional_hazards

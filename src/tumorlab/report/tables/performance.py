@@ -1,10 +1,16 @@
 """Tables of how well a model did, whatever its outcome."""
 
+from tumorlab.errors import counted, listing
 from tumorlab.exhibits.cells import (
     METRIC_NAMES,
     count,
+    describe_p,
     in_a_sentence,
     intervals,
+    p_value,
+    per_1000,
+    percent,
+    shown,
     with_interval,
 )
 from tumorlab.exhibits.phrases import (
@@ -13,11 +19,14 @@ from tumorlab.exhibits.phrases import (
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.outcomes.base import Reporter
 from tumorlab.results import (
+    AddedValue,
     CountsAndMetrics,
     MethodResults,
     Metrics,
     Part,
 )
+from tumorlab.statistics.heterogeneity import MIN_TESTED
+from tumorlab.statistics.random_effects import RandomEffects
 
 NAMES = METRIC_NAMES | {"observed_over_expected": "Observed / expected"}
 
@@ -85,14 +94,94 @@ def performance_tables(part: Part, reporter: Reporter) -> Tables:
 
     strata = [(f"{s.column}: {level.label}", level) for s in part.subgroups for level in s.levels]
     yield "subgroups", _strata(f"Results by subgroup{reporter.at}.", "Subgroup", strata, reporter)
+    yield "interactions", _interactions(part)
+    if part.added_value:
+        yield from _added_value(part.added_value, reporter.at)
     if sites := part.sites:
+        yield "sites_summary", _summary((sites.left_out or sites).summary, reporter.at)
         strata = [(level.label, level) for level in sites.levels]
         yield "sites", _strata(f"Results by site{reporter.at}.", sites.column, strata, reporter)
         if left_out := sites.left_out:
             strata = [(level.label, level) for level in left_out.levels]
-            strata += [("These sites pooled", left_out.pooled)] if left_out.pooled else []
             caption = "Each site scored by a model fitted on the other sites."
             yield "sites_left_out", _strata(caption, sites.column, strata, reporter)
+
+
+def _added_value(found: AddedValue, at: str) -> Tables:
+    rows = [
+        [
+            NAMES[name],
+            *(with_interval(each[name], name) for each in (found.base, found.model)),
+            with_interval(getattr(found, name), name, signed=True),
+        ]
+        for name in found.model
+    ]
+    caption = f"The model against one of {listing(found.base_columns, 20)} alone{at}."
+    if found.lr_p is not None:
+        caption += (
+            f" By the {found.test}, the statistic is {found.lr_statistic:.2f} with "
+            f"{counted(int(found.lr_df or 0), 'degree')} of freedom, and {describe_p(found.lr_p)}."
+        )
+    yield "added_value", Table(caption, ["Measure", "Base model", "The model", "Difference"], rows)
+    rows = [
+        [
+            percent(each.threshold),
+            *(shown(1000 * benefit, "z.1f") for benefit in (each.base, each.model)),
+            per_1000(each.difference),
+        ]
+        for each in found.net_benefit
+    ]
+    caption = (
+        f"Net benefit per 1,000{at}: true positives, less false ones weighted by the threshold's "
+        "odds. Choose the threshold on clinical grounds, and not for its result."
+    )
+    yield (
+        "added_benefit",
+        Table(caption, ["Threshold", "Base model", "The model", "Difference"], rows),
+    )
+
+
+def _interactions(part: Part) -> Table:
+    rows = [
+        [
+            f"{strata.column}: {question}",
+            count(len(test.levels)),
+            *(shown(test.chi_square, ".2f"), count(test.df), p_value(test.p)),
+        ]
+        for strata in part.subgroups
+        for question, test in strata.interaction.items()
+    ]
+    caption = (
+        f"Tests of interaction, among subgroups with {MIN_TESTED} patients or more of each "
+        "outcome. They are not adjusted for their number."
+    )
+    return Table(caption, ["Test", "Subgroups", "Chi-square", "Degrees of freedom", "p"], rows)
+
+
+def _summary(summary: dict[str, RandomEffects], at: str) -> Table:
+    rows = [
+        [
+            NAMES[name],
+            count(each.n_sites),
+            with_interval(each.average, name),
+            with_interval(each.prediction, name) if each.prediction else "too few sites",
+            *(shown(each.tau, ".2f"), shown(each.i_squared, ".0%")),
+        ]
+        for name, each in summary.items()
+    ]
+    caption = (
+        f"Random-effects summary of the sites{at}. τ is the standard deviation between sites, of "
+        "the AUROC's logit and the ratio's log. I² is the share of the variation beyond chance."
+    )
+    header = [
+        "Measure",
+        "Sites",
+        "Average (95% interval)",
+        "A new site (95% prediction)",
+        "τ",
+        "I²",
+    ]
+    return Table(caption, header, rows)
 
 
 def _difference(method: MethodResults, metric: str) -> str:
