@@ -13,7 +13,9 @@ from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE, RecordReader, to_record
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.heterogeneity import Interaction
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.random_effects import RandomEffects
 
 type Metrics = dict[str, Estimate]
 
@@ -80,6 +82,7 @@ class MethodResults:
 class LeftOut:
     levels: list[CountsAndMetrics]
     pooled: CountsAndMetrics | None
+    summary: dict[str, RandomEffects] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,11 +92,29 @@ class Stratified:
     column: str
     levels: list[CountsAndMetrics]
     left_out: LeftOut | None = None
+    summary: dict[str, RandomEffects] = field(default_factory=dict)
+    interaction: dict[str, Interaction] = field(default_factory=dict)
+    is_asked: bool = False
+
+
+@dataclass(frozen=True)
+class RiskCurves:
+    """What was `observed` at each of some `risks`, and net benefit at each of some `cutoffs`."""
+
+    risks: list[float]
+    observed: list[float]
+    cutoffs: list[float]
+    net_benefit: list[float]
+    net_benefit_of_all: list[float]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Counts):
-    """The AUROCs and ROC curves of the model and of an existing score."""
+    """The AUROCs and ROC curves of the model and of an existing score.
+
+    Unless the score `is_risk`, its `score_curves` are of a risk that was fitted to it. The
+    `model_curves` are on the same rows, where some lack the score.
+    """
 
     column: str
     is_reversed: bool
@@ -101,6 +122,40 @@ class Comparison(Counts):
     score: Estimate
     difference: Estimate
     curves: dict[str, list[float]]
+    is_risk: bool | None = None
+    score_curves: RiskCurves | None = None
+    model_curves: RiskCurves | None = None
+
+
+@dataclass(frozen=True)
+class Benefit:
+    """Net benefit per patient. The threshold that `is_main` is the cut-off, or the overall risk."""
+
+    threshold: float
+    model: float
+    base: float
+    difference: Estimate
+    is_main: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddedValue:
+    """Each `Estimate` is the `model`'s figure minus that of the `base` model."""
+
+    base_columns: list[str]
+    added_columns: list[str]
+    lr_p: float | None
+    lr_statistic: float | None = None
+    lr_df: float | None = None
+    test: str = ""
+    auroc: Estimate
+    log_loss: Estimate
+    brier: Estimate
+    c_index: Estimate | None = None
+    model: Metrics
+    base: Metrics
+    net_benefit: Sequence[Benefit] = ()
+    base_curves: RiskCurves | None = None
 
 
 @dataclass(frozen=True)
@@ -226,6 +281,7 @@ class Part[Kind: Assessment](Counts):
     assessment: Kind = field(default=cast(Any, Assessment()), metadata=INLINE)
     subgroups: Sequence[Stratified] = ()
     compared: Sequence[Comparison] = ()
+    added_value: AddedValue | None = None
     sites: Stratified | None = None
     shift: Shift | None = None
 

@@ -214,7 +214,9 @@ class ClusterOptions(RunOptions, DataOptions):
 class StudyOptions(RunOptions, HorizonOptions, DataOptions):
     prevalence: float | None = _share("The clinic's prevalence, if not the sample's.", "0.02")
     subgroup: Sequence[str] = _columns(
-        VALIDATION, "Give results by this column. Default: sex, age and ethnicity."
+        VALIDATION,
+        "Give results by this column, at any cut points: age=50,65. Default: sex, age, ethnicity.",
+        "COL[=CUTS]",
     )
     compare: Sequence[str] = _columns(VALIDATION, "An existing score to compare with, such as PSA.")
     # How the command that repeats the study names its arguments, in place of their paths.

@@ -23,11 +23,14 @@ from tumorlab.results import (
     OutcomeFacts,
     Part,
     Results,
+    RiskCurves,
 )
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.heterogeneity import Stratum
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
 
@@ -174,17 +177,36 @@ class Outcome(Tagged, ABC):
 
 @dataclass(frozen=True)
 class Predictors:
-    """A study's candidates. With images, `n_parameters` is a lower bound.
+    """A study's candidates. For images or a flexible method, `n_parameters` `is_lower_bound`.
 
     `leading` holds the most important of the table's columns, under their `names`. `levels` are
     the labels of each one's categories.
     """
 
     n_parameters: int
-    has_images: bool
+    is_lower_bound: bool
     leading: Dataset
     names: list[str]
     levels: Sequence[Sequence[str]] = ()
+
+
+class EventRisks(ABC):
+    """Each row's risk of one thing that happens or does not."""
+
+    @abstractmethod
+    def truth(self) -> tuple[Mask, Floats]:
+        """Whether it happened, and each row's weight, which is 0 where that is not known."""
+
+    @abstractmethod
+    def scored(self, risks: Floats) -> Self:
+        """The same rows with other risks."""
+
+    @abstractmethod
+    def curves(self) -> RiskCurves: ...
+
+    @abstractmethod
+    def benefit(self, threshold: float) -> Linearised:
+        """The net benefit of treating at this risk or more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,9 +233,21 @@ class Assessor(ABC):
     def metrics_of(self, rows: Mask) -> Metrics:
         """The few that are shown for a subgroup or a site."""
 
+    def stratum(self, rows: Mask) -> Stratum | None:
+        """What it takes to test or sum up the differences between subgroups or sites."""
+        return None
+
     @abstractmethod
     def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
         """The fields of a `Comparison` with an existing score, which these rows have."""
+
+    @abstractmethod
+    def against(self, base: Self) -> dict[str, tuple[Estimate, Estimate, Estimate]]:
+        """For each measure of an `AddedValue`: its own, the base's, and the paired difference."""
+
+    def event(self, rows: Mask) -> EventRisks | None:
+        """None where these rows have no one risk to judge."""
+        return None
 
     @abstractmethod
     def assess_development(self, predictors: Predictors) -> Assessment: ...
@@ -236,13 +270,15 @@ class Reporter[Kind: Assessment](ABC):
 
     Its `template` extends `report.html`. `core` are the metrics that a sentence gives, and
     `loss` is the one that methods are compared by, beside the AUROC. `ranking` are those for which
-    0.5 is chance, and `rule` names what turns a score into a decision.
+    0.5 is chance, `ratio` is observed over expected in a subgroup or a site, and `rule` names what
+    turns a score into a decision.
     """
 
     template: ClassVar[str] = "report.html"
     core: ClassVar[tuple[str, ...]]
     loss: ClassVar[str]
     ranking: ClassVar[tuple[str, ...]] = ("auroc",)
+    ratio: ClassVar[str] = "oe_ratio"
     rule: ClassVar[str] = "cut-off"
 
     results: Results[Kind]

@@ -9,7 +9,7 @@ import jinja2
 from tumorlab.exhibits import cells, phrases
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.exhibits.table import Table
-from tumorlab.report import opening, wording
+from tumorlab.report import heterogeneity, opening, wording
 from tumorlab.report.charts import draw_all
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.summary import HEADINGS
@@ -28,6 +28,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
+TEMPLATES.globals["heterogeneity"] = heterogeneity
 
 
 def render(template: str, **content: Any) -> str:

@@ -108,11 +108,16 @@ def training_cohorts(
 def _audited(
     table: Table, options: TrainOptions, methods: Sequence[Method], leaks: Sequence[Finding] = ()
 ) -> Cohort:
-    """The columns that the study is assessed by are no predictors, unless they are kept."""
+    """The columns that the study is assessed by are no predictors, unless they are kept.
+
+    An existing score also stays where the user names it as a predictor.
+    """
     has_site = options.site is not None and not is_none(options.site, table)
+    named = table.select(options.predictors, "predictors")
+    compared = [table.require(name, "compare") for name in options.compare]
     roles = (
         dict.fromkeys(holdout_values(table, options.holdout), "holdout")
-        | {table.require(name, "compare"): "comparator" for name in options.compare}
+        | {name: "comparator" for name in compared if name not in named}
         | ({table.require(options.site, "site"): "site"} if has_site else {})
     )
     spared = {*table.select(options.keep, "keep"), table.find(options.target or table.target or "")}
