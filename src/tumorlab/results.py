@@ -113,7 +113,7 @@ class Comparison(Counts):
     """The AUROCs and ROC curves of the model and of an existing score.
 
     Unless the score `is_risk`, its `score_curves` are of a risk that was fitted to it. The
-    `model_curves` are on the same rows, where some lack the score.
+    `model_curves` are on the same rows, where more than a few lack the score.
     """
 
     column: str

@@ -20,8 +20,9 @@ from sklearn.metrics import average_precision_score, confusion_matrix
 import tumorlab
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes.classes.sentences import describe_1000
+from tumorlab.report.heterogeneity import describe_subgroups
 from tumorlab.report.methods_text import methods_paragraph
-from tumorlab.report.opening import describe_subgroups
+from tumorlab.report.wording import reporter_of
 from tumorlab.validation.baseline import baseline, predictors_of
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.shift import shift_results
@@ -199,8 +200,10 @@ def test_a_rare_miss_is_not_rounded_to_none_and_a_failing_subgroup_is_named():
     X[sex == "male"] += np.random.default_rng(0).normal(0, 0.01, (500, 5))
     results = train(numbers(X, y, sex=sex), prevalence=0.002, drop="sex").typed_results
     assert "misses under 1" in describe_1000(results)[0]
-    assert "differs by 'sex'" in describe_subgroups(results)[0]
-    assert not describe_subgroups(train(numbers(*blobs(2000), sex=sex)).typed_results)
+    [failing] = describe_subgroups(reporter_of(results))
+    assert "discrimination differs" in failing and "differs by 'sex'" in failing
+    [alike] = describe_subgroups(reporter_of(train(numbers(*blobs(2000), sex=sex)).typed_results))
+    assert "differs" not in alike
 
 
 def test_noise_is_called_no_better_than_chance_and_too_small(tmp_path):

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, ndtri
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, roc_auc_score
 
 from tumorlab import InputError
 from tumorlab.statistics import calibration
 from tumorlab.statistics.auroc_interval import auroc_estimates
 from tumorlab.statistics.calibration import Risks
 from tumorlab.statistics.predictions import CVPredictions
-from tumorlab.statistics.sample_size import max_r_squared, r_squared_for, riley
+from tumorlab.statistics.sample_size import max_r_squared, riley
 from tumorlab.statistics.thresholds import net_benefit, positive_rates, whole_numbers
 
 THRESHOLDS = np.array([0.05, 0.1, 0.2, 0.3])
@@ -42,15 +41,6 @@ def test_an_impossible_r_squared_is_refused():
     for r_squared in (0.61, 0.9, 0):
         with pytest.raises(InputError, match="impossible"):
             riley(24, r_squared, 0.174)
-
-
-def test_the_r_squared_of_an_auroc_is_that_of_a_simulated_score():
-    rng = np.random.default_rng(0)
-    y = rng.random(200_000) < 0.2
-    score = rng.normal(1.5 * y)[:, None]
-    fitted = LogisticRegression(alpha=0).fit(score, y).predict_proba(score)
-    expected = 1 - np.exp(2 * (log_loss(y, fitted) - log_loss(y, np.full(len(y), y.mean()))))
-    assert r_squared_for(roc_auc_score(y, score), y.mean()) == pytest.approx(expected, abs=0.002)
 
 
 def test_net_benefit_is_dcurves():

@@ -18,7 +18,7 @@ STYLES: list[dict[str, Any]] = [
 
 
 def rivals_of(part: Part) -> tuple[dict[str, RiskCurves], str]:
-    """Those that score every row, and a note for the caption. Others have plots of their own."""
+    """Those that score nearly all rows, and a note for the caption. Others have their own plots."""
     found, note = {}, ""
     if part.added_value and part.added_value.base_curves:
         found["Base model"] = part.added_value.base_curves

@@ -14,12 +14,14 @@ from tumorlab.outcomes.base import Reporter
 from tumorlab.report.heterogeneity import known
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Comparison, Metrics, Results, Stratified
-from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.heterogeneity import SLOPE
+from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.random_effects import RandomEffects
 
 MAX_BARS = 15
 MAX_STRATA = 40
+# How far a plot of sites reaches past their values.
+REACH = 2
 
 
 def draw_all(gallery: Gallery, results: Results) -> None:
@@ -108,23 +110,30 @@ def _forest(
         axes.hlines(places[:n], lows, highs, color=COLOURS[0], linewidth=1.2)
         axes.plot(values, places[:n], "o", color=COLOURS[0], markersize=4)
         if summary:
-            _draw_summary(axes, summary, n + 0.5, values)
+            _draw_summary(axes, summary, n + 0.5)
+            drawn = [*estimates.values(), summary.average, summary.prediction]
+            _cut_off(axes, dict(zip(places, filter(None, drawn), strict=True)))
         axes.set_yticks(places, labels)
         axes.set(xlabel=xlabel, ylim=(places[-1] + 0.6, -0.6))
         axes.locator_params(axis="x", nbins=5)
 
 
-def _draw_summary(axes: Axes, summary: RandomEffects, row: float, values: Floats) -> None:
-    """Few sites give limits that would squeeze the rest, so an arrow marks where one is cut off."""
+def _draw_summary(axes: Axes, summary: RandomEffects, row: float) -> None:
     value, low, high = summary.average.numbers
     corners = row + np.array([0, 0.35, 0, -0.35])
     axes.fill([low, value, high, value], corners, color="black", linewidth=0)
     if ahead := summary.prediction:
         axes.hlines(row + 1, ahead.low, ahead.high, color=COLOURS[1], linewidth=4)
-    reach, (left, right) = 2 * max(np.abs(values).max(), 1), axes.get_xlim()
-    axes.set_xlim(max(left, min(values.min(), 1) - reach), min(right, values.max() + reach))
-    limits = {"<": axes.get_xlim()[0], ">": axes.get_xlim()[1]}
-    for place, each in enumerate(filter(None, (summary.average, ahead))):
-        for arrow, edge in limits.items():
+
+
+def _cut_off(axes: Axes, rows: dict[float, Estimate]) -> None:
+    """Few sites give limits that would squeeze the rest. An arrow marks one that is cut off."""
+    values, lows, highs = np.transpose([each.numbers for each in rows.values()])
+    left, right = max(lows.min(), values.min() - REACH), min(highs.max(), values.max() + REACH)
+    margin = (right - left) / 25
+    left, right = left - margin, right + margin
+    axes.set_xlim(left, right)
+    for place, each in rows.items():
+        for arrow, edge in (("<", left), (">", right)):
             if each.low < edge < each.high:
-                axes.plot(edge, row + place, arrow, color="black", clip_on=False)
+                axes.plot(edge, place, arrow, color="black", clip_on=False)

@@ -24,6 +24,8 @@ POINTS = re.compile(r"score|points?|group|class|category|index|level|grade")
 MEASURED = re.compile(r"ratio|density|psad|fraction|free|ki|cores?|cells|expression|methylation")
 # Unless its name says that it is a risk, a score's mean is within this factor of the observed one.
 MAX_MISCALIBRATION = 3
+# Where more of some class lack the score, its curves cannot be set beside those of all rows.
+MAX_LACKING = 0.02
 
 
 def comparison(cohort: Cohort, whole: Assessor, name: str, scores: Floats, unit: str) -> Comparison:
@@ -39,11 +41,13 @@ def comparison(cohort: Cohort, whole: Assessor, name: str, scores: Floats, unit:
         risks = scores / scale
     else:
         risks = fitted_risks(scores, is_case, weights, groups, whole.seed)
+    n_lacking = np.bincount(cohort.y, ~rows)
+    is_complete = (n_lacking <= MAX_LACKING * np.bincount(cohort.y)).all()
     return replace(
         found,
         is_risk=is_risk,
         score_curves=event.scored(risks).curves(),
-        model_curves=None if rows.all() else event.curves(),
+        model_curves=None if is_complete else event.curves(),
     )
 
 

@@ -251,21 +251,23 @@ def test_rileys_sample_size_is_the_published_one():
     found = riley_for_events(25, 0.051, 0.065, 2.07, 2)
     assert (found.for_shrinkage, found.required) == (4286, 4286)
     assert found.events_per_parameter == pytest.approx(23.07, abs=0.005)
+    more = riley_for_events(30, 0.051, 0.065, 2.07, 2)
+    assert (more.for_shrinkage, more.for_optimism, more.required) == (5143, 1039, 5143)
     rates = 0.065 + 1.96 * np.sqrt(0.065 / 2.07 / (found.for_overall_risk - np.arange(2)))
     enough, too_few = np.exp(-0.065 * 2) - np.exp(-rates * 2)
     assert enough <= 0.05 < too_few
 
 
-def test_sample_size_goes_by_events_and_by_the_fit():
+def test_sample_size_goes_by_events_and_not_by_the_fit():
     X, risks, follow_up = cohort(2000)
     strong = at_one(risks, follow_up).assess_development(predictors_of(X)).sample_size
-    assert strong.is_enough and strong.is_fit_observed
+    assert strong.is_enough
     assert strong.n_events == follow_up.cause.sum()
     assert strong.required_events == pytest.approx(strong.required * strong.n_events / 2000, abs=1)
     many = replace(predictors_of(X), n_parameters=40)
     weak = at_one(risks[:, ::-1], follow_up).assess_development(many).sample_size
-    assert not weak.is_enough and not weak.is_fit_observed
-    assert weak.r_squared < strong.r_squared
+    assert not weak.is_enough
+    assert weak.r_squared == strong.r_squared
     for n, is_enough in (300, False), (2000, True):
         size = at_one(risks[:, :n], follow_up.only(np.arange(n))).assess_frozen().sample_size
         assert size.is_enough == is_enough
