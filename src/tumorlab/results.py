@@ -147,7 +147,7 @@ class AddedValue:
     added_columns: list[str]
     lr_p: float | None
     lr_statistic: float | None = None
-    lr_df: float | None = None
+    lr_df: int | None = None
     test: str = ""
     auroc: Estimate
     log_loss: Estimate

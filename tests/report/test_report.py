@@ -18,12 +18,15 @@ from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix
 
 import tumorlab
+from tumorlab.methods.catalogue import methods_of
+from tumorlab.methods.settings import FitSettings
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes.classes.sentences import describe_1000
 from tumorlab.report.heterogeneity import describe_subgroups
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.wording import reporter_of
 from tumorlab.validation.baseline import baseline, predictors_of
+from tumorlab.validation.fold import CVConfig
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.shift import shift_results
 from tumorlab.workflows.fitting import train_cohort
@@ -272,7 +275,8 @@ def test_a_block_of_image_measurements_is_one_predictor():
     both = ["image: texture", "age"]
     assert list(importance_of(validation.losses)) == both
     assert baseline(cohort, None, []).n_predictors == 2
-    assert predictors_of(cohort, both).n_parameters == 2
+    config = CVConfig(methods_of(options), cohort.dataset, FitSettings.of(options))
+    assert predictors_of(cohort, both, config).n_parameters == 2
     moved = cohort.X + [bool(p.block) for p in predictors]
     assert [c.name for c in shift_results(run.model, replace(cohort, X=moved)).columns] == both
     assert {p.low for p in run.model.predictors if p.block} == {None}

@@ -13,10 +13,14 @@ from test_report import text_of, train
 
 import tumorlab
 from tumorlab.exhibits.cells import percent, with_interval
+from tumorlab.methods.catalogue import method_named
+from tumorlab.methods.settings import FitSettings
+from tumorlab.options import TrainOptions
 from tumorlab.report import wording
 from tumorlab.report.opening import describe_missing
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.validation.baseline import predictors_of
+from tumorlab.validation.fold import CVConfig
 
 
 def said(run):
@@ -143,7 +147,8 @@ def test_patients_who_are_copies_count_once(clinic_run):
     assert "independent" not in wording.describe_cohort(replace(results, n_groups=159))
     groups = np.unique(cohort.groups // 8 * 2 + cohort.y, return_inverse=True)[1]
     joined = replace(whole, predictions=replace(whole.predictions, groups=groups))
-    size = joined.assess_development(predictors_of(cohort, [])).sample_size
+    config = CVConfig([method_named("logistic")], cohort.dataset, FitSettings.of(TrainOptions()))
+    size = joined.assess_development(predictors_of(cohort, [], config)).sample_size
     assert size.n_independent == groups.max() + 1 <= 40
 
 

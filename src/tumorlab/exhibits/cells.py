@@ -128,4 +128,4 @@ def shortened(label: str, limit: int = 30) -> str:
 
 def in_a_sentence(metric: str) -> str:
     name = METRIC_NAMES[metric]
-    return name.lower() if name[1:].islower() else name
+    return name.lower() if name[1:].islower() and metric != "brier" else name

@@ -7,7 +7,7 @@ from tumorlab.exhibits.cells import describe_p, in_a_sentence, per_1000, percent
 from tumorlab.exhibits.phrases import describe_size, within
 from tumorlab.outcomes.base import Reporter
 from tumorlab.report.heterogeneity import LEVEL
-from tumorlab.results import AddedValue, Comparison, Results
+from tumorlab.results import AddedValue, Comparison, Part, Results
 from tumorlab.statistics.intervals import Estimate
 
 # What stands beside `auto`: the last two where a table is too wide for the first.
@@ -73,6 +73,11 @@ def _gains(found: AddedValue, results: Results, at: str) -> str:
     return "; ".join(gains)
 
 
+def other_methods(part: Part) -> list[str]:
+    """Those beside the saved one, less any base model, which comes last."""
+    return list(part.methods)[1 : -1 if part.added_value else None]
+
+
 def plain_method(results: Results) -> str | None:
     """The regression that a more complex model ran beside."""
     if results.saved_method in PLAIN:
@@ -115,7 +120,7 @@ def describe_existing_score(results: Results, each: Comparison) -> Message:
             use = t"{use}; to set the two apart, name it in {Option('compare')} alone"
     elif any(f.kind == "comparator" and name in f.columns for f in results.findings):
         remedy = t"use {Option('keep', name)}"
-        if getattr(results.settings, "formula", None):
+        if results.settings.formula:
             remedy = t"put it in {Option('formula')}"
         use = t"The model does not use {name!r}; to make it a predictor too, {remedy}"
     else:

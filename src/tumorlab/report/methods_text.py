@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from tumorlab.errors import counted, listing
 from tumorlab.exhibits.cells import in_a_sentence
 from tumorlab.exhibits.phrases import describe_size
+from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
@@ -80,9 +81,9 @@ def _comparisons(results: Results, cite: Cite) -> Iterator[str]:
         )
         if found.lr_p is not None:
             yield (
-                f"Whether the other predictors add information was judged by the {found.test} of "
-                "nested regressions on all these patients, since a test of the difference in "
-                f"AUROC has little power for that {cite(REFERENCES['added'])}."
+                "Whether the other predictors add information was judged in nested regressions on "
+                f"all these patients, by the {found.test}; a test of the difference in AUROC has "
+                f"little power for that {cite(REFERENCES['added'])}."
             )
     if results.compared:
         yield f"The AUROC was compared with that of {_named(c.column for c in results.compared)}."
@@ -170,7 +171,7 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
     )
     if baseline.missing:
         yield describe_missing(results)
-    if others := list(results.methods)[1:]:
+    if others := other_methods(results):
         yield f"{_named(others)} ran on the same folds for comparison."
     if holdout := results.holdout:
         yield (

@@ -6,7 +6,7 @@ import textwrap
 from tumorlab.errors import Spelling, counted, listing
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
-from tumorlab.report import wording
+from tumorlab.report import comparisons, wording
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
@@ -61,12 +61,16 @@ def _headline(results: Results, notes: dict[str, str], at: str) -> str:
 
 
 def _comparison(results: Results) -> list[str]:
+    others = comparisons.other_methods(results)
+    if others == [comparisons.plain_method(results)]:
+        # A sentence gives that one.
+        return []
     width = max(21, *(len(name) + 2 for name in results.methods))
     rows = [
         f"  {name:<{width}}{method.metrics['auroc'].value:.3f}   "
         + with_interval(method.difference["auroc"], "auroc", signed=True)
         for name, method in results.methods.items()
-        if method.difference
+        if method.difference and name in others
     ]
     heading = f"AUROC of other methods, and its difference from {results.saved_method!r}"
     return ["\n".join([heading, *rows])] if rows else []

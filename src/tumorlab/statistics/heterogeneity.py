@@ -58,8 +58,9 @@ class Stratum:
 
     @property
     def _n_expected(self) -> float:
-        """Zero where the ratio has no meaning."""
-        return self.expected.value * len(self.groups) if self.observed and self.expected else 0
+        """Among the patients whose outcome is known. Zero where the ratio has no meaning."""
+        n_known = n_distinct(self.groups[self.is_case | self.is_control])
+        return self.expected.value * n_known if self.observed and self.expected else 0
 
     def calibration(self, widening: float) -> dict[str, Estimate]:
         """The slope, and where there is no event the ratio, with Poisson's upper limit."""

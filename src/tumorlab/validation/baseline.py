@@ -9,6 +9,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.errors import format_value
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.schema import ColumnType
+from tumorlab.methods.regression import n_parameters
 from tumorlab.model.summary import feature_groups
 from tumorlab.outcomes.base import Predictors
 from tumorlab.results import Baseline, Counts, Description, PredictorSummary
@@ -16,6 +17,7 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.validation.evaluation_columns import Strata
+from tumorlab.validation.fold import CVConfig
 
 MAX_DESCRIBED = 60
 MAX_LEVELS = 12
@@ -105,13 +107,15 @@ def _levels(
     return levels | ({"(rare values)": rest} if any(n for n, _ in rest) else {})
 
 
-def predictors_of(cohort: Cohort, foremost: Sequence[str]) -> Predictors:
-    """A block of image measurements counts as one parameter."""
+def predictors_of(cohort: Cohort, foremost: Sequence[str], config: CVConfig) -> Predictors:
+    """Every candidate counts, selected or not. A block of image measurements is one parameter."""
     firsts = {n: cohort.predictors[js[0]] for n, js in feature_groups(cohort.predictors).items()}
     leading = [firsts[name] for name in foremost if not firsts[name].block][:MAX_LEADING]
+    candidates = cohort.with_predictors([*firsts.values()]).dataset
+    saved = config.settings.adapted(config.methods[0], config.dataset)
     return Predictors(
-        sum(max(len(kind.levels) - 1, 1) for kind in firsts.values()),
-        any(kind.block for kind in firsts.values()),
+        max(n_parameters(candidates, config.settings), 1),
+        not saved.is_linear or any(kind.block for kind in firsts.values()),
         cohort.with_predictors(leading).dataset,
         [kind.name for kind in leading],
         [kind.levels for kind in leading],

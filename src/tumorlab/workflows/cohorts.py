@@ -113,7 +113,7 @@ def _audited(
     An existing score also stays where the user names it as a predictor.
     """
     has_site = options.site is not None and not is_none(options.site, table)
-    named = table.select(options.predictors, "predictors")
+    named = table.select((*options.predictors, *options.base), "predictors")
     compared = [table.require(name, "compare") for name in options.compare]
     roles = (
         dict.fromkeys(holdout_values(table, options.holdout), "holdout")

@@ -21,6 +21,7 @@ from tumorlab.outcomes.base import Assessor
 from tumorlab.results import HoldoutResults
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
+from tumorlab.validation.added_value import validated_added_value, with_base_model
 from tumorlab.validation.baseline import baseline, predictors_of
 from tumorlab.validation.checkpoints import resuming
 from tumorlab.validation.drivers import drivers_in, validated_drivers
@@ -93,9 +94,11 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     if columns.site:
         left_out = leave_sites_out(cohort, columns.site, config, options)
         found["sites"] = replace(found["sites"], left_out=left_out)
+    cutoff = run.model.rule.cutoff
     run = run.adding(
         **found,
-        assessment=whole.assess_development(predictors_of(cohort, list(importance))),
+        added_value=validated_added_value(cohort, whole, validation, config, cutoff, options),
+        assessment=whole.assess_development(predictors_of(cohort, list(importance), config)),
         importance=importance,
         drivers=validated_drivers(importance, cohort, config, validation.folds[0], options),
         baseline=baseline(
@@ -107,7 +110,9 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     if holdout is None:
         return run
     columns = everyones.only(np.isin(everyone.rows, holdout.cohort.rows))
-    return _with_holdout(run, holdout, columns, partial(PredictionTable.of, data, table), options)
+    return _with_holdout(
+        run, holdout, columns, partial(PredictionTable.of, data, table), config, options
+    )
 
 
 def _with_holdout(
@@ -115,12 +120,16 @@ def _with_holdout(
     holdout: Holdout,
     columns: EvaluationColumns,
     tabled: Callable[[Cohort, Assessor], PredictionTable],
+    config: CVConfig,
     options: TrainOptions,
 ) -> Run:
     model, cohort = run.model, holdout.cohort.with_predictors(run.model.predictors)
     is_impossible = model.plausible.outliers(cohort.X)[1]
     predictions = model.rule.apply(model.scorer, cohort.X).referring(is_impossible)
     part, whole = external_results(model, cohort, predictions, columns, options)
+    if added := run.typed_results.added_value:
+        candidates = holdout.cohort.with_predictors(run.cohort.predictors)
+        part = with_base_model(part, candidates, whole, added, config, model.rule.cutoff, options)
     return replace(run, held_out=tabled(cohort, whole)).adding(
         holdout=HoldoutResults(
             **vars(part), entries=list(holdout.entries), n_overlapping=holdout.n_overlapping

@@ -117,8 +117,10 @@ class ClassAssessor(Assessor):
     @override
     def event(self, rows: Mask) -> ClassEvent | None:
         a = self.predictions.only(rows)
-        is_one = a.n_classes == 2 and a.has_contrast
-        return ClassEvent(replace(self.curves, predictions=a)) if is_one else None
+        if a.n_classes > 2 or not a.has_contrast:
+            return None
+        curves = replace(self.curves, predictions=a)
+        return ClassEvent(curves, curves.thresholds(1))
 
     @override
     def assess_development(self, predictors: Predictors) -> ClassAssessment:

@@ -5,6 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
+from tumorlab.io.disclosure import coarse
 from tumorlab.outcomes.base import EventRisks
 from tumorlab.outcomes.classes.curves import ClassCurves
 from tumorlab.results import RiskCurves
@@ -16,7 +17,10 @@ from tumorlab.statistics.thresholds import net_benefit, positive_rates
 
 @dataclass(frozen=True, eq=False)
 class ClassEvent(EventRisks):
+    """`cutoffs` are where the decision curve is read."""
+
     whole: ClassCurves
+    cutoffs: Floats
 
     @override
     def truth(self) -> tuple[Mask, Floats]:
@@ -32,11 +36,15 @@ class ClassEvent(EventRisks):
     @override
     def curves(self) -> RiskCurves:
         whole, (is_case, weights), share = self.whole, self.truth(), float(self.whole.shares[1])
-        risks, cutoffs = whole.risks(1), whole.thresholds(1)
+        risks, cutoffs = whole.risks(1), self.cutoffs
         curve = smooth_curve(risks.only(risks.weights > 0), whole.seed)
         rates = positive_rates(whole.predictions.probabilities[:, :, 1], is_case, weights, cutoffs)
         benefits = net_benefit(*rates, share, cutoffs), net_benefit(1, 1, share, cutoffs)
-        return RiskCurves(*map(listed, (curve.risks, curve.observed, cutoffs, *benefits)))
+        # The curve's own ends would be two patients' scores.
+        ends = curve.risks[[0, -1]]
+        grid = np.linspace(*coarse(ends, ends), len(curve.risks))
+        observed = np.interp(grid, curve.risks, curve.observed)
+        return RiskCurves(*map(listed, (grid, observed, cutoffs, *benefits)))
 
     @override
     def benefit(self, threshold: float) -> Linearised:

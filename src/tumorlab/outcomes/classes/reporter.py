@@ -12,7 +12,6 @@ from tumorlab.outcomes.classes import sentences
 from tumorlab.outcomes.classes.methods_text import describe_methods
 from tumorlab.outcomes.classes.results import ClassAssessment, ClassPart
 from tumorlab.outcomes.classes.tables import class_tables
-from tumorlab.statistics.heterogeneity import SLOPE
 from tumorlab.statistics.metrics import CORE
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class ClassReporter(Reporter[ClassAssessment]):
 
     @override
     def by_stratum(self) -> tuple[str, ...]:
-        return (*CORE, *([self.ratio, SLOPE] if len(self.results.classes) == 2 else ["accuracy"]))
+        return (*CORE, self.ratio if len(self.results.classes) == 2 else "accuracy")
 
     @override
     def headline(self) -> dict[str, str]:

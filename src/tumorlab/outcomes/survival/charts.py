@@ -59,7 +59,8 @@ def draw_all(gallery: Gallery, results: SurvivalResults, facts: FollowUpFacts) -
     for name, method in list(results.methods.items())[1 : len(COLOURS) - len(curves) + 1]:
         if method.roc:
             area, by = method.metrics["auroc"].value, facts.by(found.by_horizon[0].name)
-            curves[f"{name}, by {by} (AUROC {area:.3f})"] = list(method.roc)
+            label = name + f", by {by}" * (len(found.by_horizon) > 1)
+            curves[f"{label} (AUROC {area:.3f})"] = list(method.roc)
     if curves:
         with gallery.plot("roc", "Time-dependent ROC curves. The diagonal is chance.") as axes:
             draw_roc(axes, curves)

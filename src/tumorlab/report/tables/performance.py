@@ -18,6 +18,7 @@ from tumorlab.exhibits.phrases import (
 )
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.outcomes.base import Reporter
+from tumorlab.report.comparisons import other_methods
 from tumorlab.results import (
     AddedValue,
     CountsAndMetrics,
@@ -64,6 +65,7 @@ def performance_tables(part: Part, reporter: Reporter) -> Tables:
             _difference(method, loss),
         ]
         for name, method in part.methods.items()
+        if method is part.saved or name in other_methods(part)
     ]
     header = [
         "Method",
@@ -120,7 +122,7 @@ def _added_value(found: AddedValue, at: str) -> Tables:
     if found.lr_p is not None:
         caption += (
             f" By the {found.test}, the statistic is {found.lr_statistic:.2f} with "
-            f"{counted(int(found.lr_df or 0), 'degree')} of freedom, and {describe_p(found.lr_p)}."
+            f"{counted(found.lr_df or 0, 'degree')} of freedom, and {describe_p(found.lr_p)}."
         )
     yield "added_value", Table(caption, ["Measure", "Base model", "The model", "Difference"], rows)
     rows = [
