@@ -42,7 +42,8 @@ class ClassEvent(EventRisks):
         benefits = net_benefit(*rates, share, cutoffs), net_benefit(1, 1, share, cutoffs)
         # The curve's own ends would be two patients' scores.
         ends = curve.risks[[0, -1]]
-        grid = np.linspace(*coarse(ends, ends), len(curve.risks))
+        lowest, highest = coarse(ends, ends)
+        grid = np.linspace(lowest, highest, len(curve.risks))
         observed = np.interp(grid, curve.risks, curve.observed)
         return RiskCurves(*map(listed, (grid, observed, cutoffs, *benefits)))
 
