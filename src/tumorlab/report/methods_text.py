@@ -76,7 +76,7 @@ def _comparisons(results: Results, cite: Cite) -> Iterator[str]:
         measures = [in_a_sentence(name) for name in found.model]
         measures += ["net benefit"] * bool(found.net_benefit)
         yield (
-            f"Added value was measured against the same method on {_named(found.base_columns)} "
+            f"Added value was measured against a model of {_named(found.base_columns)} "
             f"alone, on the same folds, by paired differences in {listing(measures, quote=False)}."
         )
         if found.lr_p is not None:

@@ -173,7 +173,8 @@ def _summary(summary: dict[str, RandomEffects], at: str) -> Table:
     ]
     caption = (
         f"Random-effects summary of the sites{at}. τ is the standard deviation between sites, of "
-        "the AUROC's logit and the ratio's log. I² is the share of the variation beyond chance."
+        "the AUROC's logit and the ratio's log. I² is the share of the variation beyond chance. "
+        "Small sites can hide their differences, and the prediction interval is then too narrow."
     )
     header = [
         "Measure",
