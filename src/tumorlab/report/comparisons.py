@@ -10,7 +10,7 @@ from tumorlab.report.heterogeneity import LEVEL
 from tumorlab.results import AddedValue, Comparison, Part, Results
 from tumorlab.statistics.intervals import Estimate
 
-# What stands beside `auto`: the last two where a table is too wide for the first.
+# What stands beside `auto`: the last two where the first would overfit.
 PLAIN = {"regression": "plain", "logistic": "ridge", "cox": "ridge"}
 MAX_NAMED = 4
 
@@ -79,11 +79,12 @@ def other_methods(part: Part) -> list[str]:
 
 
 def plain_method(results: Results) -> str | None:
-    """The regression that a more complex model ran beside."""
+    """The better of the regressions that a more complex model ran beside."""
     if results.saved_method in PLAIN:
         return None
     names = PLAIN if results.saved_method == "auto" else ["regression"]
-    return next((name for name in names if name in results.methods), None)
+    aurocs = {n: results.methods[n].metrics["auroc"].value for n in names if n in results.methods}
+    return max(aurocs, key=aurocs.__getitem__, default=None)
 
 
 def describe_complexity(reporter: Reporter) -> list[Message]:

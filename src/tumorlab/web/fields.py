@@ -112,7 +112,11 @@ _FIELDS = (
     Field("holdout", "Hold out", "Never trained on. Such as: year=2024"),
     Field("subgroup", "Subgroups", "Report each apart.", "columns"),
     Field("compare", "Existing scores", "To beat, such as PSA.", "columns"),
+    Field("base", "Base model", "Test what the others add to these columns.", "columns"),
     Field("method", "Method", "", "methods", "auto (recommended)"),
+    Field(
+        "formula", "Formula", "For a regression. Such as: log2(psa) + rcs(age, 4) + grade * stage"
+    ),
     Field("rivals", "Compare with", "Tested on the same patients.", "rivals"),
     Field("effort", "Effort", "Time against accuracy.", blank=TrainOptions.effort),
     Field("max_features", "Panel size", "Use at most this many columns."),
