@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tumorlab.io.findings import Finding
     from tumorlab.model.file import load
     from tumorlab.model.model import Model
+    from tumorlab.workflows.assess import assess
     from tumorlab.workflows.audit import audit
     from tumorlab.workflows.cluster import cluster
     from tumorlab.workflows.demo import demo
@@ -28,6 +29,7 @@ __all__ = [
     "InputError",
     "Model",
     "Run",
+    "assess",
     "audit",
     "cluster",
     "demo",

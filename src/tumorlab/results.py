@@ -5,7 +5,7 @@ A field that has its default value is left out of the file.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 from tumorlab.errors import Spelling, in_plain_words
 from tumorlab.io.findings import Finding
@@ -182,6 +182,58 @@ class ModelResults:
 
 
 @dataclass(frozen=True)
+class Line:
+    """From an old score to a new one: that `of` a class, or of a cause at a `time`."""
+
+    of: str
+    intercept: float
+    slope: float
+    time: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update(CountsAndMetrics):
+    """A recalibration to these patients. Its `metrics` are cross-validated among them."""
+
+    kind: str
+    folds: int
+    lines: list[Line]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateResults(Update):
+    """With the updated model's `rule` and `prevalence`, and the calibration `before` it."""
+
+    rule: Rule
+    prevalence: tuple[float, ...]
+    before: Metrics
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model's numbers came from. `name` is an equation's source, or a score's column.
+
+    A score `is_reversed` where its low values mean the outcome. `development` is who the model was
+    fitted on before any `updates`.
+    """
+
+    kind: Literal["trained", "equation", "risk", "percent", "marker"] = "trained"
+    name: str = ""
+    is_reversed: bool = False
+    development: Counts | None = None
+    updates: tuple[Update, ...] = ()
+
+    @property
+    def is_trained(self) -> bool:
+        """Otherwise nothing is known of the patients that it was developed on."""
+        return self.kind == "trained"
+
+    @property
+    def is_score(self) -> bool:
+        return self.kind not in ("trained", "equation")
+
+
+@dataclass(frozen=True)
 class Settings:
     """The options that shaped the study. Only the first two apply to a frozen model."""
 
@@ -290,6 +342,8 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     importance: Metrics | None = None
     baseline: Baseline | None = None
     holdout: HoldoutResults[Kind] | None = None
+    origin: Origin = Origin()
+    update: UpdateResults | None = None
 
     @property
     def elsewhere(self) -> Part[Kind] | None:

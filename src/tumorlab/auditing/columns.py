@@ -91,7 +91,7 @@ def audit_new_study(
     origins = find_origins(table, profiles, unused, options.site, rows)
     cohort = _grouped(study, profiles, roles, origins, options)[0]
     cohort = replace(cohort, predictors=tuple(predictors), X=X[rows])
-    if study.images:
+    if study.images or not predictors:
         return cohort
     y = cohort.present_classes
     return _with_relatives(

@@ -14,6 +14,7 @@ from tumorlab.errors import as_flag, counted, listing
 MAX_LISTED = 10
 FORMATS = "CSV, Excel, SPSS, Stata, SAS, Parquet, ARFF"
 Data = Annotated[Path, typer.Argument(help=f"A table ({FORMATS}), or a folder of images.")]
+Table = Annotated[Path, typer.Argument(help=f"A table ({FORMATS}).")]
 MODEL = typer.Argument(help="A model.tumorlab file, or a run's folder.")
 Folder = Annotated[Path, typer.Option(help="The folder to write.", metavar="DIR")]
 CsvFile = Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")]
@@ -36,7 +37,15 @@ def train(data: Data, out: Folder, **options: Any) -> str:
 @with_options(o.EvaluateOptions)
 def evaluate(model: Annotated[Path, MODEL], data: Data, out: Folder, **options: Any) -> str:
     """Validate a frozen model on another cohort, with a report."""
-    return _with_path(tumorlab.evaluate(model, data, out=out, **options).summary(as_flag), out)
+    run = tumorlab.evaluate(model, data, out=out, **options)
+    updated = f", and the updated model to {out / 'model.tumorlab'}" * bool(run.updated_model)
+    return _with_path(run.summary(as_flag), out) + updated
+
+
+@with_options(o.AssessOptions)
+def assess(data: Table, out: Folder, **options: Any) -> str:
+    """Validate an existing risk or marker, which is a column of the table, with a report."""
+    return _with_path(tumorlab.assess(data, out=out, **options).summary(as_flag), out)
 
 
 @with_options(o.PredictOptions)
@@ -115,4 +124,16 @@ def _with_path(summary: str, out: Path) -> str:
     return f"{summary}\n\nWrote {first}"
 
 
-COMMANDS = (demo, train, evaluate, predict, serve, audit, features, cluster, methods, reproduce)
+COMMANDS = (
+    demo,
+    train,
+    evaluate,
+    assess,
+    predict,
+    serve,
+    audit,
+    features,
+    cluster,
+    methods,
+    reproduce,
+)

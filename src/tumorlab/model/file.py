@@ -68,8 +68,11 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     model = read_value(archive, Model, manifest)
     predictors, imaging, fitted_on = model.predictors, model.imaging, model.validation
     require(predictors and model.scorer.check(len(predictors)) == model.rule.n_scores, "scores")
+    require(len(set(model.outcome.labels)) == len(model.classes), "classes")
+    is_unknown = not (model.prevalence or model.origin.is_trained)
+    require(is_unknown or len(model.prevalence) == len(model.classes), "classes")
     require(
-        len(set(model.outcome.labels)) == len(model.prevalence) == len(model.classes), "classes"
+        not model.origin.is_score and len(model.imprints) == len(model.origin.updates), "origin"
     )
     require(all(a < b for a, b in pairwise((0, *model.outcome.times))), "times")
     require(model.outcome.kind == model.rule.kind, "outcome")
@@ -79,6 +82,6 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     is_measured = [bool(p.block) for p in predictors]
     require(is_measured == sorted(is_measured) and (imaging or not any(is_measured)), "blocks")
     require(not imaging or len(imaging.region) in (0, 3), "region")
-    require(0 < fitted_on.n_patients <= fitted_on.n_rows < 2**53, "counts")
+    require(bool(model.fitted_on) <= fitted_on.n_patients <= fitted_on.n_rows < 2**53, "counts")
     require(fitted_on.metrics is None or "auroc" in fitted_on.metrics, "metrics")
     return model

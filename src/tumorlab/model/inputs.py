@@ -71,7 +71,9 @@ def read_inputs(
 
     for j, predictor in enumerate(own):
         _check_date_order(table, names[j], predictor, columns[j])
-        for row, flag in _flags(table, names[j], predictor, columns[j], is_far[:, j]):
+        for row, flag in _flags(
+            table, names[j], predictor, columns[j], is_far[:, j], plausible.range_name
+        ):
             add_flag(row, f"{predictor.name}: {flag}")
     known, used = set(map(table.find, identifiers)), set(names)
     kept = {
@@ -122,7 +124,7 @@ def _match_columns(table: Table, wanted: list[str]) -> list[str]:
 
 
 def _flags(
-    table: Table, name: str, kind: ColumnType, values: Values, is_far: Mask
+    table: Table, name: str, kind: ColumnType, values: Values, is_far: Mask, limits: str
 ) -> Iterator[tuple[int, str]]:
     is_missing = np.isnan(values.numbers)
     if len(values.unread):
@@ -137,5 +139,5 @@ def _flags(
         sides = {"below": values.numbers < kind.low, "above": values.numbers > kind.high}
         for side, is_outside in sides.items():
             rows = np.flatnonzero(is_outside)
-            yield from zip(rows[~is_far[rows]].tolist(), repeat(f"{side} the training range"))
-            yield from zip(rows[is_far[rows]].tolist(), repeat(f"far {side} the training range"))
+            yield from zip(rows[~is_far[rows]].tolist(), repeat(f"{side} {limits}"))
+            yield from zip(rows[is_far[rows]].tolist(), repeat(f"far {side} {limits}"))

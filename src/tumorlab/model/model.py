@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
-from tumorlab.errors import InputError
+from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.labels import Label
@@ -19,21 +19,30 @@ from tumorlab.io.table import Table
 from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.explain import reasons
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
-from tumorlab.model.plausibility import Plausible
+from tumorlab.model.plausibility import Plausible, StatedRanges
 from tumorlab.model.scores import Scores
-from tumorlab.model.summary import Summary
-from tumorlab.options import FileOptions, HorizonOptions, Progress, ScoringOptions, silent
+from tumorlab.model.summary import Imprint, Summary
+from tumorlab.options import (
+    EvaluateOptions,
+    FileOptions,
+    HorizonOptions,
+    Progress,
+    ScoringOptions,
+    silent,
+)
 from tumorlab.options.declaration import takes
 from tumorlab.outcomes import Outcome
-from tumorlab.results import CountsAndMetrics
+from tumorlab.results import CountsAndMetrics, Origin
 from tumorlab.runtime.arrays import Floats, Ints, Mask
-from tumorlab.scoring.base import FittedStep
+from tumorlab.scoring.base import FittedStep, require
 from tumorlab.scoring.decision import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
 
 STRANGE_IMAGE = "file: unlike the training images"
+UNDEFINED_TERM = "a term of the equation is not defined for these values"
+NO_MODEL = "An assessed score is a column of its table, and no model to save or to predict with."
 MAX_LEVELS_TRIED = 64
 
 
@@ -50,7 +59,10 @@ class Model:
     prevalence : tuple of float
         The share of each class that its risks assume.
     validation : CountsAndMetrics
-        The `n_rows` and `n_patients` that it was fitted on, and its validated `metrics`.
+        The `n_rows` and `n_patients` that it was fitted on, and its validated `metrics`. After
+        an update they are that cohort's. An equation has none.
+    origin : Origin
+        Whether it was trained or came from an equation, and each of its `updates`.
     versions : dict
         Those of the libraries that fitted it.
     """
@@ -64,11 +76,26 @@ class Model:
     scorer: FittedStep
     versions: dict[str, str]
     validation: CountsAndMetrics
-    summary: Summary
+    summary: Summary | None
     imaging: Imaging | None = None
+    origin: Origin = field(default_factory=Origin)
+    imprints: tuple[Imprint, ...] = ()
 
     def __post_init__(self) -> None:
-        self.summary.check(self.predictors, len(self.classes))
+        require((self.summary is not None) == self.origin.is_trained, "summary")
+        for cohort in self.fitted_on:
+            cohort.check(self.predictors, len(self.classes))
+
+    @property
+    def fitted_on(self) -> list[Summary | Imprint]:
+        """What it remembers of each cohort that shaped its numbers."""
+        return [*filter(None, [self.summary]), *self.imprints]
+
+    @property
+    def development(self) -> CountsAndMetrics:
+        """Who it was first fitted on. An update outdates the metrics."""
+        counts = self.origin.development
+        return CountsAndMetrics(**vars(counts), metrics=None) if counts else self.validation
 
     @property
     def target(self) -> str:
@@ -88,6 +115,8 @@ class Model:
 
     @cached_property
     def plausible(self) -> Plausible:
+        if self.summary is None:
+            return StatedRanges(self.predictors)
         return Plausible(self.predictors, self.summary)
 
     @takes(ScoringOptions)
@@ -106,13 +135,20 @@ class Model:
         """
         table = self.read(data, options)
         return (
-            self.at_horizons(options)
+            self.as_asked(options)
             .score_table(table, options, explain=options.explain)
             .to_frame(data)
         )
 
     def at_horizons(self, options: HorizonOptions) -> Model:
         return replace(self, outcome=self.outcome.at_horizons(options))
+
+    def as_asked(self, options: ScoringOptions | EvaluateOptions) -> Model:
+        """At the horizons and the cut-off that the options give."""
+        model = self.at_horizons(options)
+        if options.cutoff is None:
+            return model
+        return replace(model, rule=model.outcome.rule_at(options.cutoff, self.rule))
 
     def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
         """The cases in a file, frame or folder of images. `also` are further columns to expect."""
@@ -134,6 +170,8 @@ class Model:
         self, table: Table, options: FileOptions, progress: Progress = silent, *, explain: bool
     ) -> Scores:
         """Some rows of a table. Only all of them can show that it is in other units."""
+        if self.origin.is_score:
+            raise InputError(NO_MODEL, "model")
         inputs = read_inputs(
             table,
             self.predictors,
@@ -143,6 +181,8 @@ class Model:
             self.imaging,
             progress,
         )
+        if self.summary is None:
+            return self._by_equation(inputs, explain=explain)
         if self.imaging:
             for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):
                 inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
@@ -155,6 +195,24 @@ class Model:
             else {}
         )
         return Scores(self.outcome, inputs, predictions, found)
+
+    def _by_equation(self, inputs: Inputs, *, explain: bool) -> Scores:
+        """A row that it cannot be worked out for gets no score, since nothing could fill it in."""
+        if explain:
+            raise InputError(
+                t"{Option('explain')} sets a patient beside the training data's typical one, and "
+                t"an equation has no training data."
+            )
+        with np.errstate(all="ignore"):
+            scores = self.scorer(inputs.X)
+        is_scored = np.isfinite(scores).all(axis=1)
+        for rows in inputs.unread.values():
+            is_scored[rows] = False
+        for row in np.flatnonzero(~is_scored):
+            inputs.flags[row] = f"{inputs.flags[row] or UNDEFINED_TERM}; not scored"
+        risks = self.rule.probabilities(scores[is_scored]).round(12)
+        predictions = self.rule.of_risks(risks).among(is_scored)
+        return Scores(self.outcome, inputs, predictions.referring(inputs.is_impossible))
 
     def log_odds(self, X: Floats, predicted: Ints) -> Floats:
         return self.rule.log_odds(self.scorer(X), predicted)
@@ -182,6 +240,8 @@ class Model:
         path : path
             The file to write. It replaces another model, and nothing else.
         """
+        if self.origin.is_score:
+            raise InputError(NO_MODEL, "model")
         if Path(path).exists() and not is_archive(Path(path)):
             raise InputError(f"{path} exists, and is no model. Choose another name.", "output")
         with atomic_write(Path(path)) as scratch, scratch.open("wb") as file:

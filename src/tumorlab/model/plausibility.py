@@ -1,6 +1,8 @@
 """Values that no patient has, and columns in other units than the model's."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import override
 
 import numpy as np
 
@@ -20,6 +22,8 @@ MAX_ROWS_FOR_UNITS = 500
 
 class Plausible:
     """The limits of each of a model's numbers, well outside its training range."""
+
+    range_name = "the training range"
 
     def __init__(self, predictors: Sequence[ColumnType], summary: Summary) -> None:
         has_range = [k.kind == "number" and None not in (k.low, k.high) for k in predictors]
@@ -117,6 +121,38 @@ class Plausible:
         if is_few_or_whole and middle >= self.low[j] and mean - middle < 2 * deviation:
             return None
         return ratio if np.quantile(values, 0.95) < 0.75 * centre else None
+
+
+class StatedRanges(Plausible):
+    """The ranges that an equation states. It does not apply outside them."""
+
+    range_name = "the equation's range"
+
+    def __init__(self, predictors: Sequence[ColumnType]) -> None:
+        self.kinds = list(predictors)
+        ends = np.array([(kind.low, kind.high) for kind in predictors], np.float64)
+        self.low, self.high = ends.T
+
+    @override
+    def outliers(self, X: Floats) -> tuple[Mask, Mask]:
+        return np.zeros(X.shape, bool), self._is_outside(X).any(axis=1)
+
+    def _is_outside(self, X: Floats) -> Mask:
+        return (self.low > X) | (self.high < X)
+
+    @override
+    def check_units(self, X: Floats, source: str) -> None:
+        n_known, n_outside = (~np.isnan(X)).sum(axis=0), self._is_outside(X).sum(axis=0)
+        is_off = (n_known >= MIN_ROWS_FOR_UNITS) & (2 * n_outside > n_known)
+        if kinds := list(compress(self.kinds, is_off)):
+            ranges = [f"{k.name!r} ({k.low:g} to {f'{k.high:g} {k.unit}'.strip()})" for k in kinds]
+            raise InputError(
+                f"In {source}, most values lie outside the equation's range for "
+                f"{listing(ranges, quote=False)}. Convert them to its units. If they are right, "
+                "the equation does not apply to these patients.",
+                "bad_values",
+                [kind.name for kind in kinds],
+            )
 
 
 class RowSample:

@@ -57,4 +57,8 @@ class Scores:
     def _outputs(self, *, typed: bool) -> dict[str, Any]:
         v = self.predictions
         columns = self.outcome.output_columns(v.probabilities, v.predicted, v.decided, typed=typed)
+        if not typed and np.isnan(v.probabilities[:, 0]).any():
+            columns |= {
+                n: pa.array(columns[n], from_pandas=True) for n in self.outcome.risk_columns
+            }
         return columns | v.details | {"flags": self.inputs.flags} | self.reasons

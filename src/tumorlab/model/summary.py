@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -58,6 +58,25 @@ class Summary:
 
     def shares_by_predictor(self, predictors: Sequence[ColumnType]) -> list[Floats]:
         return np.split(self.level_shares, np.cumsum([len(p.levels) for p in predictors])[:-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Imprint:
+    """Just enough of a `Summary` to know again the cohort that a model was updated on."""
+
+    sketch_kind: ClassVar[str] = "filter"
+
+    means: Floats
+    deviations: Floats
+    class_counts: Ints
+    sketch: Ints
+    chance_match: float
+
+    def check(self, predictors: Sequence[ColumnType], n_classes: int) -> None:
+        require(self.means.shape == self.deviations.shape == (len(predictors),), "imprint")
+        require(self.class_counts.shape == (n_classes,) and self.class_counts.sum() > 0, "classes")
+        require(self.sketch.ndim == 1 and len(self.sketch) > 0, "sketch")
+        require(0 <= self.chance_match <= 1, "chance of a match")
 
 
 def feature_groups(predictors: Sequence[ColumnType]) -> dict[str, Ints]:

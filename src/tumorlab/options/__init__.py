@@ -28,6 +28,7 @@ from tumorlab.options.declaration import (
 
 FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
 MAX_JOBS = 1024
+OTHER_CUTOFF = "Call this risk or more positive, or high. Default: the model's own."
 
 # Called, from any thread, with the name of a stage, the steps done and the steps in all.
 type Progress = Callable[[str, int, int], None]
@@ -179,6 +180,7 @@ class HorizonOptions(Options):
 
 @dataclass(kw_only=True)
 class ScoringOptions(HorizonOptions, FileOptions):
+    cutoff: float | None = _share(OTHER_CUTOFF, "0.1")
     explain: bool = option(
         False, SCORES, "Add the columns that moved each risk most.", allowed=FLAG
     )
@@ -225,6 +227,51 @@ class StudyOptions(RunOptions, HorizonOptions, DataOptions):
 class EvaluateOptions(StudyOptions):
     # A frozen model's columns and their types are settled.
     without = ("predictors", "drop", "keep", "categorical", "numeric")
+
+    cutoff: float | None = _share(OTHER_CUTOFF, "0.1")
+    update: str | None = option(
+        None,
+        METHOD,
+        "Also save the model recalibrated to this cohort: intercept, or slope for both.",
+        "WHAT",
+        allowed=OneOf(("intercept", "slope")),
+    )
+
+
+@dataclass(kw_only=True)
+class AssessOptions(StudyOptions):
+    without = (
+        *("predictors", "drop", "keep", "categorical", "scheduler"),
+        *("image", "mask", "region", "encoder", "within", "patient_pattern"),
+    )
+
+    score: str | None = _column(SCORES, "The column that holds the risk or the marker.")
+    scale: str | None = option(
+        None,
+        SCORES,
+        "What the score is: risk (0 to 1), percent or marker. Default: found in the data.",
+        "KIND",
+        allowed=OneOf(("risk", "percent", "marker")),
+    )
+    direction: str | None = option(
+        None,
+        SCORES,
+        "Which values mean the outcome: higher, or lower as for a chance of survival.",
+        "WAY",
+        allowed=OneOf(("higher", "lower")),
+    )
+    cutoff: str | float | None = option(
+        None,
+        DECISIONS,
+        "Call this risk, or this value of a marker, positive or high.",
+        "VALUE",
+        convert=format_value,
+    )
+
+
+@dataclass(kw_only=True)
+class DefineOptions(RunOptions):
+    without = ("seed", "jobs", "scheduler", "progress")
 
 
 @dataclass(kw_only=True)

@@ -18,6 +18,7 @@ from tumorlab.resampling.splits import groups_by_class
 from tumorlab.results import (
     Assessment,
     Example,
+    Line,
     MethodResults,
     Metrics,
     OutcomeFacts,
@@ -150,6 +151,32 @@ class Outcome(Tagged, ABC):
     ) -> tuple[FittedStep | None, Rule]:
         """From held-out scores: any step that moves them to the clinic's patients, and the rule."""
 
+    def rule_at(self, cutoff: float, rule: Rule | None = None) -> Rule:
+        """A frozen model's `rule` with another cut-off, or one that has nothing but the cut-off."""
+        raise NotImplementedError
+
+    def recalibrator(
+        self, scorer: FittedStep, dataset: Dataset, assumed: Sequence[float], options: StudyOptions
+    ) -> Recalibrator:
+        """`assumed` is the prevalence of the `scorer`'s risks, if it is known."""
+        raise NotImplementedError
+
+    def calibration_of(self, whole: Assessor) -> Metrics:
+        """The `oe_ratio` and the `calibration_slope`, where one of each says it all."""
+        raise NotImplementedError
+
+    def decisions_of(self, whole: Assessor) -> Metrics:
+        """The sensitivity, specificity and predictive values at the predictions' cut-off."""
+        raise NotImplementedError
+
+    def for_score(self, truth: Dataset, options: StudyOptions, *, is_risk: bool) -> Self:
+        """Settled for an existing score, which is one number for each row."""
+        raise NotImplementedError
+
+    def given(self, risks: Floats, cutoff: float | None, prevalence: float) -> tuple[Rule, Floats]:
+        """The rule for existing risks, and those risks as a model's probabilities."""
+        raise NotImplementedError
+
     @property
     @abstractmethod
     def risk_columns(self) -> list[str]:
@@ -170,6 +197,24 @@ class Outcome(Tagged, ABC):
     @classmethod
     @abstractmethod
     def reporter(cls) -> type[Reporter]: ...
+
+
+class Recalibrator(ABC):
+    """Updates a model to a cohort, by a step that follows its `head`, which gave the `scores`."""
+
+    head: FittedStep
+    scores: Floats
+
+    @abstractmethod
+    def fit(self, rows: Mask, *, has_slope: bool) -> tuple[FittedStep, list[Line]]: ...
+
+    @abstractmethod
+    def rule(self, old: Rule, step: FittedStep, scores: Floats, rows: Mask) -> Rule:
+        """From the updated `scores` of these rows."""
+
+    def prevalence(self, rows: Mask) -> tuple[float, ...]:
+        """What the updated risks assume, if they assume any."""
+        return ()
 
 
 @dataclass(frozen=True)

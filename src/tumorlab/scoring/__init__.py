@@ -13,5 +13,6 @@ from tumorlab.scoring import (  # noqa: F401
     neighbours,
     network,
     placement,
+    recalibration,
     trees,
 )

@@ -63,6 +63,13 @@ class Chain(Composite, kind="chain"):
         return widths
 
 
+def steps_of(step: FittedStep) -> tuple[FittedStep, ...]:
+    """The steps that it applies in turn, with every chain among them opened."""
+    if not isinstance(step, Chain):
+        return (step,)
+    return tuple(own for part in step.parts for own in steps_of(part))
+
+
 @dataclass(frozen=True, eq=False)
 class Concatenate(Composite, kind="beside"):
     """The parts' outputs, side by side."""

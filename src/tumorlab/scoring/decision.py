@@ -32,6 +32,14 @@ class Predictions:
     def referring(self, rows: Mask) -> Predictions:
         return replace(self, decided=np.where(rows, REFER, self.decided))
 
+    def among(self, is_scored: Mask) -> Predictions:
+        """These rows in their places among others, which have no risk and are referred."""
+        probabilities = np.full((len(is_scored), self.probabilities.shape[1]), np.nan)
+        predicted, decided = np.full((2, len(is_scored)), REFER)
+        probabilities[is_scored] = self.probabilities
+        predicted[is_scored], decided[is_scored] = self.predicted, self.decided
+        return Predictions(probabilities, predicted, decided, self.cutoff, {})
+
     def only(self, rows: Ints) -> Predictions:
         by_row = self.probabilities[rows], self.predicted[rows], self.decided[rows]
         return Predictions(*by_row, self.cutoff, {})
@@ -62,6 +70,14 @@ class Rule(Tagged, ABC):
     @abstractmethod
     def log_odds(self, scores: Floats, predicted: Ints) -> Floats:
         """The one number of each row that an explanation is about."""
+
+    @property
+    def refers(self) -> bool:
+        """Whether it refers a case for its risk alone."""
+        return False
+
+    def of_risks(self, risks: Floats) -> Predictions:
+        return Predictions(risks, self.predict(risks), self.decide(risks), self.cutoff, {})
 
     def apply(self, scorer: FittedStep, X: Floats, labels: Sequence[str] = ()) -> Predictions:
         """`labels` name the details. A row is also referred if it has no usable value at all, or
@@ -96,15 +112,21 @@ class DecisionRule(Rule, kind="classes"):
     """With two classes, class 1 is the positive one, predicted when its risk >= `cutoff`.
 
     A class is plausible for a row when its probability reaches its conformal threshold. These
-    leave out the true class at most as often as `miss_rates` says.
+    leave out the true class at most as often as `miss_rates` says, whatever the cut-off. A rule
+    that was not fitted to patients has no thresholds, and promises no miss rate.
     """
 
     conformal_thresholds: tuple[float, ...] = field(metadata={"key": "floors"})
     miss_rates: tuple[float, ...]
 
     def __post_init__(self) -> None:
-        require(len(self.conformal_thresholds) == self.n_scores > 1, "rule")
+        require(len(self.conformal_thresholds) in (0, self.n_scores) and self.n_scores > 1, "rule")
         require((self.cutoff is None) == (self.n_scores > 2), "cut-off")
+
+    @property
+    @override
+    def refers(self) -> bool:
+        return bool(self.conformal_thresholds)
 
     @property
     @override
@@ -125,6 +147,8 @@ class DecisionRule(Rule, kind="classes"):
     def decide(self, probabilities: Floats) -> Ints:
         """The predicted class where it alone is plausible."""
         predicted = self.predict(probabilities)
+        if not self.refers:
+            return predicted
         plausible = probabilities >= self.conformal_thresholds
         alone = (plausible.sum(axis=1) == 1) & plausible[np.arange(len(predicted)), predicted]
         return np.where(alone, predicted, REFER)

@@ -69,6 +69,17 @@ def _slopes(status: Status, risks: Floats) -> Linearised | None:
     return Linearised(np.array(slopes), np.array(influences))
 
 
+def fit_line(status: Status, x: Floats, *, has_slope: bool = False) -> tuple[float, float]:
+    """a and b in cloglog(risk) = a + b x. Unless it `has_slope`, b is 1."""
+    terms = np.array([np.ones(len(x)), x])
+    if has_slope and x.std() > 1e-9:
+        fit = _regress(status, terms, x, 0)
+        if not fit.information[0, 0] > MIN_INFORMATION * x.var():
+            fit = _regress(status, terms, x, CURVE_PRECISION)
+        return float(fit.theta[0]), float(1 + fit.theta[1])
+    return float(_regress(status, terms[:1], x, 0).theta[0]), 1.0
+
+
 def smooth_curve(status: Status, risks: Floats, clusters: Clusters, seed: int) -> Curve | None:
     """On a restricted cubic spline. It starts and ends at round risks, which are nobody's."""
     if not _has_contrast(status):

@@ -7,6 +7,7 @@ import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.model.model import Model
+from tumorlab.model.summary import feature_groups
 from tumorlab.options import StudyOptions
 from tumorlab.results import Drivers, Without
 from tumorlab.runtime.arrays import Ints
@@ -35,7 +36,8 @@ def drivers_of(importance: Mapping[str, Estimate]) -> dict[str, float]:
 def drivers_in(model: Model, cohort: Cohort) -> Drivers:
     """Those of a fitted model, by shuffling each among these patients."""
     dataset = cohort.with_predictors(model.predictors).dataset
-    features = model.summary.explained_groups(model.predictors)
+    summary, predictors = model.summary, model.predictors
+    features = summary.explained_groups(predictors) if summary else feature_groups(predictors)
     n_rows = min(MAX_ROWS_SHUFFLED, MAX_CELLS_SHUFFLED // len(model.predictors))
     rows = np.arange(len(dataset))
     losses = permutation_losses(model.scorer, model.outcome, dataset, rows, features, 0, n_rows)

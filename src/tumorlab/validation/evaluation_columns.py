@@ -11,6 +11,7 @@ from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.names import words_of
+from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import key_of
 from tumorlab.options import StudyOptions
@@ -166,19 +167,23 @@ def _score(table: Table, cohort: Cohort, column: Column) -> Floats:
     kind, values = as_predictor(table, column, cohort.rows)
     scores = values.numbers[cohort.rows]
     if kind.levels:
-        keys = [key_of(level) for level in kind.levels]
-        numbered = [re.fullmatch(r"([^\d+-]*)(\d+) ?([a-z]?)", key) for key in keys]
-        grades: list[Any] = [(m[1], int(m[2]), m[3]) for m in numbered if m]
-        if len(grades) < len(keys) or len({grade[0] for grade in grades}) > 1:
-            grades = [GRADES.index(key) for key in keys if key in GRADES]
-        if len(grades) < len(keys):
-            raise InputError(
-                t"{Option('compare')} names {column.name!r}, whose values in {table.source} have "
-                t"no known order: {listing(kind.levels, 5)}. Write them as numbers that rise with "
-                t"the risk.",
-                "bad_values",
-                [column.name],
-            )
-        ranks = np.array([*map(sorted(grades).index, grades), np.nan])
-        scores = ranks[np.nan_to_num(scores, nan=-1).astype(np.int64)]
+        scores = ranks_of(kind, table, "compare")[np.nan_to_num(scores, nan=-1).astype(np.int64)]
     return scores
+
+
+def ranks_of(kind: ColumnType, table: Table, option: str) -> Floats:
+    """Each level's, and last a gap's."""
+    keys = [key_of(level) for level in kind.levels]
+    numbered = [re.fullmatch(r"([^\d+-]*)(\d+) ?([a-z]?)", key) for key in keys]
+    grades: list[Any] = [(m[1], int(m[2]), m[3]) for m in numbered if m]
+    if len(grades) < len(keys) or len({grade[0] for grade in grades}) > 1:
+        grades = [GRADES.index(key) for key in keys if key in GRADES]
+    if len(grades) < len(keys):
+        raise InputError(
+            t"{Option(option)} names {kind.name!r}, whose values in {table.source} have "
+            t"no known order: {listing(kind.levels, 5)}. Write them as numbers that rise with "
+            t"the risk.",
+            "bad_values",
+            [kind.name],
+        )
+    return np.array([*map(sorted(grades).index, grades), np.nan])

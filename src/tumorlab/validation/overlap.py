@@ -12,7 +12,7 @@ from scipy.special import bdtrc
 
 from tumorlab.auditing.duplicates import hash_rows
 from tumorlab.io.schema import ColumnType
-from tumorlab.model.summary import Summary
+from tumorlab.model.summary import Imprint, Summary
 from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.statistics.counting import patients_by_level
 
@@ -44,7 +44,7 @@ def sketch_of(X: Floats, patients: Ints, predictors: Sequence[ColumnType]) -> tu
 
 
 def find_overlap(
-    X: Floats, patients: Ints, predictors: Sequence[ColumnType], summary: Summary
+    X: Floats, patients: Ints, predictors: Sequence[ColumnType], summary: Summary | Imprint
 ) -> Overlap | None:
     """None if chance explains the rows that look familiar."""
     hashes, patterns, holders = _patterns(X, patients, predictors)
@@ -63,7 +63,7 @@ def find_overlap(
     return Overlap(max(n_rows, 1), suspects)
 
 
-def _chance_match(holders: Ints, summary: Summary) -> float:
+def _chance_match(holders: Ints, summary: Summary | Imprint) -> float:
     """How often a stranger's row equals a training row, as either cohort's own repeats tell."""
     n_trained = int(summary.class_counts.sum())
     n_once, n_twice = (int((holders == n).sum()) for n in (1, 2))
@@ -73,7 +73,7 @@ def _chance_match(holders: Ints, summary: Summary) -> float:
     return max(summary.chance_match, min(-np.expm1(-frequency * n_trained), most))
 
 
-def _by_counters(hashes: np.ndarray, n_rows: int, summary: Summary) -> Overlap | None:
+def _by_counters(hashes: np.ndarray, n_rows: int, summary: Summary | Imprint) -> Overlap | None:
     """In format 1, each distinct row added +1 or -1 to a counter. That cannot say which rows."""
     numbers = _numbers(hashes)
     met, signs = summary.sketch[(numbers >> 1) % len(summary.sketch)], 1 - 2 * (numbers & 1)

@@ -9,7 +9,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN, coarse_quantiles, moments
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.model import Model
-from tumorlab.model.summary import Summary, feature_groups
+from tumorlab.model.summary import Imprint, Summary, feature_groups
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.results import ColumnShift, Shift
 from tumorlab.runtime.arrays import Floats, Ints, known_mean, spread_evenly
@@ -45,6 +45,11 @@ def summarise(dataset: Dataset, predictors: Sequence[ColumnType], used: Ints) ->
     )
 
 
+def imprint_of(cohort: Cohort) -> Imprint:
+    sketch = sketch_of(cohort.X, cohort.patients, cohort.predictors)
+    return Imprint(*moments(cohort.X), cohort.dataset.class_counts(), *sketch)
+
+
 def _moments(X: Floats) -> tuple[Floats, Floats, Floats]:
     """Each column's mean, standard deviation and share of missing values."""
     return *moments(X), np.isnan(X).mean(axis=0)
@@ -60,13 +65,15 @@ def _standardised(difference: Floats, variance: Floats, other_variance: Floats) 
     return (difference / np.maximum(spread, 1e-9 * np.abs(difference) + 1e-300)).clip(-99, 99)
 
 
-def shift_results(model: Model, cohort: Cohort) -> Shift:
+def shift_results(model: Model, cohort: Cohort) -> Shift | None:
     """The cohort's predictors are the model's. Those that moved farthest are listed first."""
     then, predictors, X = model.summary, model.predictors, cohort.X
+    if then is None:
+        return None
     means, deviations, missing = _moments(X)
     moved = _standardised(means - then.means, deviations**2, then.deviations**2)
     shares_then = then.shares_by_predictor(predictors)
-    n_known_then = model.validation.n_patients * (1 - then.missing_shares)
+    n_known_then = model.development.n_patients * (1 - then.missing_shares)
 
     def shift_of(name: str, members: Ints) -> ColumnShift:
         j, kind = members[0], predictors[members[0]]
@@ -96,17 +103,17 @@ def shift_results(model: Model, cohort: Cohort) -> Shift:
     columns = [shift_of(*each) for each in feature_groups(predictors).items()]
     columns.sort(key=lambda c: -np.inf if c.difference is None else -abs(c.difference))
     counts = [then.class_counts.tolist(), cohort.head_count()["rows_by_class"]]
-    overlap = overlap_with(model, cohort)
+    overlap = overlap_with(then, cohort)
     return Shift(columns, counts, overlap.n_rows if overlap else None)
 
 
-def overlap_with(model: Model, cohort: Cohort) -> Overlap | None:
+def overlap_with(then: Summary | Imprint, cohort: Cohort) -> Overlap | None:
     """The training data as a whole is known by its totals, even with its values rounded."""
-    then, X = model.summary, cohort.X
-    if np.array_equal(np.bincount(cohort.y), then.class_counts):
+    X = cohort.X
+    if np.array_equal(cohort.dataset.class_counts(), then.class_counts):
         # The model's means are rounded in some columns, and in format 1 in none.
         exact, (rounded, _) = known_mean(X), moments(X)
-        moved = np.minimum(abs(exact - then.means), abs(rounded - then.means))
+        moved = np.fmin(abs(exact - then.means), abs(rounded - then.means))
         if (moved <= SAME_MEANS * then.deviations + 1e-9 * abs(then.means)).all():
             return Overlap(len(X), np.ones(len(X), bool))
-    return find_overlap(X, cohort.patients, model.predictors, then)
+    return find_overlap(X, cohort.patients, cohort.predictors, then)

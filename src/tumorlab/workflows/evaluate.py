@@ -4,6 +4,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_new_study
@@ -21,25 +23,38 @@ from tumorlab.model.model import Model
 from tumorlab.model.scores import Scores
 from tumorlab.options import EvaluateOptions, silent
 from tumorlab.options.declaration import takes
+from tumorlab.results import CountsAndMetrics
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.statistics.bootstrap import resamples_for
+from tumorlab.statistics.metrics import CORE, FROM_THE_CUTOFF, RATIOS
 from tumorlab.validation.baseline import baseline
 from tumorlab.validation.drivers import drivers_in
 from tumorlab.validation.evaluation_columns import read_evaluation_columns
-from tumorlab.validation.external import external_results, without_training_rows
+from tumorlab.validation.external import external_results, without_training_rows, without_unscored
+from tumorlab.validation.updating import updated
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for, results_of
 from tumorlab.workflows.reading import read_study
-from tumorlab.workflows.run import REPORT_ENTRIES, Run
+from tumorlab.workflows.run import REPORT_ENTRIES, UPDATE_ENTRIES, Run, refuse_other_models
+
+AT_CUTOFF = (
+    *CORE[1:],
+    *FROM_THE_CUTOFF,
+    *RATIOS,
+    "referred",
+    "missed",
+    "accuracy_of_decided",
+    "net_benefit",
+)
 
 
 @takes(EvaluateOptions)
 def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: EvaluateOptions) -> Run:
-    """Validate a frozen model on another cohort, and fit nothing.
+    """Validate a frozen model on another cohort.
 
     The outcome's column and labels are those of the training data, unless `target` and `positive`
-    say otherwise.
+    say otherwise. Nothing is fitted, unless `update` asks for a recalibrated copy.
 
     Parameters
     ----------
@@ -55,7 +70,10 @@ def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: Evalu
     """
     frozen, file = model_and_file(model)
     if out := options.out_path:
-        check_output_folder(out, REPORT_ENTRIES, [file, data], overwrite=options.overwrite)
+        entries = UPDATE_ENTRIES if options.update else REPORT_ENTRIES
+        check_output_folder(out, entries, [file, data], overwrite=options.overwrite)
+        if options.update:
+            refuse_other_models(out, frozen)
     command = command_for("evaluate", {"MODEL": model, "DATA": data}, options)
     with using_cores(options.jobs):
         with using_scheduler(options.scheduler):
@@ -67,6 +85,7 @@ def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: Evalu
 
 def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) -> Run:
     model.outcome.check_options(options)
+    model = model.as_asked(options) if options.cutoff else model
     table = model.read(data, options, [options.target or model.target])
     options = replace(options, target=options.target or table.target or model.target)
     cohort, scores = _scored_cohort(model, table, options)
@@ -86,13 +105,26 @@ def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) 
         results_of(model, replace(cohort, findings=tuple(findings)), options),
         **vars(part),
         command=command,
-        development=model.validation,
+        development=_development(model, options),
+        origin=model.origin,
         resamples=resamples_for(int(cohort.groups.max()) + 1),
         drivers=drivers_in(model, cohort),
         baseline=baseline(cohort, columns.site, []),
     )
     scored = PredictionTable.of(data, table, cohort, whole)
-    return Run(model, results, cohort, scored, encoder=options.encoder)
+    run = Run(model, results, cohort, scored, encoder=options.encoder)
+    if not options.update:
+        return run
+    new, update = updated(model, cohort, whole, options)
+    return replace(run, updated_model=new).adding(update=update)
+
+
+def _development(model: Model, options: EvaluateOptions) -> CountsAndMetrics:
+    """Figures at the model's own cut-off must not stand beside those at another."""
+    then = model.development
+    if then.metrics and options.cutoff:
+        return replace(then, metrics={n: m for n, m in then.metrics.items() if n not in AT_CUTOFF})
+    return then
 
 
 def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tuple[Cohort, Scores]:
@@ -111,6 +143,9 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     scores = _with_missing_codes(model, table, options).score_table(
         table, options, options.progress
     )
+    is_unscored = np.isnan(scores.predictions.probabilities[:, 0])
+    lack = "The equation needs a value that is missing, unreadable or impossible in"
+    study = replace(study, targets=without_unscored(study.targets, is_unscored, lack, table))
     cohort = audit_new_study(study, model.predictors, scores.inputs.X, model.identifiers, options)
     if images := study.images:
         from tumorlab.imaging.measure import FeatureConfig, measure_cases
@@ -119,9 +154,10 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
+        usual = "training data" if model.summary else "equation's patients"
         message = (
             f"{counted(n_flagged, 'row')} had a value that was missing, unreadable or unlike the "
-            "training data. All were scored; predict's flags name each value."
+            f"{usual}. All were scored; predict's flags name each value."
         )
         cohort = cohort.noting(Finding("flagged_rows", (), "reported", message))
     named = tuple(scores.inputs.identifiers)

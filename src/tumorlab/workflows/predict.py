@@ -78,7 +78,7 @@ def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iter
     loaded, file = model_and_file(model)
     if out := options.out_path:
         check_output_file(out, [file, data], overwrite=options.overwrite)
-    loaded = loaded.at_horizons(options)
+    loaded = loaded.as_asked(options)
     writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
     with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
         sampled = RowSample(len(loaded.predictors))

@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` return, and the folder that they write."""
+"""What `train`, `evaluate` and `assess` return, and the folder that they write."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,8 @@ from tumorlab.errors import Spelling, as_keyword
 from tumorlab.io.atomic import atomic_folder
 from tumorlab.io.findings import Finding
 from tumorlab.io.output import check_output_folder, write_json
-from tumorlab.model.file import FILE_NAME
+from tumorlab.io.ownership import output_error
+from tumorlab.model.file import FILE_NAME, load
 from tumorlab.model.model import Model
 from tumorlab.options import ScoringOptions
 from tumorlab.options.declaration import takes
@@ -31,14 +32,15 @@ REPORT_ENTRIES = (
     *("results.json", "report.html", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
-RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
+UPDATE_ENTRIES = (FILE_NAME, *REPORT_ENTRIES)
+RUN_ENTRIES = (*UPDATE_ENTRIES, "holdout_predictions.csv")
 # A frame of its own keeps the report's styles from the notebook's.
 NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """A study: what `train` and `evaluate` return.
+    """A study: what `train`, `evaluate` and `assess` return.
 
     Printed, it gives a summary. A notebook shows its report.
 
@@ -46,6 +48,8 @@ class Run:
     ----------
     model : Model
         The model that was fitted, or evaluated.
+    updated_model : Model or None
+        The recalibrated one, where `evaluate` was asked for an `update`.
     typed_results : Results
         Every figure, as frozen dataclasses.
     """
@@ -56,6 +60,7 @@ class Run:
     scored: PredictionTable | None = None
     held_out: PredictionTable | None = None
     encoder: str | None = None
+    updated_model: Model | None = None
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -122,7 +127,7 @@ class Run:
         return summarise_run(self.typed_results, spell)
 
     def save(self, out: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the report, the results, the predictions and a newly fitted model.
+        """Write the report, the results, the predictions and a newly fitted or updated model.
 
         Parameters
         ----------
@@ -132,11 +137,17 @@ class Run:
             Replace an earlier run there.
         """
         results = self.typed_results
-        entries = REPORT_ENTRIES if results.development else RUN_ENTRIES
+        entries: tuple[str, ...] = REPORT_ENTRIES if results.development else RUN_ENTRIES
+        if self.updated_model:
+            entries = UPDATE_ENTRIES
         check_output_folder(Path(out), entries, [], overwrite=overwrite)
+        if self.updated_model:
+            refuse_other_models(Path(out), self.model)
         with atomic_folder(Path(out), entries, overwrite=overwrite) as folder:
             if results.model.is_storable and not results.development:
                 self.model.save(folder / FILE_NAME)
+            if self.updated_model:
+                self.updated_model.save(folder / FILE_NAME)
             write_json(folder / "results.json", results.to_dict())
             if self.held_out:
                 self.held_out.write(folder / "holdout_predictions.csv")
@@ -173,3 +184,11 @@ class Run:
     @override
     def __repr__(self) -> str:
         return self.summary()
+
+
+def refuse_other_models(out: Path, source: Model) -> None:
+    """An update replaces only an earlier update, and never one that its `source` has had."""
+    if (out / FILE_NAME).exists():
+        updates = load(out).origin.updates
+        if not updates or updates[-1].lines in [each.lines for each in source.origin.updates]:
+            raise output_error(f"{out} holds a model, which an update never replaces.")

@@ -3,8 +3,9 @@
 The metrics and the report are imported when they are asked for, since `predict` needs neither.
 """
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, override
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, override
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +13,16 @@ import pyarrow as pa
 from tumorlab.errors import InputError, Option
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions, StudyOptions
-from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
+from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Targets
 from tumorlab.outcomes.classes import reading, relabelling
 from tumorlab.outcomes.classes.results import ClassFacts
 from tumorlab.resampling.calibration import log_losses
 from tumorlab.resampling.cutoffs import DecisionGoals, fit_rule
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.results import Metrics
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep, softmax
-from tumorlab.scoring.decision import REFER, Rule
+from tumorlab.scoring.decision import REFER, DecisionRule, Rule
 from tumorlab.scoring.linear import Affine
 from tumorlab.statistics.intervals import Estimate
 
@@ -54,16 +56,18 @@ class Classes(Outcome, kind="classes"):
 
     @override
     def check_options(self, options: StudyOptions) -> None:
-        for name in NEED_TWO if len(self.classes) > 2 else ():
+        for name in NEED_TWO:
             if getattr(options, name, None):
-                positive, chosen = (
-                    Option(n, None, (*self.labels,)) for n in ("positive", "classes")
-                )
-                raise InputError(
-                    t"{Option(name)} needs two classes, and there are {len(self.classes)}. In "
-                    t"training, set one against the rest with {positive}, or choose two with "
-                    t"{chosen}."
-                )
+                self._need_two(name)
+
+    def _need_two(self, option: str) -> None:
+        if len(self.classes) > 2:
+            positive, chosen = (Option(n, None, (*self.labels,)) for n in ("positive", "classes"))
+            raise InputError(
+                t"{Option(option)} needs two classes, and there are {len(self.classes)}. "
+                t"{'Set' if option == 'score' else 'In training, set'} one against the rest with "
+                t"{positive}, or choose two with {chosen}."
+            )
 
     @override
     def check_reading(
@@ -94,6 +98,42 @@ class Classes(Outcome, kind="classes"):
             scores = shift(scores)
         return shift, fit_rule(softmax(scores).round(12), truth.y, truth.groups, prevalence, goals)
 
+    @override
+    def rule_at(self, cutoff: float, rule: Rule | None = None) -> Rule:
+        """The conformal thresholds stay, since their promise holds at any cut-off."""
+        self._need_two("cutoff")
+        return replace(rule or DecisionRule(cutoff, (), (1.0, 1.0)), cutoff=cutoff)
+
+    @override
+    def recalibrator(
+        self, scorer: FittedStep, dataset: Dataset, assumed: Sequence[float], options: StudyOptions
+    ) -> Recalibrator:
+        from tumorlab.outcomes.classes.updating import OddsRecalibrator
+
+        return OddsRecalibrator(scorer, dataset, self.labels, assumed, options)
+
+    @override
+    def calibration_of(self, whole: Assessor) -> Metrics:
+        from tumorlab.outcomes.classes.recalibration import calibration_metrics
+
+        return calibration_metrics(whole)
+
+    @override
+    def decisions_of(self, whole: Assessor) -> Metrics:
+        from tumorlab.statistics.metrics import measure
+
+        own = measure(whole.predictions, whole.seed, whole.prevalence)
+        return own.estimates(("sensitivity", "specificity", "ppv", "npv"))
+
+    @override
+    def for_score(self, truth: Dataset, options: StudyOptions, *, is_risk: bool) -> Self:
+        self._need_two("score")
+        return self.at_horizons(options)
+
+    @override
+    def given(self, risks: Floats, cutoff: float | None, prevalence: float) -> tuple[Rule, Floats]:
+        return self.rule_at(cutoff or prevalence), np.column_stack([1 - risks, risks])
+
     @property
     @override
     def risk_columns(self) -> list[str]:
@@ -112,7 +152,10 @@ class Classes(Outcome, kind="classes"):
     def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]:
         return {"outcome": self._named(truth.y, typed=typed)}
 
-    def _named(self, codes: Ints, *last: str, typed: bool) -> Any:
+    def _named(self, codes: Ints, *last: str | None, typed: bool) -> Any:
+        if not last and (codes == REFER).any():
+            # A row that could not be scored has no prediction.
+            return self._named(codes, None, typed=typed)
         if not typed:
             words = pa.array([*self.labels, *last])
             return words.take(np.where(codes == REFER, len(self.classes), codes))

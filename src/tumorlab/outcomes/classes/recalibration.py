@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
+from tumorlab.outcomes.base import Assessor
 from tumorlab.outcomes.classes.curves import ClassCurves
 from tumorlab.outcomes.classes.results import Recalibration, Update
 from tumorlab.resampling.splits import MIN_PATIENTS, assign_folds, groups_by_class
+from tumorlab.results import Metrics
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics import calibration
 from tumorlab.statistics.calibration import SUREST, Risks
@@ -15,6 +17,22 @@ from tumorlab.statistics.calibration import SUREST, Risks
 N_FOLDS = 5
 # A weak pull towards no change, so that a training fold whose classes separate still has a slope.
 PRECISION = 0.1
+
+
+def precision_for(*classes: Risks) -> float:
+    """Next to none, which is maximum likelihood, unless some class is separated from the rest."""
+    return 1e-9 if all(risks.has_slope for risks in classes) else PRECISION
+
+
+def calibration_metrics(whole: Assessor) -> Metrics:
+    if whole.predictions.n_classes > 2:
+        return {}
+    risks = ClassCurves(whole.predictions, whole.seed, whole.prevalence).risks(1)
+    risks = risks.only(risks.weights > 0)
+    return {
+        "oe_ratio": calibration.observed_over_expected(risks),
+        "calibration_slope": calibration.line(risks)[1],
+    }
 
 
 def recalibration_results(whole: ClassCurves) -> list[Recalibration]:
@@ -31,9 +49,10 @@ def recalibration_results(whole: ClassCurves) -> list[Recalibration]:
         for name, n_terms in (("intercept", 1), ("intercept and slope", 2)):
             design, updated = np.array([np.ones(len(y)), risks.log_odds])[:n_terms], risks.log_odds
             for is_held in (folds == fold for fold in range(folds.max() + 1)):
-                theta = risks.only(~is_held).regress(design[:, ~is_held], PRECISION)[0]
+                training = risks.only(~is_held)
+                theta = training.regress(design[:, ~is_held], precision_for(training))[0]
                 updated[is_held] += theta @ design[:, is_held]
-            a, b = np.append(risks.regress(design, PRECISION)[0], 0)[:2]
+            a, b = np.append(risks.regress(design, precision_for(risks))[0], 0)[:2]
             after = replace(risks, risks=expit(updated))
             updates.append(_update(name, a, 1 + b, after, whole.seed))
         found.append(Recalibration(k, updates))

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Self, override
 import numpy as np
 import pyarrow as pa
 
-from tumorlab.errors import InputError, Option, listing
+from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label, Labels
 from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import name_key
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
-from tumorlab.outcomes.base import Assessor, Outcome, Reporter, Targets
+from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Targets
 from tumorlab.outcomes.survival import later, layout, results
 from tumorlab.outcomes.survival.clock import Clock, read_times, usable_rows
 from tumorlab.outcomes.survival.facts import FollowUpFacts
@@ -37,8 +37,10 @@ from tumorlab.outcomes.survival.rule import RiskGroups
 from tumorlab.outcomes.survival.status import Statuses, read_status, understand
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.follow_up import CENSORED, COMPETING, EVENT, FollowUp
+from tumorlab.results import Metrics
 from tumorlab.runtime.arrays import Floats, Ints
-from tumorlab.scoring.base import require
+from tumorlab.scoring.base import FittedStep, require
+from tumorlab.scoring.decision import Rule
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.intervals import Estimate
 
@@ -47,7 +49,7 @@ if TYPE_CHECKING:
     from tumorlab.resampling.cutoffs import DecisionGoals
 
 __all__ = ["TimeToEvent", "results"]
-FOR_CLASSES = ("cutoff", "sensitivity", "miss_rate", "prevalence")
+FOR_CLASSES = ("sensitivity", "miss_rate", "prevalence")
 # With fewer rows, a cause is no class of its own.
 MIN_IN_CLASS = 15
 # Events this many times earlier or later than in training show another unit.
@@ -60,7 +62,7 @@ MIN_SWAPPED_GAIN = 0.1
 @dataclass(frozen=True, kw_only=True)
 class TimeToEvent(Outcome, kind="time to event"):
     """The `classes` are the causes. Where nearly all have the event, they are the events up to the
-    time `early`, and the rest.
+    time `early`, and the rest. An equation `is_stated` at its `times` alone, and not between them.
     """
 
     is_prognosis = True
@@ -70,6 +72,7 @@ class TimeToEvent(Outcome, kind="time to event"):
     early: float | None = None
     horizons: tuple[Horizon, ...] = ()
     is_horizon_default: bool = False
+    is_stated: bool = False
 
     def __post_init__(self) -> None:
         require(self.clock.unit in (None, *DAYS) and 0 < len(self.clock.columns) < 4, "clock")
@@ -163,8 +166,15 @@ class TimeToEvent(Outcome, kind="time to event"):
     def _check_unit(self, follow_up: FollowUp, clock: Clock, source: str) -> list[Finding]:
         events = follow_up.time[follow_up.cause == EVENT]
         ratio = np.median(events) / np.median(self.times) if len(events) >= 5 else 1
+        if self.is_stated:
+            # Its few times say nothing of when events come, but follow-up must be of their size.
+            ratio = max(np.quantile(follow_up.time, 0.9) / self.times[-1], 1)
         is_renamed = list(map(name_key, clock.columns)) != list(map(name_key, self.clock.columns))
-        most = MAX_DOUBTED_RATIO if is_renamed and self.clock.unit else MAX_TIME_RATIO
+        most = (
+            MAX_DOUBTED_RATIO
+            if is_renamed and self.clock.unit and not self.is_stated
+            else MAX_TIME_RATIO
+        )
         if ratio > most or 0 < ratio < 1 / most:
             remedy = (
                 "End its name with days, months or years."
@@ -249,6 +259,14 @@ class TimeToEvent(Outcome, kind="time to event"):
     @override
     def at_horizons(self, options: HorizonOptions) -> Self:
         asked = self._asked(options)
+        if self.is_stated and (others := [h.name for h in asked if h.time not in self.times]):
+            stated = listing(map(format_value, self.times), quote=False)
+            raise InputError(
+                t"The equation has a baseline at {stated} {self.clock.unit} alone, so "
+                t"{Option('horizon')} cannot be {listing(others)}.",
+                "limit",
+                values=others,
+            )
         if beyond := [each.name for each in asked if each.time > self.times[-1]]:
             raise InputError(
                 t"The model's own follow-up supports a {Option('horizon')} of at most "
@@ -305,10 +323,56 @@ class TimeToEvent(Outcome, kind="time to event"):
     def fit_rule(
         self, scores: Floats, truth: Dataset, training: Dataset, goals: DecisionGoals
     ) -> tuple[None, RiskGroups]:
-        """The groups are thirds of the held-out risks at the first horizon."""
-        rule = RiskGroups(None, len(self.times), self.times.index(self.horizons[0].time), (0, 0))
-        cuts = np.quantile(rule.probabilities(scores)[:, rule.group_time], [1 / 3, 2 / 3])
-        return None, replace(rule, group_cuts=tuple(float(f"{cut:.3g}") for cut in cuts))
+        """Without a cut-off, the groups are thirds of the held-out risks at the first horizon."""
+        risks = RiskGroups.at(self.times, self.horizons[0].time, None).probabilities(scores)
+        return None, self._rule(risks, goals.cutoff)
+
+    def _rule(self, risks: Floats, cutoff: float | None) -> RiskGroups:
+        if cutoff is None:
+            return RiskGroups.in_thirds(self.times, self.horizons[0].time, risks)
+        return self.rule_at(cutoff)
+
+    @override
+    def rule_at(self, cutoff: float, rule: Rule | None = None) -> RiskGroups:
+        return RiskGroups.at(self.times, self.horizons[0].time, cutoff)
+
+    @override
+    def recalibrator(
+        self, scorer: FittedStep, dataset: Dataset, assumed: Sequence[float], options: StudyOptions
+    ) -> Recalibrator:
+        from tumorlab.outcomes.survival.recalibration import HazardRecalibrator
+
+        return HazardRecalibrator(scorer, dataset, self.horizons)
+
+    @override
+    def calibration_of(self, whole: Assessor) -> Metrics:
+        from tumorlab.outcomes.survival.assessor import SurvivalAssessor
+
+        assert isinstance(whole, SurvivalAssessor)
+        return whole.first.estimates(("oe_ratio", "calibration_slope"))
+
+    @override
+    def decisions_of(self, whole: Assessor) -> Metrics:
+        from tumorlab.outcomes.survival.threshold import threshold_metrics
+
+        return threshold_metrics(whole.predictions, self.horizons[0].time)
+
+    @override
+    def for_score(self, truth: Dataset, options: StudyOptions, *, is_risk: bool) -> Self:
+        if is_risk and len(options.horizon) != 1:
+            raise InputError(
+                t"A risk is that of the event by one time, and nothing in the data says which. "
+                t"Give that time once with {Option('horizon')}. To judge only how it ranks, give "
+                t"{Option('scale', 'marker')}.",
+                "ambiguous",
+            )
+        settled = self.settled([truth], options)
+        return replace(settled, times=tuple(sorted({each.time for each in settled.horizons})))
+
+    @override
+    def given(self, risks: Floats, cutoff: float | None, prevalence: float) -> tuple[Rule, Floats]:
+        probabilities = np.repeat(risks[:, None], len(self.times), axis=1)
+        return self._rule(probabilities, cutoff), probabilities
 
     @property
     @override
