@@ -26,6 +26,7 @@ METRIC_NAMES = {
     "ipa": "Scaled Brier (IPA)",
     "oe_ratio": "Observed / expected",
     "calibration_slope": "Calibration slope",
+    "net_benefit": "Net benefit",
     "referred": "Referred as unclear",
     "missed": "Missed despite referral",
     "accuracy_of_decided": "Accuracy where not referred",

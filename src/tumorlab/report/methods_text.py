@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from tumorlab.errors import counted, listing
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.wording import reporter_of
@@ -43,6 +44,7 @@ def methods_paragraph(results: Results, baseline: Baseline) -> tuple[str, list[s
         sentences.append(
             f"The AUROC was compared with that of {_named(c.column for c in results.compared)}."
         )
+    sentences += origins.describe_updating(results)
     version = results.versions["tumorlab"]
     sentences.append(f"Analyses used tumorlab {version}, with seed {results.settings.seed}.")
     return " ".join(sentences), list(cited)
@@ -74,6 +76,10 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
 
 
 def _frozen(results: Results, development: Counts, baseline: Baseline) -> Iterator[str]:
+    yield from origins.notes_on_origin(results)
+    if not results.origin.is_trained:
+        yield from filter(None, ["Nothing was refitted.", describe_missing(results)])
+        return
     yield (
         f"We applied a frozen model (tumorlab method “{results.saved_method}”, developed on "
         f"{describe_size(development)}) without refitting it."

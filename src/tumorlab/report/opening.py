@@ -1,6 +1,7 @@
 """Readings of the figures that only the page gives."""
 
 from tumorlab.errors import counted, listing
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.report.wording import listed_findings, reporter_of
 from tumorlab.results import Results, Shift
@@ -47,6 +48,8 @@ def describe_audit(results: Results) -> str:
 
 
 def describe_missing(results: Results) -> str:
+    if not results.origin.is_trained:
+        return origins.describe_gaps(results)
     if results.development:
         return "Missing values were handled as the model handles any new patient's."
     if (results.settings.set or {}).get("mark_gaps"):

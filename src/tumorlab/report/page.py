@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from tumorlab.exhibits import cells, phrases
+from tumorlab.exhibits import cells, origins, phrases
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.exhibits.table import Table
 from tumorlab.report import opening, wording
@@ -28,6 +28,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
+TEMPLATES.globals["origins"] = origins
 
 
 def render(template: str, **content: Any) -> str:

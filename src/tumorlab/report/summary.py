@@ -4,6 +4,7 @@ import shutil
 import textwrap
 
 from tumorlab.errors import Spelling, counted, listing
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import wording
@@ -47,6 +48,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")
     sentences += reporter.remarks() + wording.describe_storage(results)
+    sentences += origins.notes_on_origin(results) + origins.describe_update(results)
     return "\n\n".join([*blocks, *map(_wrap, sentences)])
 
 
@@ -56,7 +58,7 @@ def _headline(results: Results, notes: dict[str, str], at: str) -> str:
         f"  {METRIC_NAMES[m]:<21}{with_interval(results.metrics[m], m)}{notes[m]}" for m in notes
     ]
     return "\n".join(
-        [f"Method {results.saved_method!r} on {where}{at}{within(results)} (95% intervals)", *rows]
+        [f"{origins.subject_of(results)} on {where}{at}{within(results)} (95% intervals)", *rows]
     )
 
 

@@ -37,7 +37,7 @@ ITEMS = (
 NOT_RUN = {
     "sites": "Not done: it needs a column of sites",
     "subgroups": "Not done: it needs a column of subgroups",
-    "shift": "Not done: it needs a holdout or another cohort",
+    "shift": "Not done: it needs the development data, and a holdout or another cohort",
 }
 
 
@@ -56,9 +56,10 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
         "subgroups": "Subgroups" * bool(results.subgroups),
         "sites": "Sites" * bool(results.sites),
         "holdout": "Holdout" * bool(results.holdout),
-        "shift": "Shift since development" * bool(results.elsewhere),
+        "shift": "Shift since development" * bool(results.elsewhere and results.elsewhere.shift),
         **closing,
-        "model": "The model",
+        "update": "The updated model" * bool(results.update),
+        "model": "The model" * (not results.origin.is_score),
         "methods": "Methods",
         "tripod": "TRIPOD+AI",
     }
@@ -67,6 +68,8 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
 
 def checklist(sections: dict[str, str]) -> list[list[str]]:
     where = NOT_RUN | sections
+    if "update" in sections:
+        where["recalibration"] = sections["update"]
     return [
         [item, topic, where.get(anchor, "Not done") if anchor else OPEN]
         for item, topic, anchor in ITEMS

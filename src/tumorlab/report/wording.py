@@ -8,6 +8,7 @@ from tumorlab.exhibits.phrases import describe_size, is_chance, within
 from tumorlab.io.findings import Finding
 from tumorlab.outcomes import Outcome
 from tumorlab.outcomes.base import Reporter
+from tumorlab.report.marker import MarkerReporter
 from tumorlab.results import CohortResults, Results
 
 # Findings that put the figures themselves in doubt.
@@ -17,6 +18,8 @@ FEW_GROUPS = 0.9
 
 
 def reporter_of(results: Results) -> Reporter:
+    if results.origin.kind == "marker":
+        return MarkerReporter(results)
     return Outcome.kinds[results.outcome.kind].reporter()(results)
 
 

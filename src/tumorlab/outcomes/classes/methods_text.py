@@ -60,6 +60,8 @@ def _decisions(results: ClassResults, cite: Cite) -> Iterator[str]:
     yield describe_rule(results)
     if (cutoff := results.model.rule.cutoff) is not None:
         yield f"The final model calls a risk of {cutoff:.3g} or more positive."
+    if not results.model.rule.refers:
+        return
     assert isinstance(results.model.rule, DecisionRule)
     rates = results.model.rule.miss_rates
     aim = f"{min(rates):.1%}" + f" to {max(rates):.1%}" * (min(rates) < max(rates))

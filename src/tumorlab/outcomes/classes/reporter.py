@@ -88,7 +88,7 @@ class ClassReporter(Reporter[ClassAssessment]):
         return {
             "calibration": "Calibration" * bool(self.results.assessment.by_class),
             "cutoffs": "Cut-offs and clinical utility",
-            "referral": "Referral",
+            "referral": "Referral" * self.results.model.rule.refers,
             "recalibration": "Recalibration"
             * bool(elsewhere and elsewhere.assessment.recalibration),
             "size": "Sample size",

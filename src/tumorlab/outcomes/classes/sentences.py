@@ -3,6 +3,7 @@
 import numpy as np
 
 from tumorlab.errors import counted
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import (
     Cell,
     count,
@@ -59,14 +60,14 @@ def describe_cutoff(results: ClassResults) -> list[str]:
     if model.rule.cutoff is None:
         return []
     if results.development:
-        source = "as in its development"
+        rest = f" {origins.whose_cutoff(results)}{origins.describe_assumption(results)}"
     else:
         source = "that of this sample" if settings.prevalence is None else "as given"
-    assuming = "Its risks" if results.development else "Risks and predictive values"
+        share = percent(model.prevalence[1])
+        rest = f" Risks and predictive values assume a prevalence of {share}, {source}."
     sentences = [
         f"The model predicts {results.classes[1].label!r} when the risk is "
-        f"{model.rule.cutoff:.3g} or more. {assuming} assume a prevalence of "
-        f"{percent(model.prevalence[1])}, {source}."
+        f"{model.rule.cutoff:.3g} or more.{rest}"
     ]
     if results.development and results.assessment.by_class:
         sentences.append(
@@ -106,7 +107,7 @@ def describe_rule(results: ClassResults) -> str:
     if results.model.rule.cutoff is None:
         return "The predicted class was the most probable one."
     if results.development:
-        return "The cut-off was fixed when the model was developed."
+        return origins.whose_cutoff(results)
     if settings.cutoff is not None:
         return "The cut-off was fixed in advance."
     if settings.sensitivity is not None:

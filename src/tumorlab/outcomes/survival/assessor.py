@@ -59,7 +59,7 @@ class SurvivalAssessor(Assessor):
         if a.batches is not None:
             pooled = replace(own, rows=AssessedRows(replace(a, batches=None))).estimates(RANKING)
         return MethodResults(
-            self.by_horizon[self.horizons[0].name],
+            self.by_horizon[self.horizons[0].name] | self.outcome.decisions_of(self),
             pooled=pooled,
             difference={name: own.minus(saved.first, name) for name in COMPARED} if saved else None,
             roc=listed(own.roc()) if saved else (),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from tumorlab.errors import listing
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.references import EVENTS, ICI, NET_BENEFIT, RILEY, describe_widening
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.results import SurvivalResults
@@ -47,12 +48,7 @@ def describe_methods(
             "Aalen-Johansen estimates, and patients with a competing event counted as controls "
             f"{cite(VAN_GELOVEN)}."
         )
-    source = (
-        "fixed in the model's development"
-        if results.development
-        else "cut inside each training fold"
-    )
-    yield f"Risk groups were thirds of the predicted risk at the model's first horizon, {source}."
+    yield origins.describe_risk_groups(results)
     yield (
         f"Following {cite(MCLERNON)}, discrimination was measured by the cumulative/dynamic AUROC "
         f"and by Uno's {cite(UNO)} and Harrell's C, both truncated at the horizon, and overall "

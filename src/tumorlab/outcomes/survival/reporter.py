@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, override
 
-from tumorlab.exhibits.cells import with_interval
+from tumorlab.exhibits import origins
+from tumorlab.exhibits.cells import in_a_sentence, with_interval
 from tumorlab.exhibits.table import Tables
 from tumorlab.outcomes.base import Reporter
 from tumorlab.outcomes.survival import sentences
@@ -64,7 +65,7 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
                 f"{with_interval(each.metrics['auroc'], 'auroc')}."
                 for each in results.assessment.by_horizon[1:]
             ]
-            said += sentences.describe_groups(results)
+            said += sentences.describe_groups(results) + self.describe_threshold()
             if results.elsewhere and (
                 faults := sentences.describe_miscalibration(results.elsewhere, self.facts)
             ):
@@ -72,6 +73,17 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
                 said.append(f"The model is miscalibrated in {where}. {faults}")
             said.append(sentences.describe_sample_size(results))
         return [*said, sentences.describe_horizons(results)]
+
+    def describe_threshold(self) -> list[str]:
+        metrics = self.results.metrics
+        if self.results.model.rule.cutoff is None:
+            return []
+        found = ", ".join(
+            f"{in_a_sentence(name)} {with_interval(metrics[name], name)}"
+            for name in ("sensitivity", "specificity", "net_benefit")
+        )
+        groups = origins.describe_risk_groups(self.results)
+        return [f"{groups} Acting on the high group has{self.at}: {found}."]
 
     @override
     def sections(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from tumorlab.outcomes.survival.sentences import CHANGING_P
 
 def survival_tables(part: SurvivalPart, facts: FollowUpFacts) -> Tables:
     found = part.assessment
-    names = [name for name in METRIC_NAMES if name in part.metrics]
+    names = [name for name in METRIC_NAMES if name in found.by_horizon[0].metrics]
     titles = [
         "Events by then",
         "Still followed, event-free",

@@ -32,10 +32,11 @@ def _performance(part: Part, development: Metrics | None, at: str) -> Table:
         "In development": development,
     }
     columns = {title: column for title, column in given.items() if column}
+    lists_all = part.metrics["auroc"].is_defined and part.assessment.kind != "marker"
     rows = [
         [name, *(with_interval(c[m], m) if m in c else "" for c in columns.values())]
         for m, name in METRIC_NAMES.items()
-        if m in saved.metrics and (part.metrics["auroc"].is_defined or saved.metrics[m].is_defined)
+        if m in saved.metrics and (saved.metrics[m].is_defined or lists_all)
     ]
     caption = f"Performance{at}, with 95% intervals.{describe_weights(part)}"
     if "In development" in columns and not at:
