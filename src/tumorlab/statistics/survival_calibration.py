@@ -7,6 +7,7 @@ it is by least squares on pseudo-values (van Geloven 2022). Risks are repeats by
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 
 from tumorlab.io.disclosure import coarse
 from tumorlab.runtime.arrays import Floats
@@ -77,6 +78,11 @@ def fit_line(status: Status, x: Floats, *, has_slope: bool = False) -> tuple[flo
         if not fit.information[0, 0] > MIN_INFORMATION * x.var():
             fit = _regress(status, terms, x, CURVE_PRECISION)
         return float(fit.theta[0]), float(1 + fit.theta[1])
+    if status.is_competing.any():
+        # Least squares would leave the mean risk off wherever the slope is wrong.
+        target = min(status.incidence.value, 1 - SUREST)
+        ends = -x.max() - 50, -x.min() + 5
+        return brentq(lambda a: inverse_cloglog(a + x).mean() - target, *ends), 1.0
     return float(_regress(status, terms[:1], x, 0).theta[0]), 1.0
 
 
