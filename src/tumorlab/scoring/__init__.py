@@ -14,5 +14,6 @@ from tumorlab.scoring import (  # noqa: F401
     network,
     placement,
     recalibration,
+    terms,
     trees,
 )
