@@ -67,6 +67,9 @@ def survival_runs():
         yield f"time-{method}", tumorlab.train(single, method=method, set=small, **study)
     competing = frame.assign(status=times.argmin(axis=0))
     yield "time-competing", tumorlab.train(competing, positive=1, censored=0, set=small, **study)
+    forest = tumorlab.train(single[:80], method="survival-forest", set=small, **study)
+    run = tumorlab.evaluate(forest, single[80:], update="intercept")
+    yield "time-updated", replace(run, model=run.updated_model)
 
 
 def image_runs(scratch, encoder):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tumorlab.workflows.assess import assess
     from tumorlab.workflows.audit import audit
     from tumorlab.workflows.cluster import cluster
+    from tumorlab.workflows.define import define
     from tumorlab.workflows.demo import demo
     from tumorlab.workflows.evaluate import evaluate
     from tumorlab.workflows.features import features
@@ -32,6 +33,7 @@ __all__ = [
     "assess",
     "audit",
     "cluster",
+    "define",
     "demo",
     "evaluate",
     "features",

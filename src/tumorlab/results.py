@@ -228,6 +228,7 @@ class UpdateResults(Update):
     rule: Rule
     prevalence: tuple[float, ...]
     before: Metrics
+    coefficients: Sequence[Coefficient] = ()
 
 
 @dataclass(frozen=True)

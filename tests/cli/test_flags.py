@@ -35,7 +35,11 @@ def test_the_reference_names_every_flag_and_no_other():
 def test_every_option_that_is_not_for_python_alone_has_a_flag():
     classes = [c for c in vars(options).values() if isinstance(c, type) and issubclass(c, Options)]
     names = {n for c in classes for n, (_, declared) in c.declared().items() if declared.group}
-    assert {p.name for c in COMMANDS.values() for p in c.params} - {"model", "paper"} == names
+    assert {p.name for c in COMMANDS.values() for p in c.params} - {
+        "model",
+        "paper",
+        "equation",
+    } == names
 
 
 def test_a_flag_is_read_as_its_declaration_says(command, monkeypatch):

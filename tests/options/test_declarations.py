@@ -10,8 +10,10 @@ from tumorlab import options
 from tumorlab.errors import Option
 
 JOBS = {
+    "assess": options.AssessOptions,
     "audit": options.AuditOptions,
     "cluster": options.ClusterOptions,
+    "define": options.DefineOptions,
     "demo": options.DemoOptions,
     "evaluate": options.EvaluateOptions,
     "features": options.FeatureOptions,

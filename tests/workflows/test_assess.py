@@ -77,7 +77,9 @@ def test_a_risk_may_be_written_in_other_ways(name, values, options):
 )
 def test_a_marker_gets_its_own_auroc_and_no_calibration(name, values):
     run = assess(name, values)
-    assert run.metrics["auroc"].value == pytest.approx(roc_auc_score(DATA.cancer, values), abs=1e-12)
+    assert run.metrics["auroc"].value == pytest.approx(
+        roc_auc_score(DATA.cancer, values), abs=1e-12
+    )
     assert not (run.metrics["brier"].is_defined or run.metrics["log_loss"].is_defined)
     assert "by_class" not in run.results
     [strata] = run.results["subgroups"]
@@ -90,7 +92,9 @@ def test_cutoffs_are_in_the_markers_units_and_low_may_mean_ill():
     albumin = (40 - 4 * DATA.x).round()
     run = assess("albumin", albumin, direction="lower", cutoff=42)
     assert run.metrics["auroc"].value == pytest.approx(roc_auc_score(DATA.cancer, -albumin))
-    assert run.metrics["specificity"].value == pytest.approx((albumin[DATA.cancer == 0] > 42).mean())
+    assert run.metrics["specificity"].value == pytest.approx(
+        (albumin[DATA.cancer == 0] > 42).mean()
+    )
     assert len(run.results["cutoffs"]) > 5
     for row in run.results["cutoffs"]:
         ppv = DATA.cancer[albumin <= row["cutoff"]].mean()

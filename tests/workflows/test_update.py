@@ -81,7 +81,9 @@ def test_the_saved_model_tells_the_truth_about_itself(clinic_run, sloped):
     [(rarer(), "updated on"), (rarer().iloc[:300], "updated on"), (clinic(), "training data")],
 )
 def test_both_cohorts_that_shaped_it_are_known_again(sloped, frame, words):
-    [finding] = [f for f in tumorlab.evaluate(sloped[1], frame).findings if f.kind == "training_data"]
+    [finding] = [
+        f for f in tumorlab.evaluate(sloped[1], frame).findings if f.kind == "training_data"
+    ]
     assert words in finding.message
     with pytest.raises(tumorlab.InputError, match="would be honest"):
         tumorlab.evaluate(sloped[1], frame, update="intercept")
@@ -98,14 +100,18 @@ def test_a_chosen_risk_stays_and_a_sensitivity_is_kept():
 
 
 def test_an_update_may_be_to_a_clinics_prevalence(clinic_run):
-    model = tumorlab.evaluate(clinic_run, rarer(), update="intercept", prevalence=0.02).updated_model
+    model = tumorlab.evaluate(
+        clinic_run, rarer(), update="intercept", prevalence=0.02
+    ).updated_model
     means = model.predict(rarer()).p_malignant.groupby(rarer().diagnosis).mean()
     assert means @ [0.98, 0.02] == pytest.approx(0.02, abs=1e-6)
     assert model.rule.cutoff == model.prevalence[1] == 0.02
 
 
 def test_several_classes_get_an_intercept_each():
-    model = tumorlab.train(numbers(*blobs(n_classes=3)), target="cancer", method="logistic", **QUICK)
+    model = tumorlab.train(
+        numbers(*blobs(n_classes=3)), target="cancer", method="logistic", **QUICK
+    )
     new = numbers(*blobs(450, n_classes=3, seed=1)).query("cancer > 0 or index % 4 == 0")
     risks = tumorlab.evaluate(model, new, update="slope").updated_model.predict(new)
     shares = new.cancer.value_counts(normalize=True).sort_index()

@@ -19,6 +19,8 @@ MODEL = typer.Argument(help="A model.tumorlab file, or a run's folder.")
 Folder = Annotated[Path, typer.Option(help="The folder to write.", metavar="DIR")]
 CsvFile = Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")]
 JsonFile = Annotated[Path | None, typer.Option(help="Also write JSON here.", metavar="FILE")]
+Equation = Annotated[Path, typer.Argument(help="A TOML file with the equation.")]
+ModelFile = Annotated[Path, typer.Option(help="The model file to write.", metavar="FILE")]
 Paper = Annotated[str, typer.Argument(help="spdtrs-pnn, fusion, pclda, bcicm or ml-dstnet.")]
 
 
@@ -46,6 +48,19 @@ def evaluate(model: Annotated[Path, MODEL], data: Data, out: Folder, **options: 
 def assess(data: Table, out: Folder, **options: Any) -> str:
     """Validate an existing risk or marker, which is a column of the table, with a report."""
     return _with_path(tumorlab.assess(data, out=out, **options).summary(as_flag), out)
+
+
+@with_options(o.DefineOptions)
+def define(equation: Equation, out: ModelFile, **options: Any) -> str:
+    """Turn a published equation into a model."""
+    from tumorlab.model.coefficients import coefficients_of
+
+    model = tumorlab.define(equation, out=out, **options)
+    terms = coefficients_of(model)
+    width = max(len(each.term) for each in terms)
+    lines = [f"  {c.term:<{width}}  {c.estimate: .6g}  {c.outcome}".rstrip() for c in terms]
+    check = "Check these against the paper, and score a patient whom it works through."
+    return "\n".join([f"The equation for {model.target!r}", *lines, f"\n{check}\nWrote {out}."])
 
 
 @with_options(o.PredictOptions)
@@ -129,6 +144,7 @@ COMMANDS = (
     train,
     evaluate,
     assess,
+    define,
     predict,
     serve,
     audit,

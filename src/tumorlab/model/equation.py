@@ -9,7 +9,7 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode, Select
-from tumorlab.scoring.compose import Chain, Concatenate
+from tumorlab.scoring.compose import Chain, Concatenate, steps_of
 from tumorlab.scoring.incidence import Incidence
 from tumorlab.scoring.linear import Affine
 from tumorlab.scoring.terms import Expression, Terms
@@ -37,7 +37,7 @@ class _NotLinear(Exception):
 
 def equation_of(scorer: FittedStep, predictors: Sequence[ColumnType]) -> Equation | None:
     """None unless the scorer is a weighted sum of terms, or has proportional hazards."""
-    steps = list(_in_order(scorer))
+    steps = list(steps_of(scorer))
     while type(first := steps.pop(0)) is Select and steps:
         predictors = [predictors[j] for j in first.sources]
     if not isinstance(first, Terms | Encode):
@@ -66,21 +66,13 @@ def equation_of(scorer: FittedStep, predictors: Sequence[ColumnType]) -> Equatio
 
 def undefined_terms(scorer: FittedStep, X: Floats) -> Iterator[tuple[int, Expression]]:
     """Each row that gives a term no value, as a zero does a logarithm, with that term."""
-    for step in _in_order(scorer):
+    for step in steps_of(scorer):
         if isinstance(step, Terms):
             for row, j in np.argwhere(~np.isfinite(step.exact(X))).tolist():
                 yield row, step.terms[j]
         if type(step) is not Select:
             return
         X = step(X)
-
-
-def _in_order(step: FittedStep) -> Iterator[FittedStep]:
-    if isinstance(step, Chain):
-        for part in step.parts:
-            yield from _in_order(part)
-    else:
-        yield step
 
 
 def _pulled_back(step: FittedStep, n_inputs: int, weights: Floats) -> tuple[Floats, Floats]:

@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STRANGE_IMAGE = "file: unlike the training images"
-UNDEFINED_TERM = "a term of the equation is not defined for these values"
 NO_MODEL = "An assessed score is a column of its table, and no model to save or to predict with."
 MAX_LEVELS_TRIED = 64
 
@@ -207,15 +206,16 @@ class Model:
                 t"{Option('explain')} sets a patient beside the training data's typical one, and "
                 t"an equation has no training data."
             )
-        with np.errstate(all="ignore"):
-            scores = self.scorer(inputs.X)
-        is_scored = np.isfinite(scores).all(axis=1)
+        is_scored, flags = np.ones(len(inputs.X), bool), inputs.flags
         for rows in inputs.unread.values():
             is_scored[rows] = False
-        for row in np.flatnonzero(~is_scored):
-            inputs.flags[row] = f"{inputs.flags[row] or UNDEFINED_TERM}; not scored"
-        risks = self.rule.probabilities(scores[is_scored]).round(12)
-        predictions = self.rule.of_risks(risks).among(is_scored)
+        for i, term in undefined_terms(self.scorer, inputs.X):
+            if is_scored[i] and not np.isnan(inputs.X[i]).any():
+                flags[i] = "; ".join(filter(None, [flags[i], f"{term}: undefined"]))
+            is_scored[i] = False
+        for i in np.flatnonzero(~is_scored).tolist():
+            flags[i] += "; not scored"
+        predictions = self.rule.apply(self.scorer, inputs.X).unscored(~is_scored)
         return Scores(self.outcome, inputs, predictions.referring(inputs.is_impossible))
 
     def log_odds(self, X: Floats, predicted: Ints) -> Floats:

@@ -12,6 +12,7 @@ from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label
 from tumorlab.io.table import Table
+from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import groups_by_class
@@ -54,6 +55,18 @@ class Targets:
 
 
 @dataclass(frozen=True)
+class Stated:
+    """A published equation's outcome.
+
+    Each of the `parts` has the terms of a linear predictor, and `steps` turn those into scores.
+    """
+
+    outcome: Outcome
+    parts: list[Section]
+    steps: tuple[FittedStep, ...]
+
+
+@dataclass(frozen=True)
 class Outcome(Tagged, ABC):
     """What is predicted. It holds no row, and is saved in the model.
 
@@ -66,6 +79,8 @@ class Outcome(Tagged, ABC):
 
     # Whether stage and treatment come before it, whatever its column is called.
     is_prognosis: ClassVar[bool] = False
+    # What a published equation says of this kind alone. The first is always there.
+    stated_keys: ClassVar[tuple[str, ...]] = ()
 
     target: str
     classes: tuple[Label, ...]
@@ -93,6 +108,11 @@ class Outcome(Tagged, ABC):
     @abstractmethod
     def read(cls, table: Table, options: DataOptions) -> Targets | None:
         """None where the table and the options mean another kind."""
+
+    @classmethod
+    def read_stated(cls, file: Section) -> Stated:
+        """From a published equation, which has some of the `stated_keys`."""
+        raise NotImplementedError
 
     @abstractmethod
     def read_again(self, table: Table, options: StudyOptions) -> Targets:

@@ -32,13 +32,13 @@ class Predictions:
     def referring(self, rows: Mask) -> Predictions:
         return replace(self, decided=np.where(rows, REFER, self.decided))
 
-    def among(self, is_scored: Mask) -> Predictions:
-        """These rows in their places among others, which have no risk and are referred."""
-        probabilities = np.full((len(is_scored), self.probabilities.shape[1]), np.nan)
-        predicted, decided = np.full((2, len(is_scored)), REFER)
-        probabilities[is_scored] = self.probabilities
-        predicted[is_scored], decided[is_scored] = self.predicted, self.decided
-        return Predictions(probabilities, predicted, decided, self.cutoff, {})
+    def unscored(self, rows: Mask) -> Predictions:
+        """These rows have no risk and no prediction, and are referred."""
+        return replace(
+            self.referring(rows),
+            probabilities=np.where(rows[:, None], np.nan, self.probabilities),
+            predicted=np.where(rows, REFER, self.predicted),
+        )
 
     def only(self, rows: Ints) -> Predictions:
         by_row = self.probabilities[rows], self.predicted[rows], self.decided[rows]

@@ -6,6 +6,7 @@ import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.errors import InputError, Option
+from tumorlab.model.coefficients import coefficients_of
 from tumorlab.model.model import Model
 from tumorlab.options import EvaluateOptions
 from tumorlab.outcomes.base import Assessor, Recalibrator
@@ -74,6 +75,7 @@ def updated(
     return new, UpdateResults(
         **vars(update),
         rule=new.rule,
+        coefficients=coefficients_of(new),
         prevalence=fitter.prevalence(everyone),
         before=cohort.outcome.calibration_of(frozen),
     )

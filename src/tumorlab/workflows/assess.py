@@ -22,7 +22,7 @@ from tumorlab.outcomes import read_targets
 from tumorlab.results import CountsAndMetrics
 from tumorlab.runtime.arrays import Ints
 from tumorlab.runtime.parallel import using_cores
-from tumorlab.scoring.compose import Chain
+from tumorlab.scoring.columns import Select
 from tumorlab.scoring.decision import Rule
 from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.validation.baseline import baseline
@@ -146,7 +146,7 @@ def _standing_for(score: Score, cohort: Cohort, rule: Rule) -> Model:
         identifiers=cohort.identifiers,
         prevalence=(),
         rule=rule,
-        scorer=Chain(()),
+        scorer=Select(np.zeros(1, np.int64)),
         versions={},
         validation=CountsAndMetrics(n_rows=0, n_patients=0, metrics=None),
         summary=None,

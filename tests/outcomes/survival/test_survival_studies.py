@@ -181,7 +181,9 @@ def test_a_cohort_in_which_everyone_has_the_event():
     assert run.results["n_events"] == len(frame) and run.metrics["auroc"].is_defined
 
 
-@pytest.mark.parametrize("option", [{"method": "logistic"}, {"cutoff": 0.2}, {"prevalence": 0.1}])
+@pytest.mark.parametrize(
+    "option", [{"method": "logistic"}, {"sensitivity": 0.9}, {"prevalence": 0.1}]
+)
 def test_options_for_classes_are_refused(option):
     with pytest.raises(InputError, match="time to event"):
         tumorlab.train(NEW, **STUDY, **option)

@@ -12,10 +12,12 @@ import pyarrow as pa
 
 from tumorlab.errors import InputError, Option
 from tumorlab.io.table import Table
+from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, StudyOptions
-from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Targets
+from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Stated, Targets
 from tumorlab.outcomes.classes import reading, relabelling
 from tumorlab.outcomes.classes.results import ClassFacts
+from tumorlab.outcomes.classes.stated import KEYS, stated_classes
 from tumorlab.resampling.calibration import log_losses
 from tumorlab.resampling.cutoffs import DecisionGoals, fit_rule
 from tumorlab.resampling.dataset import Dataset
@@ -36,11 +38,19 @@ NEED_TWO = ("cutoff", "sensitivity", "prevalence", "compare")
 class Classes(Outcome, kind="classes"):
     """Of two `classes`, the second is the positive one."""
 
+    stated_keys = KEYS
+
     @classmethod
     @override
     def read(cls, table: Table, options: DataOptions) -> Targets:
         labels = reading.read_classes(table, options)
         return Targets(cls(labels.name, tuple(labels.values)), labels.y, labels.findings)
+
+    @classmethod
+    @override
+    def read_stated(cls, file: Section) -> Stated:
+        odds = Affine(np.array([[0.0, 1.0]]), np.array([0, file.number("intercept")]))
+        return Stated(cls(file.text("outcome"), stated_classes(file)), [file], (odds,))
 
     @override
     def facts(self, truth: Dataset) -> ClassFacts:

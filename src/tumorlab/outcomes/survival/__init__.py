@@ -16,9 +16,10 @@ from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label, Labels
 from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import name_key
+from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
-from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Targets
-from tumorlab.outcomes.survival import later, layout, results
+from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Stated, Targets
+from tumorlab.outcomes.survival import later, layout, results, stated
 from tumorlab.outcomes.survival.clock import Clock, read_times, usable_rows
 from tumorlab.outcomes.survival.facts import FollowUpFacts
 from tumorlab.outcomes.survival.horizons import (
@@ -65,7 +66,7 @@ class TimeToEvent(Outcome, kind="time to event"):
     time `early`, and the rest. An equation `is_stated` at its `times` alone, and not between them.
     """
 
-    is_prognosis = True
+    is_prognosis, stated_keys = True, stated.KEYS
 
     statuses: Statuses
     clock: Clock
@@ -110,6 +111,25 @@ class TimeToEvent(Outcome, kind="time to event"):
         targets = outcome._targets(labels, times)
         outcome = outcome._with_classes(FollowUp.of(targets.y_extra).only(targets.rows))
         return outcome._targets(labels, times)
+
+    @classmethod
+    @override
+    def read_stated(cls, file: Section) -> Stated:
+        competing = file.section("competing") if "competing" in file else None
+        if competing:
+            competing.allow((*stated.OF_A_CAUSE, "event", "terms"))
+        (times, horizons), causes = stated.stated_times(file), [file, *filter(None, [competing])]
+        unit = stated.stated_unit(file)
+        outcome = cls(
+            file.text("outcome"),
+            ("no event" if competing else "censored", "event"),
+            times,
+            statuses=stated.stated_statuses(file, competing),
+            clock=Clock((file.text("time"),), unit),
+            horizons=tuple(Horizon(f"{format_value(time)}{unit[0]}", time) for time in horizons),
+            is_stated=True,
+        )
+        return Stated(outcome, causes, stated.baseline_steps(causes, len(times)))
 
     @override
     def read_again(self, table: Table, options: StudyOptions) -> Targets:
