@@ -178,3 +178,10 @@ def test_risks_come_true_at_every_horizon(method, trained, met, update, tmp_path
         assert risks[f"risk_{time}"].mean() == pytest.approx(observed, rel=0.08)
     assert (risks.risk_15 <= risks.risk_36).all()
     assert tumorlab.evaluate(tmp_path, new, **labels).findings[0].kind == "training_data"
+
+
+def test_the_copy_keeps_no_value_that_few_patients_have(clinic_run):
+    frame = rarer().assign(marker=lambda f: np.where(f.index == 0, 612.34, np.nan))
+    model = tumorlab.evaluate(clinic_run, frame, update="intercept").updated_model
+    assert not np.isclose(model.imprints[0].means, 612.34, rtol=0.2).any()
+    assert "updated on" in tumorlab.evaluate(model, frame).findings[0].message

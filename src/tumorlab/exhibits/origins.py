@@ -95,7 +95,8 @@ def describe_risk_groups(results: Results) -> str:
     """How the groups of a time to event were cut."""
     if (cutoff := results.model.rule.cutoff) is not None:
         source = whose_cutoff(results) if results.development else "It was fixed in advance."
-        return f"Two risk groups were split at a cut-off of {percent(cutoff)}. {source}"
+        whose = "the" if results.settings.cutoff or results.origin.is_score else "the model's"
+        return f"Two groups were split at a risk of {percent(cutoff)} by {whose} first horizon. {source}"
     where = "the model's development" if results.development else "each training fold"
     if results.origin.is_score:
         where = "this cohort"

@@ -12,7 +12,7 @@ from tumorlab.model.model import Model
 from tumorlab.model.summary import Imprint, Summary, feature_groups
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.results import ColumnShift, Shift
-from tumorlab.runtime.arrays import Floats, Ints, known_mean, spread_evenly
+from tumorlab.runtime.arrays import Floats, Ints, Mask, known_mean, spread_evenly
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.validation.importance import worth_trying
 from tumorlab.validation.overlap import Overlap, find_overlap, sketch_of
@@ -47,7 +47,19 @@ def summarise(dataset: Dataset, predictors: Sequence[ColumnType], used: Ints) ->
 
 def imprint_of(cohort: Cohort) -> Imprint:
     sketch = sketch_of(cohort.X, cohort.patients, cohort.predictors)
-    return Imprint(*moments(cohort.X), cohort.dataset.class_counts(), *sketch)
+    totals = np.where(_is_told(cohort), moments(cohort.X), 0)
+    return Imprint(totals[0], totals[1], _told_counts(cohort), *sketch)
+
+
+def _is_told(cohort: Cohort) -> Mask:
+    """The columns that enough patients have for their totals to be kept."""
+    is_known = ~np.isnan(cohort.X)
+    return np.array([n_distinct(cohort.patients[rows]) >= MIN_SHOWN for rows in is_known.T])
+
+
+def _told_counts(cohort: Cohort) -> Ints:
+    counts = cohort.dataset.class_counts()
+    return counts * (counts >= MIN_SHOWN)
 
 
 def _moments(X: Floats) -> tuple[Floats, Floats, Floats]:
@@ -110,10 +122,11 @@ def shift_results(model: Model, cohort: Cohort) -> Shift | None:
 def overlap_with(then: Summary | Imprint, cohort: Cohort) -> Overlap | None:
     """The training data as a whole is known by its totals, even with its values rounded."""
     X = cohort.X
-    if np.array_equal(cohort.dataset.class_counts(), then.class_counts):
+    if np.array_equal(_told_counts(cohort), then.class_counts):
         # The model's means are rounded in some columns, and in format 1 in none.
         exact, (rounded, _) = known_mean(X), moments(X)
         moved = np.fmin(abs(exact - then.means), abs(rounded - then.means))
-        if (moved <= SAME_MEANS * then.deviations + 1e-9 * abs(then.means)).all():
+        is_same = moved <= SAME_MEANS * then.deviations + 1e-9 * abs(then.means)
+        if is_same.all() or (is_same.any() and is_same[_is_told(cohort)].all()):
             return Overlap(len(X), np.ones(len(X), bool))
     return find_overlap(X, cohort.patients, cohort.predictors, then)

@@ -11,6 +11,7 @@ from tumorlab.outcomes.survival import assumptions, curves
 from tumorlab.outcomes.survival.horizons import RISK_GROUPS, Horizon, risks_at
 from tumorlab.outcomes.survival.performance import MEASURES, RANKING, AssessedRows, Performance
 from tumorlab.outcomes.survival.results import EventSampleSize, SurvivalAssessment
+from tumorlab.outcomes.survival.threshold import threshold_metrics
 from tumorlab.results import Example, MethodResults, Metrics
 from tumorlab.runtime.arrays import Floats, Ints, Mask, listed
 from tumorlab.statistics.intervals import Estimate
@@ -59,7 +60,7 @@ class SurvivalAssessor(Assessor):
         if a.batches is not None:
             pooled = replace(own, rows=AssessedRows(replace(a, batches=None))).estimates(RANKING)
         return MethodResults(
-            self.by_horizon[self.horizons[0].name] | self.outcome.decisions_of(self),
+            self.by_horizon[self.horizons[0].name] | threshold_metrics(a, own.time),
             pooled=pooled,
             difference={name: own.minus(saved.first, name) for name in COMPARED} if saved else None,
             roc=listed(own.roc()) if saved else (),

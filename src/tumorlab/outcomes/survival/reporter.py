@@ -83,7 +83,7 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
             for name in ("sensitivity", "specificity", "net_benefit")
         )
         groups = origins.describe_risk_groups(self.results)
-        return [f"{groups} Acting on the high group has{self.at}: {found}."]
+        return [f"{groups} The high group gives{self.at}: {found}."]
 
     @override
     def sections(self) -> dict[str, str]:

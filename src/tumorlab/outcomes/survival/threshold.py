@@ -17,7 +17,7 @@ NAMES = ("sensitivity", "specificity", "ppv", "npv", "net_benefit")
 def threshold_metrics(predictions: CVPredictions, time: float) -> Metrics:
     """Nothing where the groups are thirds. Each side has its own Aalen-Johansen estimate."""
     cutoff, is_high = float(predictions.cutoffs[0, 0]), predictions.predicted > 0
-    if np.isnan(cutoff):
+    if not cutoff > 0:
         return {}
     rows = AssessedRows(predictions)
     high, low = (_cells(rows, side, time) for side in (is_high, ~is_high))
