@@ -172,3 +172,9 @@ def test_a_marker_over_time_on_the_command_line(command):
     assert metrics["ppv"]["value"] == pytest.approx(observed)
     assert {metrics[m]["value"] for m in ("oe_ratio", "brier", "net_benefit")} == {None}
     assert pd.read_csv("run/predictions.csv").score.equals(frame["size"])
+
+
+def test_stages_in_roman_numerals_are_in_order():
+    stages = pd.cut(DATA.x, [-9, -2, -1, 0, 1, 9], labels=["I", "IIB", "III", "IVA", "IVB"])
+    auroc = assess("stage", stages.astype(str)).metrics["auroc"].value
+    assert auroc == pytest.approx(roc_auc_score(DATA.cancer, stages.cat.codes))

@@ -95,8 +95,9 @@ def describe_risk_groups(results: Results) -> str:
     """How the groups of a time to event were cut."""
     if (cutoff := results.model.rule.cutoff) is not None:
         source = whose_cutoff(results) if results.development else "It was fixed in advance."
-        whose = "the" if results.settings.cutoff or results.origin.is_score else "the model's"
-        return f"Two groups were split at a risk of {percent(cutoff)} by {whose} first horizon. {source}"
+        is_here = results.settings.cutoff is not None
+        when = "the first horizon" if is_here else "the horizon that it was set for"
+        return f"Two groups were split at a risk of {percent(cutoff)} by {when}. {source}"
     where = "the model's development" if results.development else "each training fold"
     if results.origin.is_score:
         where = "this cohort"

@@ -102,6 +102,7 @@ def describe_further_tests(results: Results) -> list[str]:
             )
         else:
             sentences.append("No site has the patients of each class needed to test it alone.")
+    noun = "score" if results.origin.is_score else "model"
     for each in results.compared:
         gain = each.difference
         relation = (
@@ -112,7 +113,7 @@ def describe_further_tests(results: Results) -> list[str]:
             else "is not shown to differ from"
         )
         sentences.append(
-            f"The {'score' if results.origin.is_score else 'model'} {relation} {each.column!r}{within(results)}: AUROC "
+            f"The {noun} {relation} {each.column!r}{within(results)}: AUROC "
             f"{each.model.value:.3f} against {each.score.value:.3f}, a difference of "
             f"{with_interval(gain, 'auroc', signed=True)} in {describe_size(each)}."
         )

@@ -11,6 +11,7 @@ from tumorlab.errors import InputError, Option, format_value, listing
 from tumorlab.io.columns import Column, as_predictor, type_columns
 from tumorlab.io.disclosure import MIN_SHOWN, POOLED
 from tumorlab.io.names import words_of
+from tumorlab.io.numbers import NUMERALS
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.table import Table, is_none
 from tumorlab.io.text import key_of
@@ -23,6 +24,7 @@ MAX_SITES = 50
 MAX_SUBGROUPS = 20
 MAX_UNBANDED_NUMBERS = 6
 USUAL_SUBGROUPS = {"sex", "gender", "age", "race", "ethnicity"}
+STAGE = re.compile(r"\b(iv|i{1,3})(?=[a-d]?$)")
 GRADES = [
     *("no", "false", "negative", "normal", "benign", "very low", "low", "intermediate", "moderate"),
     *("medium", "suspicious", "high", "very high", "abnormal", "malignant", "positive", "true"),
@@ -173,7 +175,7 @@ def _score(table: Table, cohort: Cohort, column: Column) -> Floats:
 
 def ranks_of(kind: ColumnType, table: Table, option: str) -> Floats:
     """Each level's, and last a gap's."""
-    keys = [key_of(level) for level in kind.levels]
+    keys = [STAGE.sub(lambda m: f"{NUMERALS[m[0]]:g}", key_of(level)) for level in kind.levels]
     numbered = [re.fullmatch(r"([^\d+-]*)(\d+) ?([a-z]?)", key) for key in keys]
     grades: list[Any] = [(m[1], int(m[2]), m[3]) for m in numbered if m]
     if len(grades) < len(keys) or len({grade[0] for grade in grades}) > 1:
