@@ -1,6 +1,7 @@
 """An existing risk or marker, with no model."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -178,3 +179,14 @@ def test_stages_in_roman_numerals_are_in_order():
     stages = pd.cut(DATA.x, [-9, -2, -1, 0, 1, 9], labels=["I", "IIB", "III", "IVA", "IVB"])
     auroc = assess("stage", stages.astype(str)).metrics["auroc"].value
     assert auroc == pytest.approx(roc_auc_score(DATA.cancer, stages.cat.codes))
+
+
+@pytest.mark.parametrize("study", [{"time": "none"}, {"time": "months", "horizon": 36}])
+def test_no_site_subgroup_or_comparison_gives_a_marker_a_calibration(study):
+    frame = followed(600).assign(site=np.arange(600) % 3)
+    more = {"site": "site", "subgroup": "grade", "compare": "age"}
+    run = tumorlab.assess(frame, target="status", score="size", **study, **more)
+    calibration = r'"\w*(slope|_ratio|expected|brier|benefit|ici)\w*": (\[|\{(?!"value": null))'
+    assert not re.search(calibration, json.dumps(run.results))
+    assert not [name for name in run.figures if re.search("calibration|decision|slope|ratio", name)]
+    assert "Sites" in run._repr_html_()

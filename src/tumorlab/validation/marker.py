@@ -1,6 +1,6 @@
 """Assessing a marker. Its ranks stand in for risks, so every measure that needs a risk is blank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -30,12 +30,24 @@ DECILES = np.arange(1, 10) / 10
 
 @dataclass(frozen=True)
 class RanksOnly:
-    """An assessor that keeps what ranks and a cut-off can show."""
+    """An assessor that keeps what ranks can show, and passes nothing else on."""
 
-    whole: Assessor
+    whole: Any
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.whole, name)
+    @property
+    def predictions(self) -> CVPredictions:
+        return self.whole.predictions
+
+    @property
+    def prevalence(self) -> float | None:
+        return self.whole.prevalence
+
+    def event(self, rows: Mask) -> None:
+        """It has no risks to draw."""
+
+    def stratum(self, rows: Mask) -> Any:
+        own = self.whole.stratum(rows)
+        return own and replace(own, ratio="", observed=None, expected=None, slope=None)
 
     def method_results(self, saved: None = None) -> MethodResults:
         own = self.whole.method_results()
