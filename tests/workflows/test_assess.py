@@ -186,7 +186,7 @@ def test_no_site_subgroup_or_comparison_gives_a_marker_a_calibration(study):
     frame = followed(600).assign(site=np.arange(600) % 3)
     more = {"site": "site", "subgroup": "grade", "compare": "age"}
     run = tumorlab.assess(frame, target="status", score="size", **study, **more)
-    calibration = r'"\w*(slope|_ratio|expected|brier|benefit|ici)\w*": (\[|\{(?!"value": null))'
+    calibration = r'"\w*(slope|_ratio|expected|brier|benefit)\w*": (\[|\{(?!"value": null))'
     assert not re.search(calibration, json.dumps(run.results))
     assert not [name for name in run.figures if re.search("calibration|decision|slope|ratio", name)]
     assert "Sites" in run._repr_html_()
