@@ -15,6 +15,7 @@ from tumorlab.outcomes.marker import AtValue, MarkerAssessment
 from tumorlab.results import MethodResults, Metrics, Part
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.statistics.counting import n_distinct
+from tumorlab.statistics.heterogeneity import Stratum
 from tumorlab.statistics.intervals import UNDEFINED
 from tumorlab.statistics.metrics import CORE, FROM_THE_CUTOFF, RATIOS
 from tumorlab.statistics.predictions import CVPredictions
@@ -32,7 +33,7 @@ DECILES = np.arange(1, 10) / 10
 class RanksOnly:
     """An assessor that keeps what ranks can show, and passes nothing else on."""
 
-    whole: Any
+    whole: Assessor
 
     @property
     def predictions(self) -> CVPredictions:
@@ -45,7 +46,7 @@ class RanksOnly:
     def event(self, rows: Mask) -> None:
         """It has no risks to draw."""
 
-    def stratum(self, rows: Mask) -> Any:
+    def stratum(self, rows: Mask) -> Stratum | None:
         own = self.whole.stratum(rows)
         return own and replace(own, ratio="", observed=None, expected=None, slope=None)
 
