@@ -73,6 +73,9 @@ def survival_runs():
         tumorlab.train(competing, positive=1, censored=0, method="regression", **study),
     )
     yield "time-competing", tumorlab.train(competing, positive=1, censored=0, set=small, **study)
+    forest = tumorlab.train(single[:80], method="survival-forest", set=small, **study)
+    run = tumorlab.evaluate(forest, single[80:], update="intercept")
+    yield "time-updated", replace(run, model=run.updated_model)
 
 
 def image_runs(scratch, encoder):

@@ -8,32 +8,33 @@ from tumorlab.io.disclosure import POOLED
 from tumorlab.io.records import to_record
 from tumorlab.io.strays import LARGE_CODES
 from tumorlab.io.text import MISSING
-from tumorlab.model.equation import equation_of
 from tumorlab.model.model import MAX_LEVELS_TRIED, Model
+from tumorlab.model.printing import printable
 
 
 def calculator_record(model: Model) -> dict[str, Any] | None:
     """None for a model of images, or one that has no equation."""
-    equation = None if model.imaging else equation_of(model.scorer, model.predictors)
-    if equation is None:
+    if (equation := printable(model)) is None:
         return None
     constants, link = equation.linked(model.outcome, *np.zeros((2, len(equation.terms))))
     if link is None:
         return None
-    plausible = model.plausible
-    limits = zip(plausible.minimum, plausible.maximum, plausible.highest_code, strict=True)
+    plausible, limits = model.plausible, None
+    if is_trained := model.origin.is_trained:
+        ends = zip(plausible.minimum, plausible.maximum, plausible.highest_code, strict=True)
+        limits = dict(zip(map(str, plausible.columns), ends, strict=True))
     record = {
         "predictors": model.predictors,
-        "limits": dict(zip(map(str, plausible.columns), limits, strict=True)),
-        "n_tolerated": plausible.n_tolerated,
-        "range_name": "the training range",
+        "limits": limits,
+        "n_tolerated": plausible.n_tolerated if is_trained else 0,
+        "range_name": plausible.range_name,
         "codes": sorted(LARGE_CODES),
         "blanks": sorted(MISSING),
         "pooled": POOLED,
         "max_levels_tried": MAX_LEVELS_TRIED,
         "terms": equation.terms,
         "term_names": list(map(str, equation.terms)),
-        "stand_ins": equation.stand_ins,
+        "stand_ins": equation.stand_ins if is_trained else None,
         "weights": equation.weights.T,
         "constants": constants,
         "link": link,

@@ -8,7 +8,7 @@ import numpy as np
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN, coarse, coarse_quantiles, coarse_range
 from tumorlab.io.schema import ColumnType
-from tumorlab.model.equation import equation_of
+from tumorlab.model.equation import Equation, equation_of
 from tumorlab.model.model import Model
 from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
 from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel, Variable
@@ -20,9 +20,15 @@ MAX_CELLS = 2_000_000
 FAR_FROM_ZERO = 2
 
 
+def printable(model: Model) -> Equation | None:
+    """Nobody can enter an image's features, and an assessed score is no model."""
+    is_apart = model.imaging or model.origin.is_score
+    return None if is_apart else equation_of(model.scorer, model.predictors)
+
+
 def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     """The typical values and the quartiles are the cohort's."""
-    equation = None if model.imaging else equation_of(model.scorer, model.predictors)
+    equation = printable(model)
     if not (equation and equation.terms):
         return None
     places = {kind.name: j for j, kind in enumerate(cohort.predictors)}

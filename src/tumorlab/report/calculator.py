@@ -29,6 +29,7 @@ def calculator_page(record: dict[str, Any], results: Results, fitted: CountsAndM
         script=script,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         subject=reporter.subject,
+        is_updated=bool(results.update),
         size=fitted.n_rows and describe_size(fitted),
         auroc=auroc and f"{reporter.at} was {auroc}",
     )

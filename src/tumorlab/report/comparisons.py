@@ -108,6 +108,7 @@ def describe_complexity(reporter: Reporter) -> list[Message]:
 
 def describe_existing_score(results: Results, each: Comparison) -> Message:
     gain, name = each.difference, each.column
+    noun = "score" if results.origin.is_score else "model"
     relation = (
         "does better than"
         if gain.low > 0
@@ -127,7 +128,7 @@ def describe_existing_score(results: Results, each: Comparison) -> Message:
     else:
         use = t"The model does not use {name!r}"
     return Message(
-        t"The model {relation} {name!r}{within(results)}: AUROC {each.model.value:.3f} against "
+        t"The {noun} {relation} {name!r}{within(results)}: AUROC {each.model.value:.3f} against "
         t"{each.score.value:.3f}, a difference of {_signed(gain, 'auroc')} in "
         t"{describe_size(each)}. {use}."
     )

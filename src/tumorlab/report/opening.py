@@ -1,6 +1,7 @@
 """Readings of the figures that only the page gives."""
 
 from tumorlab.errors import counted, listing
+from tumorlab.exhibits import origins
 from tumorlab.report.wording import listed_findings
 from tumorlab.results import Results, Shift
 
@@ -26,10 +27,18 @@ def describe_audit(results: Results) -> str:
 
 
 def describe_missing(results: Results) -> str:
+    if not results.origin.is_trained:
+        return origins.describe_gaps(results)
     if results.development:
         return "Missing values were handled as the model handles any new patient's."
     if (results.settings.set or {}).get("mark_gaps"):
         return "As asked, the model could learn from which values were missing, inside each fold."
+    if results.model.equation:
+        how = "multiple imputation" if results.saved_method == "regression" else "a random draw"
+        return (
+            f"Inside each fold, a training row's missing values were filled by {how}, and a new "
+            "patient's by the training median, or by each category's share."
+        )
     return (
         "Missing values were imputed inside each fold: a training row's by a random draw, so that "
         "the model could not learn which were missing, and a new patient's by a typical value. "

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from tumorlab.exhibits import cells, phrases
+from tumorlab.exhibits import cells, origins, phrases
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.exhibits.table import Table
 from tumorlab.report import heterogeneity, opening, wording
@@ -32,6 +32,7 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
 TEMPLATES.globals["printed"] = FUNCTIONS
+TEMPLATES.globals["origins"] = origins
 TEMPLATES.globals["heterogeneity"] = heterogeneity
 
 
@@ -65,7 +66,7 @@ class Report:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
-        rows = checklist(self.sections, self.results.model)
+        rows = checklist(self.sections, self.results)
         items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], rows)
         return tables_of(self.reporter, self.baseline) | {"tripod_ai": items}
 

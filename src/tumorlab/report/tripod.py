@@ -1,7 +1,7 @@
 """Where the page answers each item of TRIPOD+AI (BMJ 2024;385:e078378), and what it cannot."""
 
 from tumorlab.outcomes.base import Reporter
-from tumorlab.results import ModelResults
+from tumorlab.results import Results
 
 OPEN = "Open: for the authors"
 # The item, its topic, and the section that bears on it. Only the authors can answer the rest.
@@ -40,7 +40,7 @@ NO_FILE = "Open: there is no equation and no model file, so publish the code"
 NOT_RUN = {
     "sites": "Not done: it needs a column of sites",
     "subgroups": "Not done: it needs a column of subgroups",
-    "shift": "Not done: it needs a holdout or another cohort",
+    "shift": "Not done: it needs the development data, and a holdout or another cohort",
 }
 
 
@@ -62,18 +62,22 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
         "subgroups": "Subgroups" * bool(results.subgroups),
         "sites": "Sites" * bool(results.sites),
         "holdout": "Holdout" * bool(results.holdout),
-        "shift": "Shift since development" * bool(results.elsewhere),
+        "shift": "Shift since development" * bool(results.elsewhere and results.elsewhere.shift),
         **closing,
         "bedside": "At the bedside" * is_linear,
-        "model": "The model",
+        "update": "The updated model" * bool(results.update),
+        "model": "The model" * (not results.origin.is_score),
         "methods": "Methods",
         "tripod": "TRIPOD+AI",
     }
     return {anchor: title for anchor, title in sections.items() if title}
 
 
-def checklist(sections: dict[str, str], model: ModelResults) -> list[list[str]]:
-    where = NOT_RUN | {"equation": ONLY_A_FILE if model.is_storable else NO_FILE} | sections
+def checklist(sections: dict[str, str], results: Results) -> list[list[str]]:
+    unprinted = ONLY_A_FILE if results.model.is_storable else NO_FILE
+    where = NOT_RUN | {"equation": OPEN if results.origin.is_score else unprinted} | sections
+    if "update" in sections:
+        where["recalibration"] = sections["update"]
     return [
         [item, topic, where.get(anchor, "Not done") if anchor else OPEN]
         for item, topic, anchor in ITEMS

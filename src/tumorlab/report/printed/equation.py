@@ -116,10 +116,14 @@ def describe_example(model: PrintedModel) -> str:
     )
 
 
+def baseline_table(model: PrintedModel, caption: str) -> Table:
+    baseline = model.link.baseline()
+    rows = [list(map(_exact, row)) for row in zip(*baseline.values(), strict=True)]
+    return Table(caption, list(baseline), rows)
+
+
 def equation_tables(model: PrintedModel) -> Tables:
-    if baseline := model.link.baseline():
-        rows = [list(map(_exact, row)) for row in zip(*baseline.values(), strict=True)]
-        yield "equation_baseline", Table("The baseline.", list(baseline), rows)
+    yield "equation_baseline", baseline_table(model, "The baseline.")
     if model.is_whole:
         header = ["Predictor", "Enter", "Range", "If missing", "Example"]
         lines = [list(_entry(model, variable)) for variable in model.variables]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tumorlab.exhibits.cells import METRIC_NAMES, Cell, count, number, percent, shown, with_interval
 from tumorlab.exhibits.table import Table, Tables
-from tumorlab.report.printed.equation import equation_tables
+from tumorlab.report.printed.equation import baseline_table, equation_tables
 from tumorlab.results import ModelResults, PointsResults, Results
 from tumorlab.statistics.inference import Inference, Uncertainty
 from tumorlab.statistics.points import Item
@@ -23,6 +23,8 @@ def printed_tables(results: Results) -> Tables:
     if not (model := results.model.equation):
         return
     yield from equation_tables(model)
+    if updated := results.updated_equation:
+        yield "updated_baseline", baseline_table(updated, "The updated baseline.")
     yield "coefficients", _coefficients(results.model, model)
     yield "ratios", _ratios(model, results.model.inference)
     if inference := results.model.inference:

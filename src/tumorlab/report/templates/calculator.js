@@ -74,14 +74,15 @@ function inspect(row) {
       unread.push(j);
       return flag("rare or unseen category");
     }
-    const [minimum, maximum, highestCode] = model.limits[j] ?? [];
+    const [minimum, maximum, highestCode] = model.limits?.[j] ?? [];
     const isLow = x < (minimum ?? -Infinity);
     const looksCoded = (model.codes.includes(Math.abs(x)) && Math.abs(x) > 100) || x === -99;
     const isCode = looksCoded && (isLow || x > (highestCode ?? Infinity));
     const isFar = isCode || isLow || x > (maximum ?? Infinity);
-    nFar += isFar;
-    hasCode ||= isCode;
     const side = x < kind.low ? "below" : x > kind.high ? "above" : "";
+    // A published equation has no limits but its own ranges.
+    nFar += model.limits ? isFar : Boolean(side);
+    hasCode ||= isCode;
     if (side) flag(`${isFar ? "far " : ""}${side} ${model.range_name}`);
   });
   const { predicted } = score(row);
