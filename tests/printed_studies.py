@@ -7,6 +7,22 @@ import pandas as pd
 from regression_studies import biopsies, cox, followed, logistic, prostate
 
 VALIDATED = {"no_validation": False}
+PUBLISHED = """
+outcome = "status"
+event = 1
+censored = 0
+time = "months"
+unit = "months"
+times = [36, 60]
+horizon = [60]
+survival = [0.7, 0.55]
+centre = 0.8
+cutoff = 0.3
+columns = { psa = {}, zone = { levels = ["anterior", "central", "peripheral"] } }
+terms = { "log(psa)" = 0.5, "zone=peripheral" = 0.8 }
+"""
+
+
 
 
 def with_extras(frame, seed=0):
@@ -19,7 +35,9 @@ def with_extras(frame, seed=0):
 
 
 def new_patients(n=40):
-    return with_extras(prostate(n, 7)[0], 8)
+    frame = with_extras(prostate(n, 7)[0], 8)
+    frame.loc[n - 1, "psa"] = frame.loc[n - 2, "zone"] = np.nan
+    return frame
 
 
 def _graded():
@@ -31,7 +49,7 @@ def _graded():
 def _bent():
     frame = biopsies(700)
     is_extra = np.random.default_rng(2).random(len(frame)) < ((frame.volume - 55) / 45) ** 2
-    return with_extras(frame.assign(cancer=frame.cancer | is_extra))
+    return with_extras(frame.assign(cancer=np.maximum(frame.cancer, is_extra)))
 
 
 STUDIES = {

@@ -1,14 +1,16 @@
 """`calculator.html` in Chromium, against `predict`."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from printed_studies import STUDIES, new_patients, predicted_risks, study
-from regression_studies import biopsies, logistic
+from printed_studies import PUBLISHED, STUDIES, new_patients, predicted_risks, study
+from regression_studies import biopsies, followed, logistic
 
+import tumorlab
 from tumorlab.scoring.terms import FUNCTIONS, PAIRED
 from tumorlab.workflows.calculator import write_calculator
 
@@ -92,6 +94,17 @@ def test_every_operator_and_a_rare_category(opened):
     patients = new_patients(30)
     patients.loc[:20, "zone"], patients.loc[:3, "volume"] = "odd", [30, 50, 30, 50]
     check_against_predict(opened(run), run, patients)
+
+
+def test_an_updated_equation_gives_no_risk_where_it_has_none(opened, tmp_path):
+    (tmp_path / "equation.toml").write_text(PUBLISHED.replace("psa = {}", "psa = { range = [0, 90] }"))
+    run = tumorlab.evaluate(tumorlab.define(tmp_path / "equation.toml"), followed(), update="slope")
+    page = opened(run := replace(run, model=run.updated_model))
+    patients = followed(6, 3).assign(psa=[1, 5, 20, 60, 95, 999])
+    assert check_against_predict(page, run, patients)[-2:] == ["refer", "refer"]
+    for psa in ("", "0"):
+        assert page.evaluate(ENTER, {"psa": psa, "zone": "central"})[0] == []
+        assert "no answer" in page.inner_text("#result")
 
 
 def test_by_keyboard_on_a_phone_with_text_that_stays_text(opened):

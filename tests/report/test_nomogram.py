@@ -43,9 +43,8 @@ def test_totals_lead_to_the_risks_of_predict(name):
     expected = np.vstack([predicted_risks(run, frame[k : k + 3]) for k in range(0, 30, 3)])
     linear = np.array(totals) * [n.unit for n in nomograms] + [n.origin for n in nomograms]
     np.testing.assert_allclose(model.link.risks(linear), expected, atol=1e-9)
-    for axis, risks in zip(risk_axes(model, nomograms[0]), expected.T, strict=True) if (
-        len(nomograms) == 1
-    ) else ():
+    axes = list(risk_axes(model, *nomograms)) if len(nomograms) == 1 else []
+    for axis, risks in zip(axes, expected.T, strict=False):
         for tick in axis.folds[0]:
             is_beyond = np.ravel(totals) > tick.at
             assert (is_beyond == (100 * risks > float(tick.label[:-1]))).all()

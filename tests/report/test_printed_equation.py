@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from printed_studies import STUDIES, VALIDATED, new_patients, predicted_risks, study, with_extras
+from printed_studies import PUBLISHED, STUDIES, VALIDATED, new_patients, predicted_risks, study, with_extras
 from regression_studies import biopsies, cox, followed, logistic
 
 import tumorlab
@@ -41,8 +41,8 @@ def by_hand(page, patient, horizons):
         cell = patient[name]
         if entry["Enter"].startswith("Category"):
             for level, share in re.findall(r"\[(.*?)\] = ([\d.]+)", fill):
-                own = share if pd.isna(cell) else str(int(cell == level))
-                text = text.replace(f"[{name} = {level}]", own)
+                text = text.replace(f"[{name} = {level}]", share) if pd.isna(cell) else text
+            text = re.sub(rf"\[{name} = (.*?)\]", rf"({cell!r}=='\1')", text)
         elif entry["Enter"] == "Days since 1970-01-01":
             values[name] = (date.fromisoformat(cell) - date(1970, 1, 1)).days
         else:
@@ -80,8 +80,6 @@ def horizons_of(run):
 def test_the_printed_equation_gives_what_predict_does(name):
     run, patients = study(name), new_patients()
     page = page_of(run)
-    assert patients.psa.isna().any()
-    assert patients.zone.isna().any()
     found = [by_hand(page, patient, horizons_of(run)) for _, patient in patients.iterrows()]
     np.testing.assert_allclose(found, predicted_risks(run, patients), atol=1e-5)
 
@@ -110,6 +108,18 @@ def test_a_frozen_model_is_printed_at_any_horizon_and_without_errors(name):
     assert "The model is frozen" in page
 
 
+def test_a_published_equation_and_its_update_are_printed(tmp_path):
+    (tmp_path / "equation.toml").write_text(PUBLISHED)
+    model, patients = tumorlab.define(tmp_path / "equation.toml"), followed(9, 3)
+    run = tumorlab.evaluate(model, followed(), update="slope")
+    page = page_of(run)
+    assert "No risk can be given" in page
+    after = re.sub(r'<pre class="equation">.*?</table>', "", page, count=1, flags=re.DOTALL)
+    for text, own in ((page, model), (after.replace("The updated base", "The base"), run.updated_model)):
+        found = [by_hand(text, patient, [60])[0] for _, patient in patients.iterrows()]
+        np.testing.assert_allclose(found, own.predict(patients).risk_60, atol=1e-5)
+
+
 def test_a_year_is_centred_so_that_the_baseline_is_a_patients():
     page = page_of(study("survival"))
     assert re.search(r"\(born − 19\d\d\)", page)
@@ -121,7 +131,7 @@ def test_ratios_and_their_limits_equal_statsmodels():
     run = logistic(frame, "age * family + log2(psa) + zone + poly(tiny, 2)", **VALIDATED)
     formula = "cancer ~ age * family + np.log2(psa) + zone + tiny + I(tiny**2)"
     fit, table = smf.logit(formula, frame).fit(disp=0), run.tables["ratios"]
-    table = table.set_index(["Predictor", "Comparison", "Where"])
+    table = table.set_index(["Predictor", "Comparison", "Where"]).sort_index()
     [(step, _)] = table.loc["tiny"].index
     high, low = map(float, step.split(" vs "))
     np.testing.assert_allclose([low, high], frame.tiny.quantile([0.25, 0.75]), atol=0.001)
@@ -146,8 +156,8 @@ def test_the_page_says_how_the_errors_came_about_or_why_there_are_none():
     assert "imputed 20 times" in page_of(study("survival"))
     assert "shrunk towards zero" in page_of(study("ridge"))
     assert "p" not in study("ridge").tables["coefficients"]
-    frame = biopsies(150).assign(patient=np.arange(150) // 2, twice=lambda f: 2 * f.age)
-    frame["sign"] = (frame.cancer & (frame.index % 3 == 0)).map({0: "no", 1: "yes"})
+    frame = biopsies(150).assign(patient=np.arange(150) // 2)
+    frame["sign"] = np.where((frame.cancer == 1) & (frame.index % 3 == 0), "yes", "no")
     run = logistic(frame, "age + I(age / 10) + sign", patient="patient", keep="sign", **VALIDATED)
     page = html.unescape(page_of(run))
     for words in ("Firth's correction", "each of 75 patients", "were left out: age / 10"):

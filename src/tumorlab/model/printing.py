@@ -27,7 +27,7 @@ def printable(model: Model) -> Equation | None:
 
 
 def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
-    """The typical values and the quartiles are the cohort's."""
+    """The horizons, the typical values and the quartiles are the cohort's."""
     equation = printable(model)
     if not (equation and equation.terms):
         return None
@@ -49,7 +49,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     if len(read) <= MAX_TERMS_PRINTED:
         is_far = (np.abs(values).min(axis=0) > FAR_FROM_ZERO * widths) & (widths > 0)
         centres[is_far] = coarse(middles, 5 * widths)[is_far]
-    constants, link = equation.linked(model.outcome, centres, middles)
+    constants, link = equation.linked(cohort.outcome, centres, middles)
     if link is None:
         return None
     kept = [j for j, own in enumerate(read) if not own.isdisjoint(names)]
