@@ -117,7 +117,7 @@ def test_a_published_equation_and_its_update_are_printed(tmp_path):
     after = re.sub(r'<pre class="equation">.*?</table>', "", page, count=1, flags=re.DOTALL)
     for text, own in ((page, model), (after.replace("The updated base", "The base"), run.updated_model)):
         found = [by_hand(text, patient, [60])[0] for _, patient in patients.iterrows()]
-        np.testing.assert_allclose(found, own.predict(patients).risk_60, atol=1e-5)
+        np.testing.assert_allclose(found, own.predict(patients).risk_60m, atol=1e-5)
 
 
 def test_a_year_is_centred_so_that_the_baseline_is_a_patients():
@@ -184,10 +184,10 @@ def test_a_wide_model_has_every_term_in_its_table_and_the_largest_first():
     run = cox(frame, method="cox", **VALIDATED)
     table, page = run.tables["coefficients"].set_index("Term"), page_of(run)
     assert len(table) == 400
-    assert "g321" in table.index[:30]
+    assert table.index[0] == "g321"
     assert len(run.results["model"]["equation"]["variables"]) == 30
     assert "at most 15 predictors" in page
-    constant = re.search(r"× term (. \S+)", page)[1].replace("−", "-").replace(" ", "")
+    constant = re.search(r"× term(.*)", page)[1].replace("−", "-").replace(" ", "") or 0
     patients = genes[:5].assign(g321=np.nan)
     linear = patients.fillna(table["Term if missing"]) @ table.Coefficient + float(constant)
     risks = 1 - float(table_after(page, "The baseline")[0]["S0(t)"]) ** np.exp(linear)

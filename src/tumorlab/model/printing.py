@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
-from tumorlab.io.disclosure import MIN_SHOWN, coarse, coarse_quantiles, coarse_range
+from tumorlab.io.disclosure import MIN_SHOWN, coarse, coarse_range
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.equation import Equation, equation_of
 from tumorlab.model.model import Model
@@ -43,16 +43,17 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     read = [set(term.columns) for term in equation.terms]
     if len(read) > MAX_TERMS:
         sizes = values.std(axis=0) * np.abs(equation.weights).max(axis=1)
-        names = {name for j in np.argsort(-sizes, kind="stable")[:N_LARGEST] for name in read[j]}
+        order = np.argsort(-sizes, kind="stable").tolist()
+        names = {name for j in order[:N_LARGEST] for name in read[j]}
     else:
-        names = set().union(*read)
+        order, names = list(range(len(read))), set().union(*read)
     if len(read) <= MAX_TERMS_PRINTED:
         is_far = (np.abs(values).min(axis=0) > FAR_FROM_ZERO * widths) & (widths > 0)
         centres[is_far] = coarse(middles, 5 * widths)[is_far]
     constants, link = equation.linked(cohort.outcome, centres, middles)
     if link is None:
         return None
-    kept = [j for j, own in enumerate(read) if not own.isdisjoint(names)]
+    kept = [j for j in order if not read[j].isdisjoint(names)]
     in_order = dict.fromkeys(name for j in kept for name in equation.terms[j].columns)
     kinds = {kind.name: kind for kind in model.predictors}
     missing: dict[str, Floats] = defaultdict(lambda: np.full((), np.nan))
@@ -81,11 +82,13 @@ def _variable(kind: ColumnType, values: Floats) -> Variable:
         found = np.linspace(*limits, 5)
     else:
         share = np.clip(MIN_SHOWN / len(values), 0.01, 0.25)
-        found = coarse_quantiles(values[:, None], (share, 0.25, 0.5, 0.75, 1 - share))[:, 0]
+        found = np.quantile(values, (share, 0.25, 0.5, 0.75, 1 - share))
         # A rare value is still one end of a short scale.
         if is_whole and (found[0] == found[-1] or limits[1] - limits[0] == 1):
             found[[0, -1]] = limits
-    found = coarse(found, np.full(5, found[3] - found[1] or found[4] - found[0]))
+    spread = np.full(5, found[3] - found[1] or found[4] - found[0])
+    # The low end of a skewed marker keeps a digit.
+    found = coarse(found, np.minimum(spread, 10 * found) if limits[0] >= 0 else spread)
     found = np.clip(found.round() if is_whole else found, *limits)
     if is_whole:
         found = np.clip(found.round(), np.ceil(limits[0]), np.floor(limits[1]))

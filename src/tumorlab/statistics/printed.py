@@ -16,6 +16,7 @@ from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.terms import Expression
 
 MAX_STEPS_OF_A_SCALE = 4
+MIN_SKEW = 4
 # A longer equation is left to the table of coefficients, and is not centred.
 MAX_TERMS_PRINTED = 100
 
@@ -102,8 +103,13 @@ class Variable:
         """The values at which a predictor that interacts with it is shown."""
         return self.steps or sorted({self.typical, *self.quartiles})
 
+    @property
+    def is_skewed(self) -> bool:
+        """Whether it is better seen on a log scale."""
+        return 0 < MIN_SKEW * self.span[0] <= self.typical <= self.span[1] / MIN_SKEW
+
     def across(self, n: int) -> Floats:
-        return np.linspace(self.span[0], self.span[1], n)
+        return (np.geomspace if self.is_skewed else np.linspace)(self.span[0], self.span[1], n)
 
     def spelled(self, value: float) -> str:
         if self.levels:

@@ -30,10 +30,11 @@ def draw_printed(gallery: Gallery, about: ModelResults) -> None:
     draw_nomograms(gallery, model)
 
 
-def _mark_ratios(axis: Axis, low: float, high: float) -> None:
+def _mark_ratios(axis: Axis, low: float, high: float, crowding: float = 1) -> None:
     """Logarithms are plotted, since a log axis is slow and labels itself in mathematics."""
-    digits = (1,) if high - low > 5.5 else (1, 2, 5)
-    ratios = np.outer(10.0 ** np.arange(-3, 4), digits).ravel()
+    digits = (1,) if high - low > 5.5 / crowding else (1, 2, 5)
+    every = 1 + int((high - low) * crowding / 20)
+    ratios = np.outer(10.0 ** (every * np.arange(-12, 13)), digits).ravel()
     if high - low < 2:
         ratios = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*np.exp([low, high])))
     ratios = ratios[(ratios >= np.exp(low)) & (ratios <= np.exp(high))]
@@ -118,16 +119,19 @@ def _draw_effects(
             axes = figure.add_axes(place) if i else first
             axes.set_position(place)
             axes.axhline(0, color=GUIDE, linestyle=":", linewidth=0.8)
-            lines = [axes.plot(values, own[0])[0] for own in curves.values()]
+            x = np.log(values) if variable.is_skewed else values
+            lines = [axes.plot(x, own[0])[0] for own in curves.values()]
             for line, own in zip(lines, curves.values() if uncertainty else (), strict=False):
-                axes.fill_between(values, *own[1:], color=line.get_color(), alpha=0.15, linewidth=0)
+                axes.fill_between(x, *own[1:], color=line.get_color(), alpha=0.15, linewidth=0)
             if any(curves):
                 axes.legend(lines, [shortened(where, 34) for where in curves], fontsize=7)
             _mark_ratios(axes.yaxis, low, high)
-            axes.set(xlabel=shortened(variable.name, 26), xlim=variable.span, ylim=(low, high))
+            axes.set(xlabel=shortened(variable.name, 26), xlim=x[[0, -1]], ylim=(low, high))
             axes.set_ylabel(model.link.ratio * (not column))
             axes.tick_params(labelleft=not column)
             axes.xaxis.set_major_locator(MaxNLocator(7 - n_columns, steps=[1, 2, 5, 10]))
+            if variable.is_skewed:
+                _mark_ratios(axes.xaxis, x[0], x[-1], crowding=1.7)
             if variable.kind == "date":
                 marks = variable.across(7)[[1, 5]]
                 axes.set_xticks(marks, list(map(variable.spelled, marks)))

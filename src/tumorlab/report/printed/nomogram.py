@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from tumorlab.io.disclosure import coarse
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.printed import PrintedModel, Variable, n_settings, settings_of
 
 MAX_AXES, MAX_SETTINGS, MAX_LEVELS = 24, 9, 15
 N_GRID = 801
+RANKS = ((1, 9), (2, 3), (5, 5))
 RISKS = (50, 10, 90, 20, 80, 30, 70, 40, 60, 5, 95, 1, 99, 2, 98, 0.1, 99.9, 0.5, 99.5)
 
 
@@ -109,9 +111,9 @@ def _folds(
     moving = np.flatnonzero(np.abs(np.diff(at)) > 1e-9)
     turns = moving[1:][np.diff(np.sign(np.diff(at)[moving])) != 0]
     # A turn is labelled with a round number, and the tick stands where that number does.
-    places = 2 - int(np.floor(np.log10(values[-1] - values[0] or 1)))
-    places = min(places, 0) if variable.is_whole else places
-    ends = np.unique([values[0], *values[turns].round(places), values[-1]])
+    sizes = values[turns] if variable.is_skewed else np.full(len(turns), np.ptp(values) * 0.3)
+    rounded = coarse(values[turns], sizes).round(0 if variable.is_whole else 15)
+    ends = np.unique([values[0], *rounded.clip(values[0], values[-1]), values[-1]])
     for start, end in pairwise(ends.tolist() * (1 + (len(ends) == 1))):
         marks, steps = _round_values(variable, start, end)
         before, own, after = (points(marks + way * steps) for way in (-1, 0, 1))
@@ -132,6 +134,10 @@ def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats,
             found = dict.fromkeys(months.astype("M8[D]").astype(float), 30.4 * n) | found
     else:
         decade = 10 ** np.floor(np.log10(end - start or 1))
+        if variable.is_skewed:
+            # A power of ten ranks above all else, and then twice and five times that.
+            powers = range(int(np.floor(np.log10(start))), int(np.log10(end)) + 1)
+            found = {float(f"{m}e{k}"): rank * 10.0**k for m, rank in RANKS for k in powers}
         for step in decade * np.array([10, 5, 1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001]):
             # The finest steps serve only a logarithm, which needs them beside its start.
             multiples = np.arange(np.ceil(start / step), end / step)[
@@ -139,7 +145,8 @@ def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats,
             ]
             if step >= 1 or not variable.is_whole:
                 found = {float(f"{m * step:.12g}"): step for m in multiples} | found
-    inside = sorted((v for v in found if start < v < end), key=lambda v: (-found[v], v))
+    inside = [v for v in found if start < v < end]
+    inside.sort(key=lambda v: (-round(found[v] / (v if variable.is_skewed else 1), 12), v))
     return np.array(inside), np.array([found[v] for v in inside])
 
 

@@ -21,8 +21,8 @@ from tumorlab.statistics.printed import PrintedModel
 
 # Inches: the figure's width, where its scales start and their length, a letter and a line.
 WIDTH, LEFT, LENGTH, LETTER, LINE = 8.0, 2.15, 5.4, 0.068, 0.14
-TICK, GAP = 0.045, 0.07
-MAX_NAME, MAX_HORIZONS = 24, 3
+TICK, GAP, OVERHANG = 0.045, 0.07, 0.2
+MAX_NAME, MAX_LABEL, MAX_HORIZONS = 24, 32, 3
 
 
 def draw_nomograms(gallery: Gallery, model: PrintedModel) -> None:
@@ -45,6 +45,17 @@ def _ruler(name: str, most: float) -> Axis:
     return Axis(name, "", [[Tick(f"{v:g}", v, is_needed=True) for v in values]])
 
 
+def _middle(tick: Tick) -> float:
+    """That of its label, which must clear the names on the left and the figure's right edge."""
+    half = LETTER * len(tick.label) / 2
+    return min(max(tick.at, half - OVERHANG), WIDTH - LEFT - half)
+
+
+def _elided(label: str) -> str:
+    """Long categories often differ only at their ends."""
+    return label if len(label) <= MAX_LABEL else f"{label[: MAX_LABEL - 13]}…{label[-12:]}"
+
+
 def placed(ticks: list[Tick]) -> list[tuple[Tick, int]]:
     """The ticks that there is room for, in inches, each with its tier.
 
@@ -56,7 +67,7 @@ def placed(ticks: list[Tick]) -> list[tuple[Tick, int]]:
         near = {
             tier
             for other, tier in taken
-            if abs(other.at - tick.at) < (width + LETTER * len(other.label)) / 2 + GAP
+            if abs(_middle(other) - _middle(tick)) < (width + LETTER * len(other.label)) / 2 + GAP
         }
         if tick.is_needed or (not near and tick.room > width + GAP):
             taken.append((tick, min(set(range(len(near) + 1)) - near)))
@@ -77,7 +88,7 @@ def _draw(gallery: Gallery, name: str, caption: str, nomogram: Nomogram, risks: 
         for fold in filter(None, axis.folds):
             ticks = placed(
                 [
-                    replace(t, label=shortened(t.label, 22), at=t.at * scale, room=t.room * scale)
+                    replace(t, label=_elided(t.label), at=t.at * scale, room=t.room * scale)
                     for t in fold
                 ]
             )
@@ -89,9 +100,8 @@ def _draw(gallery: Gallery, name: str, caption: str, nomogram: Nomogram, risks: 
             for tick, tier in ticks:
                 x, way = LEFT + tick.at, -1 if tier % 2 else 1
                 strokes += [(x, y), (x, y + way * TICK), (np.nan, np.nan)]
-                half = LETTER * len(tick.label) / 2
                 middle = y + way * (TICK + LINE * (tier // 2 + 0.55))
-                labels.append((min(x, WIDTH - half), middle, tick.label))
+                labels.append((LEFT + _middle(tick), middle, tick.label))
             y += LINE * max(tier // 2 + 1 for tier in tiers if not tier % 2) + TICK
         start = max(top, (levels or [top])[0] - LINE / 2)
         names.append((start, "\n".join(title)))

@@ -14,7 +14,7 @@ from tumorlab.statistics.points import Item
 from tumorlab.statistics.printed import PrintedModel, Variable
 from tumorlab.statistics.ratios import Ratio, ratios_of
 
-N_COEFFICIENTS_SHOWN = 40
+N_COEFFICIENTS_SHOWN = 60
 PARTS = {"all": "All its terms", "non-linear": "Non-linearity", "interactions": "Interactions"}
 COMPARED = ("auroc", "c_index", "log_loss", "brier", "ipa", "oe_ratio", "calibration_slope")
 
@@ -44,6 +44,7 @@ def ratio_cell(ratio: Ratio) -> Cell:
     value, *limits = values = np.exp(logs).tolist()
     # Enough places to tell the ratio, its limits and 1 apart.
     places = next((n for n in (2, 3) if len({round(x, n) for x in [1, *values]}) > len(values)), 3)
+    places = max(places, 3 * (np.abs(logs).max() < 0.05))
     texts = [f"{x:.{places}f}" if 0.1 <= x < 100 else f"{x:.3g}" for x in values]
     if not limits:
         return Cell(texts[0], value)
@@ -78,12 +79,14 @@ def _coefficients(about: ModelResults, model: PrintedModel) -> Table:
     caption = "Coefficients, with no term centred."
     if any(node.op == "rcs" for term in model.terms for node in term.nodes()):
         caption += " Primes number the bends of a spline."
+    n_shown = N_COEFFICIENTS_SHOWN
     if not model.is_whole:
-        largest = {"intercept", *map(str, model.terms)}
-        rows.sort(key=lambda row: row[0] not in largest)
+        ranks = {term: rank for rank, term in enumerate(["intercept", *map(str, model.terms)])}
+        rows.sort(key=lambda row: ranks.get(row[0], len(ranks)))
+        n_shown = sum(row[0] in ranks for row in rows)
         caption += " Those that move the risk most come first."
     header = ["Term", "Outcome", "Coefficient", "Standard error", "p", "Term if missing"]
-    return _without_blanks(caption, header, rows, N_COEFFICIENTS_SHOWN)
+    return _without_blanks(caption, header, rows, n_shown)
 
 
 def _ratios(model: PrintedModel, inference: Inference | None) -> Table:
