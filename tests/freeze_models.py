@@ -1,6 +1,6 @@
 """Save a small model of each kind, from simulated data, with its scores.
 
-usage: python tests/freeze_models.py    (once for each new format; it never replaces a folder)
+usage: python tests/freeze_models.py    (it adds those that the format lacks, and replaces none)
 """
 
 import json
@@ -113,15 +113,20 @@ def scores_of(path):
 
 
 def main(folder):
-    folder.mkdir()
-    write_new_patients(folder)
-    scores = {}
+    if not folder.exists():
+        folder.mkdir()
+        write_new_patients(folder)
+        tiny_encoder(folder / "encoder")
+        (folder / "scores.json").write_text("{}")
+    scores = json.loads((folder / "scores.json").read_text())
     with tempfile.TemporaryDirectory() as scratch:
         for name, run in [
             *table_runs(),
             *survival_runs(),
-            *image_runs(Path(scratch), tiny_encoder(folder / "encoder")),
+            *image_runs(Path(scratch), folder / "encoder"),
         ]:
+            if name in scores:
+                continue
             imaging = run.model.imaging
             # No path of this machine goes into the files.
             imaging = imaging and replace(imaging, encoder=imaging.encoder and "encoder")

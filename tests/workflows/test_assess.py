@@ -116,7 +116,7 @@ def test_ordered_categories_are_ranked_by_their_meaning():
         ("albumin", 40 - 4 * DATA.x, {}, "direction"),
         ("risk", 1 - RISK, {}, "direction"),
         ("survival_probability", RISK, {}, "direction"),
-        ("psad", RISK / 20, {}, "scale"),
+        ("troponin", RISK / 20, {}, "scale"),
         ("risk_percent", RISK, {}, "scale"),
         ("risk", RISK.mask(RISK > 0.9, 100 * RISK), {}, "scale"),
         ("psa", 30 * RISK, {"scale": "risk"}, "scale"),

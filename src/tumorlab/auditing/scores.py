@@ -22,7 +22,10 @@ type Scale = Literal["risk", "percent", "marker"]
 
 RISK = re.compile(r"\b(risk|risiko|prob\w*|pred\w*|p|phat|chance|likelihood|incidence)\b")
 SURVIVAL = re.compile(r"\b(surv\w*|alive|os|dfs|pfs|rfs|efs|css|dss)\b|\w free\b")
-MEASUREMENT = re.compile(r"\b(ratio|density|fraction|level|conc\w*|expression|volume|size|ml|dl)\b")
+MEASUREMENT = re.compile(
+    r"\b(ratio|density|psad|fraction|level|conc\w*|expression|methylation|volume|size|ml|dl"
+    r"|ki|cores?|cells|f?psa)\b"
+)
 POINTS = re.compile(r"\b(score|points?|index|group|class|category|grade|stage|factors?)\b")
 PERCENT = re.compile(r"\b(pct|perc|percent\w*)\b")
 TOP = {"risk": 1, "percent": 100}
@@ -85,7 +88,7 @@ class Score:
                 "ambiguous",
                 [name],
             )
-        if self.is_doubtful and not (level and 1 / MAX_LEVEL_ERROR < level.value < MAX_LEVEL_ERROR):
+        if self.is_doubtful and not (level and is_near(level.value)):
             raise _question(name, source, "lies between 0 and 1, but far from the observed risk")
 
 
@@ -93,15 +96,15 @@ def read_score(
     table: Table, kind: ColumnType, values: Floats, levels: tuple[str, ...], options: AssessOptions
 ) -> Score:
     name, known = kind.name, values[~np.isnan(values)]
-    words = " ".join(words_of(f"{name} {kind.unit}".replace("%", " percent ")))
+    words = _words(name, kind.unit)
     if kind.kind == "date" or len(np.unique(known)) < 2:
         held = "holds dates" if kind.kind == "date" else "does not vary, or is empty"
         raise InputError(
             f"In {table.source}, {name!r} {held}, so it is no score.", "bad_values", [name]
         )
-    scale = cast(
-        Scale, options.scale or ("marker" if levels else _scale(words, known, name, table))
-    )
+    scale, is_doubtful = cast(Scale, options.scale or "marker"), False
+    if not (options.scale or levels):
+        scale, is_doubtful = scale_of(name, kind.unit, known, table.source)
     findings = []
     if scale != "marker":
         _check_range(table, name, values, levels, scale)
@@ -121,30 +124,42 @@ def read_score(
             findings.append(Finding("certain_risks", (name,), "reported", message))
     if options.scale is None and not levels and known.min() >= 0 and known.max() <= 100:
         findings.append(_as_read(name, scale, "risk" if known.max() <= 1 else "percent"))
-    is_named = RISK.search(words) or SURVIVAL.search(words)
-    is_doubtful = scale == "risk" and not (options.scale or is_named)
     origin = Origin(scale, name, is_reversed=options.direction == "lower")
     return Score(origin, values, levels, tuple(findings), is_doubtful)
 
 
-def _scale(words: str, known: Floats, name: str, table: Table) -> Scale:
+def scale_of(name: str, unit: str, known: Floats, source: str) -> tuple[Scale, bool]:
+    """The reading, and whether it is a risk by nothing but its range."""
+    words = _words(name, unit)
+    scale = _scale(words, known, name, source)
+    return scale, scale != "marker" and not (RISK.search(words) or SURVIVAL.search(words))
+
+
+def is_near(ratio: float) -> bool:
+    return 1 / MAX_LEVEL_ERROR < ratio < MAX_LEVEL_ERROR
+
+
+def _words(name: str, unit: str) -> str:
+    return " ".join(words_of(f"{name} {unit}".replace("%", " percent ")))
+
+
+def _scale(words: str, known: Floats, name: str, source: str) -> Scale:
     """The range allows a reading, and the name chooses among those that it allows."""
     is_percent = PERCENT.search(words)
     is_named = RISK.search(words) or (SURVIVAL.search(words) and is_percent)
     is_steps = not (known % 1).any() and known.max() <= TOP_OF_A_SCALE and not is_percent
     is_share = (known >= 0) & (known <= 1)
-    if is_steps or MEASUREMENT.search(words) or (is_percent and not is_named):
+    is_measured = MEASUREMENT.search(words) and not RISK.search(words)
+    if is_steps or is_measured or (is_percent and not is_named):
         return "marker"
     if is_share.all():
         if is_percent:
-            raise _question(
-                name, table.source, "is named as a percentage, but lies between 0 and 1"
-            )
+            raise _question(name, source, "is named as a percentage, but lies between 0 and 1")
         return "risk"
     if not is_named or known.min() < 0 or known.max() > 100:
         return "marker"
     if not is_percent and is_share.mean() > 0.5:
-        raise _question(name, table.source, "lies between 0 and 1 in most rows, but not in all")
+        raise _question(name, source, "lies between 0 and 1 in most rows, but not in all")
     return "marker" if POINTS.search(words) and not is_percent else "percent"
 
 

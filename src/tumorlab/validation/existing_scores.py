@@ -1,6 +1,5 @@
 """A model beside an existing score, which needs to be a risk for calibration and net benefit."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,8 @@ from scipy.special import expit, ndtri
 from scipy.stats import rankdata
 
 from tumorlab.auditing.cohort import Cohort
-from tumorlab.io.names import words_of
+from tumorlab.auditing.scores import TOP, is_near, scale_of
+from tumorlab.errors import InputError
 from tumorlab.outcomes.base import Assessor
 from tumorlab.resampling.splits import MIN_PATIENTS, assign_folds
 from tumorlab.results import Comparison
@@ -18,12 +18,6 @@ from tumorlab.statistics.counting import n_distinct
 
 N_FOLDS = 5
 KNOTS = ndtri([0.1, 0.5, 0.9])
-RISK = re.compile(r"risk|probability|prob|chance|predicted|pred")
-PERCENT = re.compile(r"percent|percentage|pct")
-POINTS = re.compile(r"score|points?|group|class|category|index|level|grade")
-MEASURED = re.compile(r"ratio|density|psad|fraction|free|ki|cores?|cells|expression|methylation")
-# Unless its name says that it is a risk, a score's mean is within this factor of the observed one.
-MAX_MISCALIBRATION = 3
 # Where more of some class lack the score, its curves cannot be set beside those of all rows.
 MAX_LACKING = 0.02
 
@@ -57,21 +51,13 @@ def risk_scale(name: str, unit: str, scores: Floats, observed: float) -> int:
     A marker that was taken for a risk would look far worse than it is, so doubt counts against.
     """
 
-    def says(pattern: re.Pattern[str]) -> bool:
-        return any(map(pattern.fullmatch, words_of(name)))
-
-    if scores.min() < 0 or scores.max() > 100 or len(np.unique(scores)) < 3:
+    try:
+        scale, is_doubtful = scale_of(name, unit, scores, "")
+    except InputError:
+        # `assess` would ask, but a comparison is fair either way.
         return 0
-    is_marked = "%" in name + unit or says(PERCENT)
-    scale = 1 if scores.max() <= 1 and unit != "%" else 100
-    if says(RISK) and (scale == 1 or is_marked):
-        return scale
-    if scale == 100 and not is_marked:
-        # Such as risk groups from 1 to 5.
-        is_points = says(POINTS) or (scores.max() <= 10 and (scores == scores.round()).all())
-        return scale * (says(RISK) and not is_points)
-    is_near = 1 / MAX_MISCALIBRATION < scores.mean() / scale / observed < MAX_MISCALIBRATION
-    return scale * bool(is_near and not says(MEASURED))
+    top = TOP.get(scale, 0)
+    return top if top and (not is_doubtful or is_near(scores.mean() / top / observed)) else 0
 
 
 def fitted_risks(scores: Floats, is_case: Mask, weights: Floats, groups: Ints, seed: int) -> Floats:
