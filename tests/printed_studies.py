@@ -23,8 +23,6 @@ terms = { "log(psa)" = 0.5, "zone=peripheral" = 0.8 }
 """
 
 
-
-
 def with_extras(frame, seed=0):
     """A year, a date, a U-shaped number, and gaps."""
     rng, n = np.random.default_rng(seed), len(frame)

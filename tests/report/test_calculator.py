@@ -97,7 +97,9 @@ def test_every_operator_and_a_rare_category(opened):
 
 
 def test_an_updated_equation_gives_no_risk_where_it_has_none(opened, tmp_path):
-    (tmp_path / "equation.toml").write_text(PUBLISHED.replace("psa = {}", "psa = { range = [0, 90] }"))
+    (tmp_path / "equation.toml").write_text(
+        PUBLISHED.replace("psa = {}", "psa = { range = [0, 90] }")
+    )
     run = tumorlab.evaluate(tumorlab.define(tmp_path / "equation.toml"), followed(), update="slope")
     page = opened(run := replace(run, model=run.updated_model))
     patients = followed(6, 3).assign(psa=[1, 5, 20, 60, 95, 999])

@@ -30,6 +30,7 @@ def read_patient(nomograms, rng):
         where = nomograms[0].axes[n].where
         patient |= dict(each.split(" = ") for each in where.split(", ") if each)
         totals += [ticks[patient[name]] for ticks in own]
+        patient[name] = {"≤ 70": "70", "> 70": "70.1"}.get(patient[name], patient[name])
     return patient, totals
 
 
@@ -75,6 +76,16 @@ def test_a_bent_effect_is_folded_and_an_interaction_has_an_axis_for_each_level()
     own = [axis for axis in axes if axis.name == "volume"]
     assert [axis.where for axis in own] == ["family = no", "family = yes"]
     assert all(len(axis.folds) > 1 for axis in own)
+
+
+def test_a_threshold_or_a_cap_is_one_tick_and_not_a_scale():
+    run = logistic(biopsies(), "(age > 70) + pmin(psa, 10) + (volume < 30) + (volume >= 60.5)")
+    axes = nomogram_of(run.typed_results.model.equation, 0).axes
+    age, psa, volume = ([tick.label for tick in axis.folds[0]] for axis in axes)
+    assert age == ["≤ 70", "> 70"]
+    assert volume == ["< 30", "≥ 30 and < 60.5", "≥ 60.5"]
+    assert psa[0] == "≥ 10"
+    assert max(map(float, psa[1:])) < 10
 
 
 def test_no_label_overlaps_another_or_leaves_the_figure():

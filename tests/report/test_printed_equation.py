@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from printed_studies import PUBLISHED, STUDIES, VALIDATED, new_patients, predicted_risks, study, with_extras
+from printed_studies import (
+    PUBLISHED,
+    STUDIES,
+    VALIDATED,
+    new_patients,
+    predicted_risks,
+    study,
+    with_extras,
+)
 from regression_studies import biopsies, cox, followed, logistic
 
 import tumorlab
@@ -54,7 +62,9 @@ def by_hand(page, patient, horizons):
         values[name] = eval(lines[name], dict(values))
         return values[name]
 
-    for name in sorted(filter(re.compile(r"s\d|LP|D").match, lines), key=lambda n: "sLD".find(n[0])):
+    for name in sorted(
+        filter(re.compile(r"s\d|LP|D").match, lines), key=lambda n: "sLD".find(n[0])
+    ):
         work(name)
     if not horizons:
         return [work(name) for name in lines if name.startswith("risk")]
@@ -115,7 +125,10 @@ def test_a_published_equation_and_its_update_are_printed(tmp_path):
     page = page_of(run)
     assert "No risk can be given" in page
     after = re.sub(r'<pre class="equation">.*?</table>', "", page, count=1, flags=re.DOTALL)
-    for text, own in ((page, model), (after.replace("The updated base", "The base"), run.updated_model)):
+    for text, own in (
+        (page, model),
+        (after.replace("The updated base", "The base"), run.updated_model),
+    ):
         found = [by_hand(text, patient, [60])[0] for _, patient in patients.iterrows()]
         np.testing.assert_allclose(found, own.predict(patients).risk_60m, atol=1e-5)
 

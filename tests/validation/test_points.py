@@ -73,12 +73,16 @@ def test_a_threshold_in_the_formula_is_a_band_and_several_classes_have_no_score(
 def test_bands_hold_several_rows_and_keep_the_order_of_a_straight_line(seed):
     rng = np.random.default_rng(seed)
     n = rng.integers(40, 3000)
-    x = [
-        rng.normal(size=n),
-        rng.lognormal(0, 2, n),
-        rng.poisson(2, n),
-        rng.exponential(size=n) * (rng.random(n) < 0.3),
-    ][seed % 4] / 10.0 ** rng.integers(0, 5) * 10 ** (3 * (seed % 5 == 0))
+    x = (
+        [
+            rng.normal(size=n),
+            rng.lognormal(0, 2, n),
+            rng.poisson(2, n),
+            rng.exponential(size=n) * (rng.random(n) < 0.3),
+        ][seed % 4]
+        / 10.0 ** rng.integers(0, 5)
+        * 10 ** (3 * (seed % 5 == 0))
+    )
     term, kind = Expression("column", name="x", fill=0.0), ColumnType("x", "number")
     weights, link = np.array([[1 / x.std()]]), LogOdds("y", ["0", "1"])
     [item] = points_score([term], weights, np.zeros(1), link, [kind], x[:, None]).items

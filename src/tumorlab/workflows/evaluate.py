@@ -117,7 +117,9 @@ def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) 
     if not options.update:
         return run
     new, update = updated(model, cohort, whole, options)
-    return replace(run, updated_model=new).adding(update=update, updated_equation=printed(new, cohort))
+    return replace(run, updated_model=new).adding(
+        update=update, updated_equation=printed(new, cohort)
+    )
 
 
 def _development(model: Model, options: EvaluateOptions) -> CountsAndMetrics:

@@ -25,7 +25,10 @@ def equation_lines(model: PrintedModel) -> list[str]:
     """Each linear predictor, then each bend of a spline, then the risk."""
     if not can_print(model):
         pairs = zip(model.link.symbols, model.constants, strict=True)
-        sums = [f"{lp} = Σ coefficient × term" + f" {_signed(c, model.n_digits)}" * bool(c) for lp, c in pairs]
+        sums = [
+            f"{lp} = Σ coefficient × term" + f" {_signed(c, model.n_digits)}" * bool(c)
+            for lp, c in pairs
+        ]
         splines = dict.fromkeys(n for t in model.terms for n in t.nodes() if n.op == "rcs")
         return [*sums, *(f"{n} = {_bend(n, {})}" for n in splines), "", *model.link.formula()]
     nodes = (node for term in model.terms for node in term.nodes() if node.op == "rcs")

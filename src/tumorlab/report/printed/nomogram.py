@@ -7,11 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from tumorlab.io.disclosure import coarse
-from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.statistics.printed import PrintedModel, Variable, n_settings, settings_of
 
 MAX_AXES, MAX_SETTINGS, MAX_LEVELS = 24, 9, 15
 N_GRID = 801
+# In points.
+FLAT = 1e-9
 RANKS = ((1, 9), (2, 3), (5, 5))
 RISKS = (50, 10, 90, 20, 80, 30, 70, 40, 60, 5, 95, 1, 99, 2, 98, 0.1, 99.9, 0.5, 99.5)
 
@@ -108,7 +110,11 @@ def _folds(
             Tick(variable.spelled(v), x, is_needed=True) for v, x in zip(values, at, strict=True)
         ]
         return
-    moving = np.flatnonzero(np.abs(np.diff(at)) > 1e-9)
+    is_moving = np.abs(np.diff(at)) > FLAT
+    moving, flats = np.flatnonzero(is_moving), list(_flats(variable, values, ~is_moving, points))
+    if flats and not (is_moving[1:] & is_moving[:-1]).any():
+        yield flats
+        return
     turns = moving[1:][np.diff(np.sign(np.diff(at)[moving])) != 0]
     # A turn is labelled with a round number, and the tick stands where that number does.
     sizes = values[turns] if variable.is_skewed else np.full(len(turns), np.ptp(values) * 0.3)
@@ -121,7 +127,31 @@ def _folds(
         outer = zip((start, end), points(np.array([start, end])), strict=True)
         ticks = [Tick(variable.spelled(v), x, is_needed=True) for v, x in outer]
         ticks += map(Tick, map(variable.spelled, marks), own, rooms, strict=True)
-        yield [tick for tick in ticks if np.isfinite(tick.at)]
+        low, high = sorted(tick.at for tick in ticks[:2])
+        within = [flat for flat in flats if low - FLAT <= flat.at <= high + FLAT]
+        yield within + [
+            tick
+            for tick in ticks
+            if np.isfinite(tick.at) and all(abs(tick.at - flat.at) > FLAT for flat in within)
+        ]
+
+
+def _flats(
+    variable: Variable, values: Floats, is_flat: Mask, points: Callable[[Floats], Floats]
+) -> Iterator[Tick]:
+    """A tick for each stretch in which nothing changes, as past a threshold or a cap."""
+    for first, last in np.flatnonzero(np.diff(is_flat, prepend=False, append=False)).reshape(-1, 2):
+        [level], words = points(values[[first]]), []
+        for inner, outer, signs in ((first, first - 1, ">≥"), (last, last + 1, "<≤")):
+            if 0 <= outer < len(values):
+                pair = values[[inner, outer]]
+                for _ in range(30):
+                    is_off = not abs(points(pair.mean(keepdims=True))[0] - level) <= FLAT
+                    pair[int(is_off)] = pair.mean()
+                edge = float(f"{pair[0]:.6g}") if abs(pair[0]) > 1e-8 * np.ptp(values) else 0.0
+                is_inside = abs(points(np.array([edge]))[0] - level) <= FLAT
+                words.append(f"{signs[int(is_inside)]} {variable.spelled(edge)}")
+        yield Tick(" and ".join(words) or "any", level, is_needed=True)
 
 
 def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats, Floats]:

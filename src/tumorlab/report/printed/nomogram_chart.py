@@ -74,6 +74,15 @@ def placed(ticks: list[Tick]) -> list[tuple[Tick, int]]:
     return taken
 
 
+def _laid_out(fold: list[Tick], scale: float) -> list[tuple[Tick, int]]:
+    """Where a label cannot stand right at its tick, each says its points."""
+    ticks = [replace(t, label=_elided(t.label), at=t.at * scale, room=t.room * scale) for t in fold]
+    found = placed(ticks)
+    if all(tier < 2 and abs(_middle(tick) - tick.at) < OVERHANG for tick, tier in found):
+        return found
+    return placed([replace(t, label=f"{t.label} ({t.at / scale:z.0f} points)") for t in ticks])
+
+
 def _draw(gallery: Gallery, name: str, caption: str, nomogram: Nomogram, risks: list[Axis]) -> None:
     total = _ruler("Total points", nomogram.most)
     rows = [(axis, LENGTH / 100) for axis in (_ruler("Points", 100), *nomogram.axes)]
@@ -86,12 +95,7 @@ def _draw(gallery: Gallery, name: str, caption: str, nomogram: Nomogram, risks: 
         y += LINE * (axis is total)
         top, levels = y, []
         for fold in filter(None, axis.folds):
-            ticks = placed(
-                [
-                    replace(t, label=_elided(t.label), at=t.at * scale, room=t.room * scale)
-                    for t in fold
-                ]
-            )
+            ticks = _laid_out(fold, scale)
             tiers = [tier for _, tier in ticks]
             y += LINE * max((tier + 1) // 2 * (tier % 2) for tier in tiers) + 0.08
             ends = [LEFT + end(tick.at for tick, _ in ticks) for end in (min, max)]
