@@ -34,7 +34,8 @@ def describe_missing(results: Results) -> str:
     if (results.settings.set or {}).get("mark_gaps"):
         return "As asked, the model could learn from which values were missing, inside each fold."
     if results.model.equation:
-        how = "multiple imputation" if results.saved_method == "regression" else "a random draw"
+        drawn = "a random draw, so that the model could not learn which were missing"
+        how = "multiple imputation" if results.saved_method == "regression" else drawn
         return (
             f"Inside each fold, a training row's missing values were filled by {how}, and a new "
             "patient's by the training median, or by each category's share."
