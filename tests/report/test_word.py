@@ -133,7 +133,7 @@ def test_no_patient_folder_author_or_date_is_in_the_files(runs):
             assert {entry.date_time[0] for entry in archive.infolist()} == {1980}
         assert b"&lt;w:b/&gt; &amp; =cmd" in text
         assert not re.search(rb"MRN\d|okafor|python-docx|20\d\d-\d\d-\d\dT|creator>\w", text)
-    [command] = styled(docx.Document(folder / "report.docx"), "Code")[-1:]
+    [command] = styled(docx.Document(folder / "report.docx"), "Code")[:1]
     assert command.startswith("tumorlab train 'my patients.csv' --target")
 
 
