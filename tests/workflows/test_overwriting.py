@@ -64,7 +64,12 @@ def test_stale_files_go_and_the_users_stay(earlier):
     shutil.copy(earlier / "figures/roc.svg", earlier / "figures/for the paper.svg")
     own = {*OWN, "figures/sites.png", "tables/sites.csv", "figures/for the paper.svg"}
     tumorlab.train(clinic(), out=earlier, overwrite=True, **BARE)
-    assert set(contents(earlier)) == own | {INVENTORY.name, "model.tumorlab", "results.json", "calculator.html"}
+    assert set(contents(earlier)) == own | {
+        INVENTORY.name,
+        "model.tumorlab",
+        "results.json",
+        "calculator.html",
+    }
 
 
 def test_a_whole_run_is_replaced_only_when_asked(earlier, clinic_run, finished):
