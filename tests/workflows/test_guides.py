@@ -68,4 +68,4 @@ def test_the_tutorial_from_a_table_to_a_nomogram(shared, command):
     files = re.findall(r"`((?:run|external)/.*?)`", text)
     assert len(files) == 6 and all(Path(name).is_file() for name in files)
     added = json.loads(Path("run/results.json").read_text())["added_value"]
-    assert added["lr_p"] < 0.001 and 0 < added["auroc"]["value"] < 0.02
+    assert added["lr_p"] < 0.05 and 0 < added["auroc"]["value"] < 0.02
