@@ -170,3 +170,19 @@ def test_rileys_criteria_count_terms_and_ignore_the_result():
     assert sizes[0]["required"] == riley(3 + 3, 0.15 * max_r_squared(0.4), 0.4).required
     panel = tumorlab.train(numbers(*blobs(n_columns=9)), target="cancer", max_features=2, **QUICK)
     assert panel.results["sample_size"]["n_parameters"] == 9
+
+
+def test_a_marker_that_only_shows_the_batch_adds_no_information():
+    rng, site = np.random.default_rng(3), np.arange(600) % 2
+    frame = pd.DataFrame({"age": rng.normal(size=600), "assay": rng.normal(1.5 * site)})
+    frame["cancer"] = (rng.logistic(size=600) < frame.age + 2 * site - 1) * 1
+    study = {"target": "cancer", "formula": "age + assay", "base": "age", "effort": "quick"}
+    assert tumorlab.train(frame, **study).results["added_value"]["lr_p"] < 1e-4
+    frame["hospital"] = np.where(site, "north", "south")
+    found = tumorlab.train(frame, **study).results["added_value"]
+    small, whole = (
+        smf.logit(f"cancer ~ age + hospital{more}", frame).fit(disp=0).llf
+        for more in ("", "+ assay")
+    )
+    assert found["lr_statistic"] == pytest.approx(2 * (whole - small), abs=1e-6)
+    assert found["lr_p"] > 0.05

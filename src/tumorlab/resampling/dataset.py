@@ -61,6 +61,18 @@ class Dataset:
         types = None if self.types is None else self.types[columns]
         return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks, types=types)
 
+    def with_category(self, name: str, codes: Ints) -> Dataset:
+        """With one more of the table's own columns."""
+        levels, codes = np.unique(codes, return_inverse=True)
+        kinds = [*self.column_types(), ColumnType(name, "category", tuple(map(str, levels)))]
+        return replace(
+            self,
+            X=np.column_stack([self.X, codes]),
+            n_levels=np.append(self.n_levels, len(levels)),
+            blocks=None if self.blocks is None else np.append(self.blocks, ""),
+            types=np.fromiter(kinds, object),
+        )
+
     def column_types(self) -> list[ColumnType]:
         """Bare columns are named by their places, as scikit-learn names them."""
         if self.types is not None:

@@ -22,6 +22,9 @@ from tumorlab.validation.results import assessor_of, method_results
 
 N_OTHER_THRESHOLDS = 4
 
+# No column can have this name, since names are stripped.
+BATCH = " batch"
+
 
 def validated_added_value(
     cohort: Cohort,
@@ -36,9 +39,15 @@ def validated_added_value(
     base = assessor_of(cohort, validation.predictions[BASE], options)
     added = [name for name in feature_groups(cohort.predictors) if name not in columns]
     found = added_value(whole, base, list(columns), added, cutoff)
-    if test := nested_test(config.dataset, config.settings, options.seed):
+    dataset, settings, within = config.dataset, config.settings, ""
+    if batches := cohort.batches:
+        # Otherwise a marker that only shows the batch would add information.
+        dataset, name = dataset.with_category(BATCH, batches.codes), (BATCH,)
+        formula, within = settings.formula and settings.formula.adding(name), ", adjusted for batch"
+        settings = replace(settings, base=columns + name, formula=formula)
+    if test := nested_test(dataset, settings, options.seed):
         return replace(
-            found, lr_p=test.p, lr_statistic=test.statistic, lr_df=test.df, test=test.test
+            found, lr_p=test.p, lr_statistic=test.statistic, lr_df=test.df, test=test.test + within
         )
     return found
 

@@ -152,7 +152,7 @@ def test_a_diagnosis_or_a_marker_beside_follow_up_is_classes():
 
 
 @pytest.mark.parametrize(
-    ("typed", "months"), [("5y", 60), (60, 60), (2.5, 2.5), ("18 months", 18), ("1,5y", 18)]
+    ("typed", "months"), [("5y", 60), (60, 60), (2.5, 2.5), ("18 months", 18), ("1.5y", 18)]
 )
 def test_a_horizon_is_converted_and_named_as_typed(typed, months):
     [horizon] = settled(followed(2000), horizon=typed).horizons
@@ -169,7 +169,7 @@ def test_horizons_that_follow_up_cannot_support_are_refused():
     assert "later `horizon`" in str(refusal(settled, FRAME, horizon=0.1))
     unknown = FRAME.rename(columns={"months": "time"})
     assert refusal(settled, unknown, time="time", horizon="5y").kind == "ambiguous"
-    for bad in ("soon", "-5", "0", "5kg", "1,826"):
+    for bad in ("soon", "-5", "0", "5kg"):
         assert "takes a time above zero" in str(refusal(settled, FRAME, horizon=bad))
     waves = pd.concat([FRAME.assign(wave=1), followed(seed=1).query("months < 40").assign(wave=2)])
     assert settled(waves, holdout="wave=2").horizons[0].time < 40

@@ -244,3 +244,9 @@ def test_the_tutorial(shared, command):
     assert (results["n_rows"], results["n_events"]) == (2982, 1272)
     assert not {"rtime", "recur", "year", "pid"} & set(results["features"])
     assert 0.72 < results["methods"]["auto"]["metrics"]["auroc"]["value"] < 0.8
+
+
+@pytest.mark.parametrize("typed", ["12,36", "1,826", "2,5y"])
+def test_a_horizon_with_a_comma_is_not_guessed(typed):
+    with pytest.raises(InputError, match="one time or several"):
+        tumorlab.train(followed(200), **STUDY, method="cox", horizon=typed)

@@ -17,7 +17,6 @@ from tumorlab.runtime.arrays import Floats
 RISK_GROUPS = ("low", "intermediate", "high")
 DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 USUAL = ("5y", "3y", "2y", "1y", "10y", "6m", "15y", "20y", "90d", "30d")
-THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(?!\d)")
 MIN_AT_RISK, MIN_EVENTS = 10, 5
 N_TIMES = 14
 
@@ -51,10 +50,17 @@ def risks_at(time: float, times: tuple[float, ...], risks: Floats) -> Floats:
 def parse_horizon(text: str, unit: str | None, column: str) -> Horizon:
     """`unit` is that of the follow-up, if it is known."""
     name = text.strip()
-    found = re.fullmatch(r"(\d+(?:[.,]\d+)?(?:e\+?\d+)?) ?([^\W\d]*)", name.lower())
+    if "," in name:
+        raise InputError(
+            t"The {Option('horizon')} {text!r} may be one time or several. Write a decimal as 2.5, "
+            t"and give each time on its own.",
+            "ambiguous",
+            values=[text],
+        )
+    found = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d+)?) ?([^\W\d]*)", name.lower())
     own = found and unit_named(found[2])
-    number = float(found[1].replace(",", ".")) if found else 0
-    if not found or (found[2] and not own) or not 0 < number < np.inf or THOUSANDS.match(name):
+    number = float(found[1]) if found else 0
+    if not found or (found[2] and not own) or not 0 < number < np.inf:
         raise InputError(
             t"{Option('horizon')} takes a time above zero, such as 60 or 5y, not {text!r}.",
             values=[text],
