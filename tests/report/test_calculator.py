@@ -137,3 +137,11 @@ def test_only_a_linear_model_has_one_and_a_later_run_removes_it(tmp_path):
     assert "no estimate of its accuracy" in (tmp_path / "run/calculator.html").read_text()
     logistic(biopsies(150), method="knn", out=tmp_path / "run", overwrite=True)
     assert not (tmp_path / "run/calculator.html").exists()
+
+
+def test_a_number_with_two_values_is_chosen_from_a_list(opened):
+    frame = biopsies().assign(side=lambda f: np.where(f.family == "yes", 2.125, 1))
+    page = opened(run := logistic(frame, "psa + side"))
+    options = page.get_by_label("side").locator("option").all_inner_texts()
+    assert options == ["Not known", "1", "2.125"]
+    check_against_predict(page, run, pd.DataFrame({"psa": [4, 9], "side": ["1", "2.125"]}))

@@ -103,3 +103,26 @@ def test_no_label_overlaps_another_or_leaves_the_figure():
 def test_competing_risks_get_a_map_and_several_classes_a_reason():
     assert {"nomogram_2", "nomogram_risk_2"} <= set(drawn(study("competing")))
     assert "several classes" in why_no_nomogram(study("three classes").typed_results.model.equation)
+
+
+@pytest.mark.parametrize("formula", ["zone + family", "log2(psa) + age", "volume"])
+@pytest.mark.parametrize("horizon", [6, 60])
+def test_the_risk_axis_covers_nearly_all_patients(formula, horizon):
+    run = cox(frame := followed(), formula, horizon=horizon)
+    model = run.typed_results.model.equation
+    [axis] = risk_axes(model, nomogram_of(model, 0))
+    marks = [float(tick.label[:-1]) / 100 for tick in axis.folds[0] if tick.is_needed]
+    risks = predicted_risks(run, frame)[:, 0]
+    slack = np.ptp(risks) / 10
+    assert np.mean((risks > min(marks) - slack) & (risks < max(marks) + slack)) > 0.98
+
+
+def test_outliers_do_not_squeeze_the_risk_axis():
+    run = logistic(frame := with_skewed_markers())
+    texts = drawn(run)["nomogram"].figure.axes[0].texts
+    places = [text.get_position()[0] for text in texts if text.get_text().endswith("%")]
+    assert np.ptp(places) > 4.5
+    axis = nomogram_of(run.typed_results.model.equation, 0).axes[0]
+    end = max(float(tick.label) for tick in axis.folds[0])
+    assert end < frame.he4.quantile(0.98)
+    assert predicted_risks(run, frame[frame.he4 > end]).min() > 0.97

@@ -90,3 +90,22 @@ def test_bands_hold_several_rows_and_keep_the_order_of_a_straight_line(seed):
     assert (np.diff(item.points) > 0).all()
     assert (item.points[0], item.points[-1]) == (0, 10)
     assert all(float(f"{cut:.3g}") == cut for cut in item.cuts)
+
+
+def test_outliers_do_not_set_the_scale_and_a_poor_score_says_so():
+    run = logistic(frame := with_skewed_markers(), **VALIDATED)
+    table, results = run.tables["points_risks"].set_index("Total points").iloc[:, 0], run.typed_results
+    assert table.diff().max() < 0.1
+    assert (table > 0.99).sum() == 1
+    risks = np.interp(totals_by_hand(run, frame), table.index, table)
+    error = np.quantile(np.abs(risks - predicted_risks(run, frame)[:, 0]), 0.95)
+    points, model = results.points, results.model.equation
+    assert error < 0.12
+    assert points.score.error == pytest.approx(error, abs=0.01)
+    for _, cell in dict(printed_tables(results))["points_risks"].rows:
+        assert re.fullmatch(r"[<>]?\d\d?\.\d%", cell)
+    said = " ".join(describe_points(points, model))
+    assert "under 0" not in said
+    assert "loses much" not in said
+    poor = replace(points, score=replace(points.score, error=0.3))
+    assert describe_points(poor, model)[0].startswith("This score loses much")

@@ -1,5 +1,6 @@
 """A linear model as the JSON that `calculator.html` scores with."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,11 @@ from tumorlab.model.model import MAX_LEVELS_TRIED, Model
 from tumorlab.model.printing import printable
 
 
-def calculator_record(model: Model) -> dict[str, Any] | None:
-    """None for a model of images, or one that has no equation."""
+def calculator_record(model: Model, pairs: Mapping[str, Sequence[float]]) -> dict[str, Any] | None:
+    """None for a model of images, or one that has no equation.
+
+    `pairs` are the values of each number that has only two.
+    """
     if (equation := printable(model)) is None:
         return None
     constants, link = equation.linked(model.outcome, *np.zeros((2, len(equation.terms))))
@@ -26,6 +30,7 @@ def calculator_record(model: Model) -> dict[str, Any] | None:
     record = {
         "predictors": model.predictors,
         "limits": limits,
+        "pairs": [list(pairs.get(kind.name, ())) for kind in model.predictors],
         "n_tolerated": plausible.n_tolerated if is_trained else 0,
         "range_name": plausible.range_name,
         "codes": sorted(LARGE_CODES),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.model.equation import Equation, equation_of
 from tumorlab.model.model import Model
 from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
-from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel, Variable
+from tumorlab.scoring.terms import Expression
+from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel, Variable, two_values
+from tumorlab.statistics.quantities import quantities_in, rewritten, thresholds_in
 
 # A wider model keeps only the predictors of its largest terms.
 MAX_TERMS, N_LARGEST = 300, 30
@@ -59,16 +62,40 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     missing: dict[str, Floats] = defaultdict(lambda: np.full((), np.nan))
     fills = [float(term(missing)) for term in equation.terms]
     largest = np.abs((values - centres)[:, :, None] * equation.weights).max()
+    terms = [equation.terms[j] for j in kept]
     return PrintedModel(
         link,
-        [_variable(kinds[name], columns[name]) for name in in_order],
-        [equation.terms[j] for j in kept],
+        [
+            _with_steps(_variable(kinds[name], columns[name]), cohort.X[:, places[name]], terms)
+            for name in in_order
+        ],
+        terms,
         centres[kept].tolist(),
         equation.weights[kept].T.tolist(),
         constants.tolist(),
         [fill if np.isfinite(fill) else None for fill in fills],
         6 + int(np.log10(max(largest, *np.abs(constants), 1))),
+        [_quantity(each, columns, terms) for each in quantities_in(terms)],
     )
+
+
+def _quantity(
+    quantity: Expression, columns: dict[str, Floats], terms: Sequence[Expression]
+) -> Variable:
+    values, leaf = quantity(columns), Expression("column", name=str(quantity))
+    is_missing = np.isnan([columns[name] for name in quantity.columns]).any(axis=0)
+    values = values[np.isfinite(values) & ~is_missing]
+    terms = [rewritten(term, {quantity: leaf}.get) for term in terms]
+    return _with_steps(_variable(ColumnType(leaf.name, "number"), values), values, terms)
+
+
+def _with_steps(variable: Variable, values: Floats, terms: Sequence[Expression]) -> Variable:
+    if variable.levels:
+        return variable
+    if variable.kind == "number" and (pair := two_values(values)):
+        commonest = max(pair, key=lambda value: (values == value).sum())
+        variable = replace(variable, typical=commonest, quartiles=pair, span=pair, pair=pair)
+    return replace(variable, thresholds=thresholds_in(terms, variable.name))
 
 
 def _variable(kind: ColumnType, values: Floats) -> Variable:

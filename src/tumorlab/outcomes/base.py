@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -36,7 +36,7 @@ from tumorlab.statistics.heterogeneity import Stratum
 from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
-from tumorlab.statistics.printed import Link
+from tumorlab.statistics.printed import Link, PrintedModel
 
 if TYPE_CHECKING:
     from tumorlab.exhibits.figures import Gallery
@@ -251,7 +251,8 @@ class Predictors:
     """A study's candidates. For images or a flexible method, `n_parameters` `is_lower_bound`.
 
     `leading` holds the most important of the table's columns, under their `names`. `levels` are
-    the labels of each one's categories.
+    the labels of each one's categories. A linear model has its `equation`, with the `columns` that
+    it reads.
     """
 
     n_parameters: int
@@ -259,6 +260,8 @@ class Predictors:
     leading: Dataset
     names: list[str]
     levels: Sequence[Sequence[str]] = ()
+    equation: PrintedModel | None = None
+    columns: Mapping[str, Floats] = field(default_factory=dict)
 
 
 class EventRisks(ABC):
@@ -385,6 +388,10 @@ class Reporter[Kind: Assessment](ABC):
 
     @abstractmethod
     def verdict(self) -> str: ...
+
+    def doubts_on_ratios(self) -> list[str]:
+        """What must be said wherever a linear model's ratios are."""
+        return []
 
     @abstractmethod
     def remarks(self) -> list[str]:

@@ -8,7 +8,7 @@ from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import comparisons, wording
-from tumorlab.report.printed.wording import summarise_ratios
+from tumorlab.report.printed.wording import notes_on_ratios, summarise_ratios
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
@@ -46,6 +46,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             "unknown."
         )
     blocks += summarise_ratios(results)
+    blocks += map(_wrap, notes_on_ratios(results))
     sentences += wording.describe_drivers(results) + wording.describe_further_tests(results, spell)
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")

@@ -1,7 +1,7 @@
 """What a paper's table says of a regression: each coefficient, and a test of each predictor."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,7 +25,8 @@ class PredictorTest:
 class Uncertainty:
     """One linear predictor's, for any intercept and then each term.
 
-    `below` and `above` are how far the 95% limits lie from the estimate.
+    `below` and `above` are how far the 95% limits lie from the estimate. Separation leaves the
+    `runaway` terms no finite estimate. They are counted from the end, as there may be no intercept.
     """
 
     covariance: list[list[float]]
@@ -34,6 +35,7 @@ class Uncertainty:
     p: list[float]
     is_firth: bool
     is_profile: bool
+    runaway: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def uncertainties_of(fit: PooledFit, to_units: Floats, n_rows: int) -> Iterator[
         values, covariance = contrasts @ fit.theta, contrasts @ fit.covariance @ contrasts.T
         parts = covariance, values - low, high - values, p
         covariances, below, above, ps = (part.tolist() for part in parts)
-        yield Uncertainty(covariances, below, above, ps, fit.is_firth, is_profile)
+        runaway = np.flatnonzero(own @ fit.runaway.reshape(-1, size)) - size
+        yield Uncertainty(covariances, below, above, ps, fit.is_firth, is_profile, runaway.tolist())
 
 
 def marking(fit: PooledFit, is_marked: Sequence[bool], *, has_intercept: bool) -> Mask:

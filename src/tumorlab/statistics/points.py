@@ -3,8 +3,8 @@
 It follows Sullivan, Massaro and D'Agostino (Stat Med 2004), with bands at round quantiles.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import Floats, spread_evenly
 from tumorlab.scoring.terms import COMPARISONS, Expression
-from tumorlab.statistics.printed import Link
+from tumorlab.statistics.printed import Link, beyond, telling_risks
 
 MAX_PREDICTORS = 15
-# What the strongest predictor can give.
-MOST_POINTS = 10
+# The strongest predictor spans ten points, or more where one would be over `MAX_UNIT` in log odds
+# or log hazard.
+FEWEST_POINTS, MOST_POINTS, MAX_UNIT = 10, 50, 0.3
+# A band is split where the effect varies by more within it.
+MAX_WITHIN_BAND, N_SPLITS = 3 * MAX_UNIT, 2
 SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 MAX_ROWS, N_BACKGROUND = 5000, 40
 
@@ -37,12 +40,17 @@ class Item:
 
 @dataclass(frozen=True)
 class PointsScore:
-    """Each linear predictor is a line in the total. Nearly all the totals are within `usual`."""
+    """Each linear predictor is a line in the total.
+
+    Outside `usual`, totals are rare or their risks extreme. For 95% of the training rows, the risk
+    is within `error` of the equation's.
+    """
 
     items: list[Item]
     intercepts: list[float]
     slopes: list[float]
     usual: list[int]
+    error: float = 0.0
 
     def totals(self, columns: Mapping[str, Floats]) -> Floats:
         return np.sum([item(columns[item.name]) for item in self.items], axis=0)
@@ -62,15 +70,20 @@ def points_score(
     """From an equation and its training rows. The outcomes play no further part."""
     X = X[spread_evenly(len(X), MAX_ROWS)]
     columns = {kind.name: np.ascontiguousarray(X[:, j]) for j, kind in enumerate(kinds)}
-    linear = np.nan_to_num(np.array([t(columns) + np.zeros(len(X)) for t in terms]).T) @ weights
-    linear += constants
-    pairs = list(zip(terms, weights @ _direction(link, linear.mean(axis=0)), strict=True))
+    values = np.nan_to_num(np.array([t(columns) + np.zeros(len(X)) for t in terms]).T)
+    linear = values @ weights + constants
+    middle, risks = np.median(linear, axis=0), link.risks(linear)
+    direction, ends = _direction(link, middle), telling_risks(risks.mean())
+    weights, (lowest, highest) = weights @ direction, _telling(link, middle, direction, ends)
     banded = {}
     for kind in kinds:
-        if own := [(term, weight) for term, weight in pairs if kind.name in term.columns]:
-            banded[kind.name] = _band_effects(kind, own, columns)
-    unit = max((np.ptp(effects[:-1]) for _, effects in banded.values()), default=0) / MOST_POINTS
-    if not unit > 1e-9:
+        if js := [j for j, term in enumerate(terms) if kind.name in term.columns]:
+            # An outlier earns no more than settles the risk, however the other predictors lie.
+            low, high = np.quantile(linear @ direction - values[:, js] @ weights[js], (0.1, 0.9))
+            own = [(terms[j], weights[j]) for j in js]
+            banded[kind.name] = _band_effects(kind, own, columns, (lowest - high, highest - low))
+    widest = max((np.ptp(effects[:-1]) for _, effects in banded.values()), default=0)
+    if not (unit := np.clip(MAX_UNIT, widest / MOST_POINTS, widest / FEWEST_POINTS)) > 1e-9:
         return None
     items = []
     for kind in (kind for kind in kinds if kind.name in banded):
@@ -83,10 +96,27 @@ def points_score(
     totals = PointsScore(items, [], [], []).totals(columns)
     if not np.ptp(totals):
         return None
-    slopes, intercepts = np.polyfit(totals, linear, 1)
+    # The line must fit where the risk is in doubt.
+    doubt = np.sqrt((risks * (1 - risks)).mean(axis=1))
+    slopes, intercepts = np.polyfit(totals, linear, 1, w=doubt + 1e-4)
+    score = PointsScore(items, intercepts.tolist(), slopes.tolist(), [])
     share = max(0.01, MIN_SHOWN / len(X))
-    usual = np.quantile(totals, [share, 1 - share], method="nearest").astype(int)
-    return PointsScore(items, intercepts.tolist(), slopes.tolist(), usual.tolist())
+    first, last = np.quantile(totals, [share, 1 - share], method="nearest").astype(int).tolist()
+    listed = np.arange(first, last + 1.0)
+    n_low, n_high = (
+        max(int(own.sum()) - 1, 0) for own in beyond(link.risks(score.linear(listed)), ends)
+    )
+    error = np.quantile(np.abs(link.risks(score.linear(totals)) - risks).max(axis=1), 0.95)
+    return replace(score, usual=[first + n_low, last - n_high], error=float(error))
+
+
+def _telling(link: Link, middle: Floats, direction: Floats, ends: tuple[float, float]) -> Floats:
+    """The linear predictor, along `direction`, at which the risk passes each of the `ends`."""
+    shifts = np.linspace(-30, 30, 241)
+    linear = middle + np.outer(shifts, direction / max(direction @ direction, 1e-300))
+    is_low, is_high = beyond(link.risks(linear), ends)
+    passed = shifts[is_low].max(initial=-np.inf), shifts[is_high].min(initial=np.inf)
+    return np.sort(passed) + middle @ direction
 
 
 def _direction(link: Link, middle: Floats) -> Floats:
@@ -98,7 +128,10 @@ def _direction(link: Link, middle: Floats) -> Floats:
 
 
 def _band_effects(
-    kind: ColumnType, own: Sequence[tuple[Expression, float]], columns: Mapping[str, Floats]
+    kind: ColumnType,
+    own: Sequence[tuple[Expression, float]],
+    columns: Mapping[str, Floats],
+    bounds: tuple[float, float],
 ) -> tuple[Floats, Floats]:
     """The cuts, and the mean effect in each band and then where the value is missing.
 
@@ -119,8 +152,25 @@ def _band_effects(
     at = {name: cells[rows] for name, cells in columns.items()}
     at[kind.name] = np.append(values, np.nan)[:, None]
     effects = np.sum([weight * np.nan_to_num(term(at)).mean(axis=1) for term, weight in own], 0)
+    effects = effects.clip(*bounds)
+    for _ in range(0 if kind.levels else N_SPLITS):
+        cuts = np.union1d(cuts, list(_splits(values, effects[:-1], cuts)))
     bands = np.append(np.searchsorted(cuts, values, side="right"), len(cuts) + 1)
     return cuts, np.bincount(bands, effects) / np.bincount(bands)
+
+
+def _splits(ordered: Floats, effects: Floats, cuts: Floats) -> Iterator[float]:
+    """A round number within each band that is too wide, about where its effect passes the mean."""
+    starts = np.searchsorted(ordered, cuts)
+    for values, own in zip(np.split(ordered, starts), np.split(effects, starts), strict=True):
+        if (n := len(own)) < 2 * MIN_SHOWN or np.ptp(own) <= MAX_WITHIN_BAND:
+            continue
+        middle = np.abs(np.cumsum(own - own.mean())).argmax() + 1
+        first, last = np.clip([middle - n // 6, middle + n // 6], MIN_SHOWN, n - MIN_SHOWN)
+        if (low := values[first - 1]) < (high := values[last]):
+            steps = 10 ** np.floor(np.log10(high - low)) * np.array([100, 10, 5, 1, 0.5])
+            marks = [float(f"{mark:.12g}") for mark in np.floor(high / steps) * steps]
+            yield from [mark for mark in marks if low < mark <= high][:1]
 
 
 def _cuts(ordered: Floats, nodes: Sequence[Expression]) -> Floats:

@@ -14,6 +14,8 @@ from tumorlab.statistics.intervals import Z
 
 # Past these, Firth's intervals are Wald's. With many coefficients his likelihood has several peaks.
 MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
+# Of the largest step that the fit still takes.
+RUNAWAY_SHARE = 0.25
 
 type Likelihoods = Callable[[], Iterator[Likelihood]]
 
@@ -84,6 +86,18 @@ class PooledFit:
             robust *= n_clusters / (n_clusters - 1) * (n - 1) / max(n - len(theta), 1)
         # Separated rows have no residuals, and a sandwich of those would claim too much.
         return robust + _positive_part(bread - robust) if self.is_firth else robust
+
+    @cached_property
+    def runaway(self) -> Mask:
+        """The coefficients that would grow for ever with no penalty. None without separation."""
+        for each, theta in zip(self.likelihoods(), self.thetas, strict=True):
+            if each.finite_maximum(theta) is None:
+                step = each.maximum(each.origin, firth=False, tolerance=1e-6).step
+                moves = np.abs(step).reshape(each.n_outputs, -1) * np.ptp(each.columns, axis=1)
+                return np.nan_to_num(moves).ravel() > RUNAWAY_SHARE * np.nan_to_num(moves).max()
+            if not self.is_firth:
+                break
+        return np.zeros(len(self.theta), bool)
 
     def wald(self, contrasts: Floats, n_rows: int) -> tuple[Floats, Floats, Floats, Floats]:
         """Each contrast's standard error, lower and upper limit, and p-value."""

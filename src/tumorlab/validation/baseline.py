@@ -16,6 +16,7 @@ from tumorlab.results import Baseline, Counts, Description, PredictorSummary
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.statistics.counting import n_distinct, patients_by_level
+from tumorlab.statistics.printed import PrintedModel, two_values
 from tumorlab.validation.evaluation_columns import Strata
 from tumorlab.validation.fold import CVConfig
 
@@ -71,14 +72,15 @@ def _describe(
         parts = [(cohort.X[rows, j], cohort.patients[rows]) for _, cohort, rows in strata]
         if kind.levels:
             return PredictorSummary(name, levels=_levels(whole, j, kind, [x for x, _ in parts]))
-        known = whole.X[~np.isnan(whole.X[:, j]), j]
-        if (
-            kind.kind == "number"
-            and len(known)
-            and all(np.isin(x, (0, 1)).all() for x in (known[:99], known))
-        ):
-            ones = [[int((x == 1).sum()), int((~np.isnan(x)).sum())] for x, _ in parts]
-            return PredictorSummary(name, levels={"1": ones})
+        if kind.kind == "number" and (pair := two_values(whole.X[:, j])):
+            # A flag needs only its ones.
+            levels = {
+                f"{value:.10g}": [
+                    [int((x == value).sum()), int((~np.isnan(x)).sum())] for x, _ in parts
+                ]
+                for value in pair[pair == (0, 1) :]
+            }
+            return PredictorSummary(name, levels=levels)
         quartiles = [_quartiles(*part) for part in parts]
         return PredictorSummary(name, kind=kind.kind, unit=kind.unit, quartiles=quartiles)
 
@@ -107,16 +109,25 @@ def _levels(
     return levels | ({"(rare values)": rest} if any(n for n, _ in rest) else {})
 
 
-def predictors_of(cohort: Cohort, foremost: Sequence[str], config: CVConfig) -> Predictors:
+def predictors_of(
+    cohort: Cohort, foremost: Sequence[str], config: CVConfig, equation: PrintedModel | None = None
+) -> Predictors:
     """Every candidate counts, selected or not. A block of image measurements is one parameter."""
     firsts = {n: cohort.predictors[js[0]] for n, js in feature_groups(cohort.predictors).items()}
     leading = [firsts[name] for name in foremost if not firsts[name].block][:MAX_LEADING]
     candidates = cohort.with_predictors([*firsts.values()]).dataset
     saved = config.settings.adapted(config.methods[0], config.dataset)
+    read = {each.name for each in equation.variables} if equation else set()
     return Predictors(
         max(n_parameters(candidates, config.settings), 1),
         not saved.is_linear or any(kind.block for kind in firsts.values()),
         cohort.with_predictors(leading).dataset,
         [kind.name for kind in leading],
         [kind.levels for kind in leading],
+        equation,
+        {
+            kind.name: cohort.X[:, j]
+            for j, kind in enumerate(cohort.predictors)
+            if kind.name in read
+        },
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.rare import without_rarities
+from tumorlab.auditing.separation import separation
 from tumorlab.errors import InputError, Message, Option, counted, format_value, listing
 from tumorlab.io.disclosure import coarse_range
 from tumorlab.methods.catalogue import methods_of
@@ -54,6 +55,7 @@ def train_cohort(
     results, needed = results_of(model, cohort, options), set(model.features)
     results = replace(
         results,
+        findings=separation(cohort, results.model.equation, fitted.inference) + results.findings,
         features=[name for name in cohort.features if name in needed],
         model=replace(
             results.model,

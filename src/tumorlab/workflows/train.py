@@ -99,7 +99,9 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     run = run.adding(
         **found,
         added_value=validated_added_value(cohort, whole, validation, config, cutoff, options),
-        assessment=whole.assess_development(predictors_of(cohort, list(importance), config)),
+        assessment=whole.assess_development(
+            predictors_of(cohort, list(importance), config, run.typed_results.model.equation)
+        ),
         importance=importance,
         points=points_results(run.model, cohort, validation.by_points, whole, options),
         drivers=validated_drivers(importance, cohort, config, validation.folds[0], options),

@@ -14,7 +14,7 @@ from tumorlab.statistics.printed import Link
 class LogOdds(Link, kind="classes"):
     """Each linear predictor is the log odds of a class against the first of the `labels`."""
 
-    ratio, script = "Odds ratio", "classes.js"
+    ratio, script, penalised = "Odds ratio", "classes.js", "logistic"
 
     target: str
     labels: list[str]

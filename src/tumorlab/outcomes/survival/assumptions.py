@@ -1,6 +1,8 @@
 """What a model of hazards takes for granted: that they are proportional, and events are enough."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 import numpy as np
@@ -10,22 +12,28 @@ from tumorlab.outcomes.base import Predictors
 from tumorlab.outcomes.survival.performance import Performance
 from tumorlab.outcomes.survival.results import EventSampleSize, HazardTest
 from tumorlab.resampling.follow_up import EVENT
-from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.arrays import Floats, Mask, known_mean
+from tumorlab.scoring.terms import Expression
 from tumorlab.statistics import sample_size
 from tumorlab.statistics.counting import n_distinct
+from tumorlab.statistics.printed import MAX_TERMS_PRINTED, PrintedModel
 from tumorlab.statistics.proportional_hazards import trend_tests
+from tumorlab.statistics.quantities import factors_of, quantities_in
+from tumorlab.statistics.ratios import reference_of
 from tumorlab.statistics.sample_size import CAUTIOUS_FIT, EVENTS_TO_VALIDATE
 from tumorlab.statistics.survival_calibration import cloglog
 
 SCORE = "model score"
 MAX_LEVELS = 10
+# The test refits with no penalty, which takes at least this many events for each term.
+EVENTS_PER_TERM = 2
 
 
 def hazard_tests(own: Performance, predictors: Predictors | None) -> list[HazardTest]:
     """The model's score is tested alone, and the predictors in one model.
 
     Alone, each would seem to fade as the others took their patients. Where the score has no test,
-    there are none.
+    there are none. A linear model's predictors enter as its terms, and another's as they are.
     """
     follow_up, clusters = own.rows.follow_up, own.rows.clusters
     is_event = follow_up.cause == EVENT
@@ -35,12 +43,14 @@ def hazard_tests(own: Performance, predictors: Predictors | None) -> list[Hazard
     if of_score is None:
         return []
     tests = [HazardTest(SCORE, **asdict(of_score))]
+    most = min(MAX_TERMS_PRINTED, is_event.sum() / EVENTS_PER_TERM)
+    if predictors and (model := predictors.equation) and len(model.if_missing) <= most:
+        return [*tests, *_of_terms(own, model, predictors.columns)]
     if predictors is None or not predictors.names:
         return tests
     X, n_levels = predictors.leading.X, predictors.leading.n_levels
     terms = [_term(x, is_event, is_category=n > 0) for x, n in zip(X.T, n_levels, strict=True)]
-    gaps = np.unique(np.packbits(np.isnan(X).T, axis=1), axis=0, return_index=True)[1]
-    *found, _ = trend_tests([*terms, np.isnan(X).T[gaps] * 1.0], follow_up, clusters)
+    *found, _ = trend_tests([*terms, _gaps(X.T)], follow_up, clusters)
     for j, (name, test) in enumerate(zip(predictors.names, found, strict=True)):
         if test is None:
             continue
@@ -53,6 +63,45 @@ def hazard_tests(own: Performance, predictors: Predictors | None) -> list[Hazard
                 contrast = "{1!r} against {0!r}".format(*predictors.levels[j])
         tests.append(HazardTest(name, test.chi_square, test.df, test.p, trend, contrast))
     return tests
+
+
+def _of_terms(
+    own: Performance, model: PrintedModel, columns: Mapping[str, Floats]
+) -> Iterator[HazardTest]:
+    """As `cox.zph` does, a predictor's terms are tested together, and an interaction's apart."""
+    groups: dict[str, list[Expression]] = defaultdict(list)
+    for term in model.terms:
+        if term.op != "missing":
+            groups[_subject(term)].append(term)
+    values = [np.array([term(columns) for term in terms]) for terms in groups.values()]
+    values = [np.where(np.isfinite(x), x, known_mean(x.T)[:, None]) for x in values]
+    gaps = _gaps(np.array(list(columns.values())))
+    *found, _ = trend_tests([*values, gaps], own.rows.follow_up, own.rows.clusters)
+    variables = {each.name: each for each in model.variables}
+    for (name, (term, *rest)), test in zip(groups.items(), found, strict=True):
+        contrast = "" if rest or str(term) == name else str(term)
+        if contrast and term.op == "level" and len((variable := variables[name]).levels) == 2:
+            contrast = f"{term.level!r} against {variable.spelled(reference_of(model, variable))!r}"
+        if test:
+            yield HazardTest(name, **asdict(test), contrast=contrast)
+
+
+def _subject(term: Expression) -> str:
+    names = (
+        str((quantities_in([each]) or [each])[0])
+        if len(each.columns) > 1
+        else "".join(each.columns)
+        for each in factors_of(term)
+    )
+    return ":".join(dict.fromkeys(filter(None, names)))
+
+
+def _gaps(columns: Floats) -> Floats:
+    """An indicator for each pattern of missing values that some column has."""
+    is_missing = np.isnan(columns)
+    return (
+        is_missing[np.unique(np.packbits(is_missing, axis=1), axis=0, return_index=True)[1]] * 1.0
+    )
 
 
 def _term(x: Floats, is_event: Mask, *, is_category: bool) -> Floats:

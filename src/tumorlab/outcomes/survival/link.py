@@ -18,7 +18,9 @@ class Hazards(Link, kind="time to event"):
     Each period ends at one of the `times`.
     """
 
-    ratio, script = "Hazard ratio", "survival.js"
+    ratio, script, penalised = "Hazard ratio", "survival.js", "cox"
+    # The censored.
+    n_idle_classes = 1
 
     horizons: list[Horizon]
     unit: str | None

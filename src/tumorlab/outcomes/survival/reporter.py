@@ -78,6 +78,10 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
             said.append(sentences.describe_sample_size(results))
         return [*said, sentences.describe_horizons(results)]
 
+    @override
+    def doubts_on_ratios(self) -> list[str]:
+        return sentences.doubts_on_ratios(self.results)
+
     def describe_threshold(self) -> list[str]:
         metrics = self.results.metrics
         if self.results.model.rule.cutoff is None:

@@ -111,14 +111,29 @@ def describe_hazards(results: SurvivalResults) -> str:
     score, *predictors = tests
     way = "weakens" if (score.trend or 0) < 0 else "grows"
     text = (
-        f"The effect of the model's score {way} with time, so judge it at each horizon, and give "
-        "no single hazard ratio."
+        f"The effect of the model's score {way} with time, so judge it at each horizon."
         if score.p < CHANGING_P
         else "The effect of the model's score is not shown to change with time."
     )
     if changing := [each.term for each in predictors if each.p < CHANGING_P]:
         text += f" The hazards are not proportional in {listing(changing)}."
+    if results.model.equation and any(each.p < CHANGING_P for each in tests):
+        text += f" The hazard ratios{' of these' * bool(changing)} are averages over follow-up."
     return text
+
+
+def doubts_on_ratios(results: SurvivalResults) -> list[str]:
+    if not results.metrics:
+        return ["Proportional hazards were not tested."]
+    tests = results.assessment.proportional_hazards
+    if not any(each.p < CHANGING_P for each in tests):
+        return []
+    changing = [each.term for each in tests[1:] if each.p < CHANGING_P]
+    where = listing(changing) if changing else "the model's score"
+    return [
+        f"The hazards are not proportional in {where} (p < {CHANGING_P}), so the hazard ratios"
+        f"{' of these' * bool(changing)} are averages over follow-up, and change with its length."
+    ]
 
 
 def describe_sample_size(results: SurvivalResults) -> str:

@@ -56,7 +56,7 @@ def _draw_forest(
     caption = describe_ratios(model, inference, k)
     caption += f" The first {MAX_ROWS} of {len(every):,}." * (len(every) > MAX_ROWS)
     labels = [
-        f"{shortened(r.name, 26)}: {shortened(r.step, 26)}"
+        f"{shortened(r.name, 26)}: {shortened(r.step, 36)}"
         + f" ({shortened(r.where, 28)})" * bool(r.where)
         for r in ratios
     ]
@@ -69,6 +69,9 @@ def _draw_forest(
         spans = [(y, *r.limits) for y, r in enumerate(ratios) if r.limits]
         if spans:
             axes.hlines(*np.transpose(spans), color=COLOURS[0], linestyle="-")
+        for side, (end, arrow) in enumerate(((low, "<"), (high, ">"))):
+            if cut := [y for y, *limits in spans if not low <= limits[side] <= high]:
+                axes.scatter([end] * len(cut), cut, 30, COLOURS[0], marker=arrow, clip_on=False)
         faces = ["white" if r.log is None else COLOURS[0] for r in ratios]
         logs = np.clip([r.log or 0 for r in ratios], low, high)
         axes.scatter(
@@ -89,15 +92,15 @@ def _draw_effects(
 ) -> None:
     """Each number against its median. Those that bend or interact come first."""
     shaped = {column for term in model.terms if term.args for column in term.columns}
-    numbers = [each for each in model.variables if not each.steps and np.ptp(each.span)]
-    numbers.sort(key=lambda each: each.name not in shaped)
+    numbers = [(view, each) for view, each in model.views() if not each.steps and np.ptp(each.span)]
+    numbers.sort(key=lambda pair: pair[1].name not in shaped and pair[1] not in model.quantities)
     if not numbers or not model.is_whole:
         return
     uncertainty, panels = uncertainty_of(inference, k), []
-    for variable in numbers[:MAX_PANELS]:
+    for view, variable in numbers[:MAX_PANELS]:
         values, curves = np.union1d(variable.across(80), variable.typical), {}
-        for fixed, where in settings_of(model.partners([variable.name]), MAX_CURVES):
-            design = model.design({variable.name: np.append(variable.typical, values)} | fixed)
+        for fixed, where in settings_of(view.partners([variable.name]), MAX_CURVES):
+            design = view.design({variable.name: np.append(variable.typical, values)} | fixed)
             contrasts = design[1:] - design[0]
             half = half_widths(contrasts, uncertainty) if uncertainty else 0 * values
             curves[where] = contrasts @ model.weights[k] + np.outer([0, -1, 1], half)

@@ -1,14 +1,21 @@
 """Where everything lies on a nomogram, in points."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from tumorlab.io.disclosure import coarse
+from tumorlab.io.disclosure import coarse, step_beyond
 from tumorlab.runtime.arrays import Floats, Mask
-from tumorlab.statistics.printed import PrintedModel, Variable, n_settings, settings_of
+from tumorlab.statistics.printed import (
+    PrintedModel,
+    Variable,
+    beyond,
+    n_settings,
+    settings_of,
+    telling_risks,
+)
 
 MAX_AXES, MAX_SETTINGS, MAX_LEVELS = 24, 9, 15
 N_GRID = 801
@@ -16,6 +23,7 @@ N_GRID = 801
 FLAT = 1e-9
 RANKS = ((1, 9), (2, 3), (5, 5))
 RISKS = (50, 10, 90, 20, 80, 30, 70, 40, 60, 5, 95, 1, 99, 2, 98, 0.1, 99.9, 0.5, 99.5)
+FINER_RISKS = (25, 75, 15, 85, 35, 45, 55, 65, 3, 0.2, 0.05, 0.02, 0.01)
 
 
 @dataclass(frozen=True)
@@ -73,10 +81,40 @@ def _groups(model: PrintedModel) -> Iterator[list[Variable]]:
             yield sorted(group, key=lambda each: -(len(each.steps) or np.inf))
 
 
+def _telling(model: PrintedModel) -> tuple[float, float]:
+    return telling_risks(model.link.risks(model.typical_patient()).mean())
+
+
+def _trimmed(model: PrintedModel, variable: Variable) -> Variable:
+    """Less any tail that settles the risk, though every other predictor leans the other way."""
+
+    def shifts(own: Variable, values: Floats) -> Floats:
+        effects = model.effects({own.name: np.append(own.typical, values)})
+        return np.nan_to_num(effects[1:] - effects[0])
+
+    values, ends = variable.across(N_GRID), _telling(model)
+    linear, first = (
+        model.typical_patient() + shifts(variable, values),
+        np.eye(len(model.weights))[0],
+    )
+    others = [shifts(v, np.array(v.settings))[:, 0] for v in model.variables if v != variable]
+    is_low = beyond(model.link.risks(linear + first * sum(map(np.max, others))), ends)[0]
+    is_high = beyond(model.link.risks(linear + first * sum(map(np.min, others))), ends)[1]
+    if not (is_low | is_high).any():
+        return variable
+    kept = np.append(values[~(is_low | is_high)], variable.quartiles)
+    inner = np.array([kept.min(), kept.max()])
+    rounded = step_beyond(inner, np.array([-0.1, 0.1]) * np.ptp(inner)).clip(*variable.span)
+    return replace(
+        variable, span=tuple((rounded.round() if variable.is_whole else rounded).tolist())
+    )
+
+
 def nomogram_of(model: PrintedModel, k: int) -> Nomogram | None:
     """That of the linear predictor number `k`, unless no predictor moves it."""
     lines, origin, ranges = [], model.constants[k], []
-    for variable, *others in _groups(model):
+    for first, *others in _groups(model):
+        variable = first if others or first.steps else _trimmed(model, first)
         values = np.array(variable.steps or variable.across(N_GRID))
         settings = list(settings_of(others, MAX_SETTINGS))
         effects = np.array([model.effects({variable.name: values} | f)[:, k] for f, _ in settings])
@@ -180,14 +218,32 @@ def _round_values(variable: Variable, start: float, end: float) -> tuple[Floats,
     return np.array(inside), np.array([found[v] for v in inside])
 
 
-def risk_axes(model: PrintedModel, nomogram: Nomogram) -> Iterator[Axis]:
-    """For a model with one linear predictor. The ticks are in total points."""
+def telling_totals(model: PrintedModel, nomogram: Nomogram) -> Floats:
+    """A fine grid of the totals, less those whose risk is all but certain or negligible."""
     totals = np.linspace(0, nomogram.most, 4001)
     risks = model.link.risks((nomogram.origin + nomogram.unit * totals)[:, None])
+    n_low, n_high = (int(own.sum()) for own in beyond(risks, _telling(model)))
+    kept = totals[max(n_low - 1, 0) : len(totals) - n_high + 1]
+    return np.linspace(kept[0], kept[-1], len(totals)) if len(kept) > 2 else totals
+
+
+def risk_axes(model: PrintedModel, nomogram: Nomogram) -> Iterator[Axis]:
+    """For a model with one linear predictor. The ticks are in total points, from end to end."""
+    totals, (lowest, highest) = telling_totals(model, nomogram), _telling(model)
+    risks = model.link.risks((nomogram.origin + nomogram.unit * totals)[:, None])
     for heading, own in zip(model.link.headings, 100 * risks.T, strict=True):
-        # A narrow range of risks holds few of the usual ticks.
-        fine = [float(f"{x:.2g}") for x in np.linspace(own[0], own[-1], 7)]
-        wanted = [risk for risk in RISKS if own[0] < risk < own[-1]]
-        wanted += [risk for risk in fine if own[0] < risk < own[-1] and len(wanted) < 4]
-        ticks = [Tick(f"{r:g}%", float(np.interp(r, own, totals))) for r in dict.fromkeys(wanted)]
+        low, high = own[[0, -1]].clip(100 * lowest, 100 * highest)
+        # Each end is the nearest round risk, however narrow the range.
+        sizes = np.minimum([min(low, 100 - low), min(high, 100 - high)], (high - low) / 10)
+        steps = 10 ** np.floor(np.log10(np.maximum(sizes, 1e-6)) + 1e-9)
+        ends = np.array([np.ceil(low / steps[0] - 1e-9), np.floor(high / steps[1] + 1e-9)]) * steps
+        needed = [float(f"{end:.9g}") for end in ends]
+        wanted = [risk for risk in (*RISKS, *FINER_RISKS) if needed[0] < risk < needed[1]]
+        fine = [float(f"{x:.2g}") for x in np.linspace(*needed, 7)]
+        wanted += [risk for risk in fine if needed[0] < risk < needed[1] and len(wanted) < 4]
+        ticks = [
+            Tick(f"{risk:g}%", float(np.interp(risk, own, totals)), is_needed=risk in needed)
+            for risk in dict.fromkeys(needed + wanted)
+            if own[0] <= risk <= own[-1]
+        ]
         yield Axis(heading, "", [ticks])

@@ -15,6 +15,7 @@ from tumorlab.report.printed.nomogram import (
     Tick,
     nomogram_of,
     risk_axes,
+    telling_totals,
     why_no_nomogram,
 )
 from tumorlab.statistics.printed import PrintedModel
@@ -33,16 +34,24 @@ def draw_nomograms(gallery: Gallery, model: PrintedModel) -> None:
     if len(found) < len(subjects):
         return
     if len(found) == 1:
-        _draw(gallery, "nomogram", "The nomogram.", found[0], list(risk_axes(model, found[0])))
+        _draw(gallery, "nomogram", "The nomogram.", found[0], _scales(model, found[0]))
         return
     for name, subject, own in zip(("nomogram", "nomogram_2"), subjects, found, strict=True):
         _draw(gallery, name, f"Points for {subject}.", own, [])
     _draw_contours(gallery, model, found)
 
 
-def _ruler(name: str, most: float) -> Axis:
-    values = [v for v in MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(0, most) if v >= 0]
+def _ruler(name: str, most: float, least: float = 0) -> Axis:
+    values = [v for v in MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(least, most) if v >= 0]
     return Axis(name, "", [[Tick(f"{v:g}", v, is_needed=True) for v in values]])
+
+
+def _scales(model: PrintedModel, nomogram: Nomogram) -> list[Axis]:
+    """The total and the risks, which start where the total's first tick is."""
+    totals = telling_totals(model, nomogram)
+    axes = [_ruler("Total points", totals[-1], totals[0]), *risk_axes(model, nomogram)]
+    start = axes[0].folds[0][0].at
+    return [replace(a, folds=[[replace(t, at=t.at - start) for t in a.folds[0]]]) for a in axes]
 
 
 def _middle(tick: Tick) -> float:
@@ -83,16 +92,17 @@ def _laid_out(fold: list[Tick], scale: float) -> list[tuple[Tick, int]]:
     return placed([replace(t, label=f"{t.label} ({t.at / scale:z.0f} points)") for t in ticks])
 
 
-def _draw(gallery: Gallery, name: str, caption: str, nomogram: Nomogram, risks: list[Axis]) -> None:
-    total = _ruler("Total points", nomogram.most)
+def _draw(
+    gallery: Gallery, name: str, caption: str, nomogram: Nomogram, scales: list[Axis]
+) -> None:
     rows = [(axis, LENGTH / 100) for axis in (_ruler("Points", 100), *nomogram.axes)]
-    rows += [(axis, LENGTH / total.folds[0][-1].at) for axis in (total, *risks)] * bool(risks)
+    rows += [(axis, LENGTH / scales[0].folds[0][-1].at) for axis in scales]
     strokes: list[tuple[float, float]] = []
     labels, names, y = [], [], 0.1
     for axis, scale in rows:
         title = textwrap.wrap(shortened(axis.name, 2 * MAX_NAME), MAX_NAME)
         title += textwrap.wrap(shortened(axis.where, 3 * MAX_NAME), MAX_NAME)
-        y += LINE * (axis is total)
+        y += LINE * (axis in scales[:1])
         top, levels = y, []
         for fold in filter(None, axis.folds):
             ticks = _laid_out(fold, scale)

@@ -5,9 +5,10 @@ from itertools import cycle
 
 import numpy as np
 
-from tumorlab.exhibits.cells import METRIC_NAMES, Cell, count, number, percent, shown, with_interval
+from tumorlab.exhibits.cells import METRIC_NAMES, Cell, count, shown, with_interval
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.report.printed.equation import baseline_table, equation_tables
+from tumorlab.report.wording import reporter_of
 from tumorlab.results import ModelResults, PointsResults, Results
 from tumorlab.statistics.inference import Inference, Uncertainty
 from tumorlab.statistics.points import Item
@@ -26,7 +27,7 @@ def printed_tables(results: Results) -> Tables:
     if updated := results.updated_equation:
         yield "updated_baseline", baseline_table(updated, "The updated baseline.")
     yield "coefficients", _coefficients(results.model, model)
-    yield "ratios", _ratios(model, results.model.inference)
+    yield "ratios", _ratios(model, results.model.inference, reporter_of(results).doubts_on_ratios())
     if inference := results.model.inference:
         yield "predictor_tests", _tests(model, inference)
     if results.points:
@@ -45,10 +46,31 @@ def ratio_cell(ratio: Ratio) -> Cell:
     # Enough places to tell the ratio, its limits and 1 apart.
     places = next((n for n in (2, 3) if len({round(x, n) for x in [1, *values]}) > len(values)), 3)
     places = max(places, 3 * (np.abs(logs).max() < 0.05))
-    texts = [f"{x:.{places}f}" if 0.1 <= x < 100 else f"{x:.3g}" for x in values]
+    texts = [_ratio_text(x, places) for x in values]
     if not limits:
         return Cell(texts[0], value)
     return Cell("{} ({} to {})".format(*texts), value, low=limits[0], high=limits[1])
+
+
+def _ratio_text(ratio: float, places: int) -> str:
+    if ratio < 0.001:
+        return "<0.001"
+    if ratio > 10_000:
+        return ">10,000"
+    return f"{ratio:,.{3 if ratio < 0.1 else places if ratio < 100 else 0}f}"
+
+
+def _plain(value: float, n_digits: int) -> Cell:
+    """With no exponent, unless its zeros could not be counted."""
+    if value and not 1e-9 <= abs(value) < 1e12:
+        return shown(value, f".{n_digits}g")
+    return Cell(np.format_float_positional(value, n_digits, fractional=False, trim="-"), value)
+
+
+def _risk_cell(risk: float) -> Cell:
+    if risk < 0.001:
+        return Cell("<0.1%", risk)
+    return Cell(">99.9%" if risk > 0.999 else f"{risk:.1%}", risk)
 
 
 def p_cell(p: float | None) -> Cell:
@@ -69,8 +91,8 @@ def _coefficients(about: ModelResults, model: PrintedModel) -> Table:
     fills = cycle([None] * n_intercepts + ([None] if model.is_whole else model.if_missing))
     rows: list[list[str]] = [
         [
-            *(each.term, each.outcome, shown(each.estimate, f".{model.n_digits}g")),
-            Cell("–", None) if each.se is None else number(each.se),
+            *(each.term, each.outcome, _plain(each.estimate, model.n_digits)),
+            Cell("–", None) if each.se is None else _plain(each.se, 3),
             p_cell(each.p),
             Cell("–", None) if fill is None else shown(fill, ".6g"),
         ]
@@ -89,7 +111,7 @@ def _coefficients(about: ModelResults, model: PrintedModel) -> Table:
     return _without_blanks(caption, header, rows, n_shown)
 
 
-def _ratios(model: PrintedModel, inference: Inference | None) -> Table:
+def _ratios(model: PrintedModel, inference: Inference | None, doubts: list[str]) -> Table:
     subjects = model.link.subjects
     rows: list[list[str]] = [
         [ratio.name, ratio.step, ratio.where, subject * (len(subjects) > 1), ratio_cell(ratio)]
@@ -97,7 +119,8 @@ def _ratios(model: PrintedModel, inference: Inference | None) -> Table:
         for ratio in ratios_of(model, k, uncertainty_of(inference, k))
     ]
     header = ["Predictor", "Comparison", "Where", "Outcome", model.link.ratio]
-    return _without_blanks(describe_ratios(model, inference), header, rows, 60)
+    caption = " ".join([describe_ratios(model, inference), *doubts])
+    return _without_blanks(caption, header, rows, 60)
 
 
 def describe_ratios(model: PrintedModel, inference: Inference | None, k: int | None = None) -> str:
@@ -142,7 +165,7 @@ def _points(results: Results, points: PointsResults, model: PrintedModel) -> Tab
     header = ["Predictor", "Value", "Points"]
     yield "points", Table("The points score.", header, rows, len(rows))
     rows = [
-        [count(total), *map(percent, risks)]
+        [count(total), *map(_risk_cell, risks)]
         for total, risks in enumerate(points.risks, score.usual[0])
     ]
     header = ["Total points", *model.link.headings]
@@ -166,6 +189,9 @@ def _points(results: Results, points: PointsResults, model: PrintedModel) -> Tab
 def _bands(item: Item, variable: Variable) -> Iterator[str]:
     if variable.levels:
         yield from variable.levels
+        return
+    if variable.pair and len(item.points) == 2:
+        yield from map(variable.spelled, variable.pair)
         return
     spelled, (lowest, highest) = variable.spelled, variable.limits
     for start, end in zip([None, *item.cuts], [*item.cuts, None], strict=True):

@@ -1,10 +1,12 @@
 """What is said of a linear model: on the page, in the methods paragraph and in the terminal."""
 
+import math
 from collections.abc import Callable, Iterator
 
 from tumorlab.errors import counted, listing
 from tumorlab.exhibits.cells import shortened, with_interval
 from tumorlab.report.printed.tables import ratio_cell, uncertainty_of
+from tumorlab.report.wording import reporter_of
 from tumorlab.results import PointsResults, Results
 from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.points import MAX_PREDICTORS
@@ -26,6 +28,8 @@ POINTS = (
     "the Framingham Study risk score functions. Stat Med 2004;23:1631-60."
 )
 MAX_RATIOS_IN_SUMMARY = 16
+# Past either, a points score is no stand-in for its equation.
+MAX_AUROC_LOST, MAX_RISK_ERROR = 0.02, 0.15
 
 type Cite = Callable[..., str]
 
@@ -66,6 +70,10 @@ def _describe_inference(inference: Inference, cite: Cite) -> Iterator[str]:
     is_by_ratio = inference.uncertainties[0].is_firth and inference.n_imputations == 1
     test = "penalised likelihood-ratio" if is_by_ratio and not inference.n_clusters else "Wald"
     yield f"Each predictor's terms were tested together, by a {test} test."
+    yield from _describe_aliased(inference)
+
+
+def _describe_aliased(inference: Inference) -> Iterator[str]:
     if inference.aliased:
         yield (
             "These terms only repeated others, and were left out: "
@@ -87,20 +95,34 @@ def describe_methods(results: Results, cite: Cite) -> Iterator[str]:
 
 
 def describe_points(points: PointsResults, model: PrintedModel) -> list[str]:
-    gap, (low, high) = points.difference["auroc"], points.score.usual
+    gap, score = points.difference["auroc"], points.score
+    low, high = score.usual
     verdict = (
         "ranks patients worse than the equation"
         if gap.high < 0
         else "ranks patients better than the equation"
         if gap.low > 0
+        else "may rank patients worse than the equation"
+        if gap.value < -MAX_AUROC_LOST
         else "is not shown to rank patients worse than the equation"
     )
     said = [
         f"Add up a patient's points, and read the risk for the total. On unseen patients the score "
         f"{verdict}: the difference in AUROC is {with_interval(gap, 'auroc', signed=True)}. Each "
         "fold made its own score from its own equation and training rows.",
-        f"Few patients have a total under {low} or over {high}. For them, use the equation.",
+        f"For 19 in 20 of these patients, its risk is within {math.ceil(100 * score.error)} "
+        "percentage points of the equation's.",
     ]
+    if gap.value < -MAX_AUROC_LOST or score.error > MAX_RISK_ERROR:
+        said.insert(
+            0,
+            "This score loses much against the equation. For a patient's risk or for any decision, use the equation or the calculator.",
+        )
+    least, most = (sum(end([*i.points, i.if_missing]) for i in score.items) for end in (min, max))
+    if outside := [f"under {low}"] * (least < low) + [f"over {high}"] * (most > high):
+        said[-1] += (
+            f" A total {' or '.join(outside)} is rare, or its risk is extreme: it lies beyond that of the nearest row."
+        )
     scored = {item.name for item in points.score.items}
     if idle := [each.name for each in model.variables if each.name not in scored]:
         said[-1] += f" These earn no whole point: {listing(idle, 20, quote=False)}."
@@ -126,6 +148,24 @@ def why_no_points(results: Results, model: PrintedModel) -> str:
     return f"There is no points score: {why}."
 
 
+def notes_on_ratios(results: Results) -> list[str]:
+    """The terminal's lines on how the fit departs from the plain one, and on what it assumes."""
+    if not results.model.equation:
+        return []
+    said = []
+    if inference := results.model.inference:
+        used = {
+            "Firth's correction": any(each.is_firth for each in inference.uncertainties),
+            f"{inference.n_imputations} imputations of missing values": inference.n_imputations > 1,
+            "standard errors robust to a patient's repeated rows": inference.n_clusters,
+        }
+        if any(used.values()):
+            said.append(f"The fit used {listing([way for way in used if used[way]], quote=False)}.")
+        said += _describe_aliased(inference)
+    said += reporter_of(results).doubts_on_ratios()
+    return [" ".join(said)] * bool(said)
+
+
 def summarise_ratios(results: Results) -> list[str]:
     """The terminal's block. Where several classes have ratios, they are left to the report."""
     model, inference = results.model.equation, results.model.inference
@@ -134,7 +174,7 @@ def summarise_ratios(results: Results) -> list[str]:
     ratios = [r for r in ratios_of(model, 0, uncertainty_of(inference, 0)) if r.log is not None]
     references = {r.name: r.step for r in ratios_of(model, 0, None) if r.log is None}
     labels = [
-        f"{shortened(r.name, 24)}, {shortened(r.step)}"
+        f"{shortened(r.name, 24)}, {shortened(r.step, 44)}"
         + f" vs {shortened(references.get(r.name, ''), 16)}" * (r.name in references)
         + f" ({shortened(r.where)})" * bool(r.where)
         for r in ratios[:MAX_RATIOS_IN_SUMMARY]

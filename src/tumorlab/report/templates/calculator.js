@@ -46,7 +46,7 @@ function score(row) {
 function read(kind, field) {
   if (field.validity.badInput) return "finish the date, or clear it";
   if (field.value === "") return NaN;
-  if (kind.kind === "category") return Number(field.value);
+  if (field.options) return Number(field.value);
   if (kind.kind === "date") return field.valueAsNumber / DAY;
   const text = field.value.normalize("NFKC").trim().toLowerCase().replace("−", "-");
   const codes = kind.missing ?? [];
@@ -126,12 +126,13 @@ function fieldFor(kind, j) {
   const id = `field-${j}`, isDate = kind.kind === "date";
   const spelled = (x) => (isDate ? new Date(x * DAY).toISOString().slice(0, 10) : x);
   const options = kind.levels?.map((level, code) =>
-    new Option(level === model.pooled ? "Another value" : level, code));
-  const field = options
+    new Option(level === model.pooled ? "Another value" : level, code))
+    ?? model.pairs[j].map((value) => new Option(value, value));
+  const field = options.length
     ? element("select", { id }, new Option("Not known", ""), ...options)
     // A phone's decimal keypad may have no minus sign.
     : element("input", { id, type: isDate ? "date" : "text", inputMode: kind.low >= 0 ? "decimal" : "text" });
-  const range = kind.low === undefined ? "" : `Range: ${spelled(kind.low)} to ${spelled(kind.high)}`;
+  const range = kind.low === undefined || options.length ? "" : `Range: ${spelled(kind.low)} to ${spelled(kind.high)}`;
   const label = element("label", { htmlFor: id }, kind.unit ? `${kind.name} (${kind.unit})` : kind.name);
   field.setAttribute("aria-describedby", `range-${j}`);
   document.getElementById("fields")
