@@ -38,6 +38,15 @@ def new_patients(n=40):
     return frame
 
 
+def with_skewed_markers(n=600):
+    """Their tails reach far past where the risk is settled."""
+    rng = np.random.default_rng(4)
+    frame = pd.DataFrame(rng.lognormal([4, 3], 1.5, (n, 2)).round(1), columns=["he4", "ca125"])
+    frame["age"] = rng.normal(55, 12, n).round()
+    effect = 0.012 * frame.he4 + 0.02 * frame.ca125 + 0.05 * (frame.age - 55) - 2.5
+    return frame.assign(cancer=(rng.logistic(size=n) < effect) * 1)
+
+
 def _graded():
     frame = biopsies()
     is_high = np.random.default_rng(3).random(len(frame)) < frame.psa / 20

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from printed_studies import predicted_risks, study
-from regression_studies import biopsies, logistic
+from printed_studies import predicted_risks, study, with_skewed_markers
+from regression_studies import biopsies, cox, followed, logistic
 
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.report.printed.nomogram import nomogram_of, risk_axes, why_no_nomogram
@@ -122,7 +122,7 @@ def test_outliers_do_not_squeeze_the_risk_axis():
     texts = drawn(run)["nomogram"].figure.axes[0].texts
     places = [text.get_position()[0] for text in texts if text.get_text().endswith("%")]
     assert np.ptp(places) > 4.5
-    axis = nomogram_of(run.typed_results.model.equation, 0).axes[0]
+    [axis] = [a for a in nomogram_of(run.typed_results.model.equation, 0).axes if a.name == "he4"]
     end = max(float(tick.label) for tick in axis.folds[0])
     assert end < frame.he4.quantile(0.98)
     assert predicted_risks(run, frame[frame.he4 > end]).min() > 0.97

@@ -37,7 +37,8 @@ def separation(
         dict.fromkeys(n for j in runaway for n in model.terms[j].columns if n not in named)
     )
     causes = [
-        f"the outcome is never {format_value(cohort.classes[k])!r} in {listing(own, 8, quote=False)}"
+        f"the outcome is never {format_value(cohort.classes[k])!r} in "
+        + listing(own, 8, quote=False)
         for k, own in lacking.items()
     ]
     if others:

@@ -17,9 +17,9 @@ from tumorlab.statistics.printed import Link, beyond, telling_risks
 MAX_PREDICTORS = 15
 # The strongest predictor spans ten points, or more where one would be over `MAX_UNIT` in log odds
 # or log hazard.
-FEWEST_POINTS, MOST_POINTS, MAX_UNIT = 10, 50, 0.3
+FEWEST_POINTS, MOST_POINTS, MAX_UNIT = 10, 50, 0.2
 # A band is split where the effect varies by more within it.
-MAX_WITHIN_BAND, N_SPLITS = 3 * MAX_UNIT, 2
+MAX_WITHIN_BAND, N_SPLITS = 4 * MAX_UNIT, 2
 SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 MAX_ROWS, N_BACKGROUND = 5000, 40
 
@@ -113,7 +113,7 @@ def points_score(
 def _telling(link: Link, middle: Floats, direction: Floats, ends: tuple[float, float]) -> Floats:
     """The linear predictor, along `direction`, at which the risk passes each of the `ends`."""
     shifts = np.linspace(-30, 30, 241)
-    linear = middle + np.outer(shifts, direction / max(direction @ direction, 1e-300))
+    linear = middle + np.outer(shifts, direction / max(float(direction @ direction), 1e-300))
     is_low, is_high = beyond(link.risks(linear), ends)
     passed = shifts[is_low].max(initial=-np.inf), shifts[is_high].min(initial=np.inf)
     return np.sort(passed) + middle @ direction

@@ -14,7 +14,7 @@ from tumorlab.statistics.intervals import Z
 
 # Past these, Firth's intervals are Wald's. With many coefficients his likelihood has several peaks.
 MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
-# Of the largest step that the fit still takes.
+# Of the most that lifting the penalty moves any term's effect.
 RUNAWAY_SHARE = 0.25
 
 type Likelihoods = Callable[[], Iterator[Likelihood]]
@@ -92,8 +92,9 @@ class PooledFit:
         """The coefficients that would grow for ever with no penalty. None without separation."""
         for each, theta in zip(self.likelihoods(), self.thetas, strict=True):
             if each.finite_maximum(theta) is None:
-                step = each.maximum(each.origin, firth=False, tolerance=1e-6).step
-                moves = np.abs(step).reshape(each.n_outputs, -1) * np.ptp(each.columns, axis=1)
+                free = each.maximum(each.origin, firth=False, tolerance=1e-6).theta
+                held = theta if self.is_firth else each.maximum(each.origin, firth=True).theta
+                moves = abs(free - held).reshape(each.n_outputs, -1) * np.ptp(each.columns, axis=1)
                 return np.nan_to_num(moves).ravel() > RUNAWAY_SHARE * np.nan_to_num(moves).max()
             if not self.is_firth:
                 break

@@ -104,7 +104,7 @@ def _trimmed(model: PrintedModel, variable: Variable) -> Variable:
         return variable
     kept = np.append(values[~(is_low | is_high)], variable.quartiles)
     inner = np.array([kept.min(), kept.max()])
-    rounded = step_beyond(inner, np.array([-0.1, 0.1]) * np.ptp(inner)).clip(*variable.span)
+    rounded = step_beyond(inner, np.array([-0.1, 0.1]) * np.ptp(inner)).clip(values[0], values[-1])
     return replace(
         variable, span=tuple((rounded.round() if variable.is_whole else rounded).tolist())
     )
@@ -239,7 +239,7 @@ def risk_axes(model: PrintedModel, nomogram: Nomogram) -> Iterator[Axis]:
         ends = np.array([np.ceil(low / steps[0] - 1e-9), np.floor(high / steps[1] + 1e-9)]) * steps
         needed = [float(f"{end:.9g}") for end in ends]
         wanted = [risk for risk in (*RISKS, *FINER_RISKS) if needed[0] < risk < needed[1]]
-        fine = [float(f"{x:.2g}") for x in np.linspace(*needed, 7)]
+        fine = [float(f"{x:.2g}") for x in np.linspace(low, high, 7)]
         wanted += [risk for risk in fine if needed[0] < risk < needed[1] and len(wanted) < 4]
         ticks = [
             Tick(f"{risk:g}%", float(np.interp(risk, own, totals)), is_needed=risk in needed)

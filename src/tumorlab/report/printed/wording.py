@@ -116,12 +116,14 @@ def describe_points(points: PointsResults, model: PrintedModel) -> list[str]:
     if gap.value < -MAX_AUROC_LOST or score.error > MAX_RISK_ERROR:
         said.insert(
             0,
-            "This score loses much against the equation. For a patient's risk or for any decision, use the equation or the calculator.",
+            "This score loses much against the equation. For a patient's risk or for any "
+"decision, use the equation or the calculator.",
         )
     least, most = (sum(end([*i.points, i.if_missing]) for i in score.items) for end in (min, max))
     if outside := [f"under {low}"] * (least < low) + [f"over {high}"] * (most > high):
         said[-1] += (
-            f" A total {' or '.join(outside)} is rare, or its risk is extreme: it lies beyond that of the nearest row."
+            f" A total {' or '.join(outside)} is rare or extreme, and its risk lies beyond that "
+"of the nearest row."
         )
     scored = {item.name for item in points.score.items}
     if idle := [each.name for each in model.variables if each.name not in scored]:
