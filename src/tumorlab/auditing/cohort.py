@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tumorlab.assays.assay import Assay
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.io.imaging import Imaging
@@ -40,7 +41,8 @@ class Cohort:
     order of a file's columns changes nothing; `features` names them in the file's order. What
     was measured from the images, the `cases`, comes after the columns. `origins` say where and
     when rows were collected. Those tied to the outcome make the `batches`, within which
-    performance is estimated.
+    performance is estimated. `X` holds the genes of an `assay` as normalised, and `depths` are the
+    samples' total reads, if it is one of counts.
     """
 
     source: str
@@ -62,6 +64,8 @@ class Cohort:
     origins: tuple[Batches, ...] = ()
     batches: Batches | None = None
     y_extra: np.ndarray | None = None
+    assay: Assay | None = None
+    depths: Floats | None = None
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -116,6 +120,7 @@ class Cohort:
             X=self.X[rows],
             y=self.y[rows],
             y_extra=None if self.y_extra is None else self.y_extra[rows],
+            depths=None if self.depths is None else self.depths[rows],
             rows=self.rows[rows],
             patients=patients,
             patient_names=self.patient_names.filter(rows),

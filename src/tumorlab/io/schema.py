@@ -34,7 +34,8 @@ class ColumnType:
     a missing value. Bare numbers are in `unit`. `thousands` says that the training cells marked
     them, and `numerals` that they spelt a scale as "four" or "IV". `low` and `high` are the
     training range. A number measured from an image is no column of the table, and its `block` is
-    the name of its extractor, such as "texture".
+    the name of its extractor, such as "texture". A gene's numbers are on the `scale` to which its
+    assay is normalised, such as "log2 CPM".
     """
 
     name: str
@@ -50,6 +51,7 @@ class ColumnType:
     low: float | None = None
     high: float | None = None
     block: str = ""
+    scale: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from tumorlab.auditing.columns import audit_study
 from tumorlab.auditing.holdout import Holdout, holdout_values, set_aside
 from tumorlab.auditing.images import with_features, with_images
 from tumorlab.auditing.leaks import leave_out
+from tumorlab.auditing.normalising import normalise
 from tumorlab.auditing.notes import few_events_note
 from tumorlab.auditing.study import StudyImages
 from tumorlab.auditing.subsets import leaks_in
@@ -48,13 +49,24 @@ def cohort_of(
         require_extra("deep", "The convolutional network")
         remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
-    study = read_study(table, read_targets(table, options), imaging_of(table, options), options)
-    cohort = audit_study(study, options)
+    cohort, images = _from_columns(table, options)
     n_columns = len(cohort.predictors)
-    if study.images:
-        cohort = _measured(cohort, study.images, blocks, options.encoder, progress)
+    if images:
+        cohort = _measured(cohort, images, blocks, options.encoder, progress)
     notes = few_events_note(*cohort.outcome.scarcest(cohort.dataset), n_columns)
     return with_batches(cohort.noting(*notes))
+
+
+def _from_columns(table: Table, options: DataOptions) -> tuple[Cohort, StudyImages | None]:
+    """The audit sees an assay's genes as the model will, normalised."""
+    targets, imaging = read_targets(table, options), imaging_of(table, options)
+    if (found := normalise(table, targets, options)) is None:
+        study = read_study(table, targets, imaging, options)
+        return audit_study(study, options), study.images
+    study = read_study(table, found.targets, imaging, options, found.taken)
+    cohort = audit_study(replace(study, columns=study.columns | found.columns), options)
+    depths = None if found.depths is None else found.depths[cohort.rows]
+    return replace(cohort, assay=found.assay, depths=depths), study.images
 
 
 def _measured(

@@ -1,5 +1,6 @@
 """From a file, a frame or a folder to a study that can be audited."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -41,10 +42,16 @@ def read_cases(data: Any, options: DataOptions) -> Table:
 
 
 def read_study(
-    table: Table, targets: Targets, imaging: Imaging | None, options: DataOptions
+    table: Table,
+    targets: Targets,
+    imaging: Imaging | None,
+    options: DataOptions,
+    genes: Collection[str] = (),
 ) -> StudyData:
+    """An assay's `genes` are read apart, and are not typed."""
     # A file's name may start with its patient's, so that column is typed.
     unread, images = {*targets.outcome.columns, *(imaging.columns[1:] if imaging else ())}, None
+    unread.update(genes)
     if imaging:
         from tumorlab.imaging.measure import read_headers
 
