@@ -11,6 +11,7 @@ from tumorlab.scoring.base import require, within
 
 type Kind = Literal["counts", "intensities", "as given"]
 SCALES = {"counts": "log2 CPM", "intensities": "log2", "as given": ""}
+MIN_PROFILE = 0.7
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class Assay:
     """`genes` are all of its columns, whichever a model uses, and `expressed` are places in them.
 
     `shares` is each gene's usual share of a sample's reads, and `low_depth` is about the least
-    that was trained on. `missing` lists the user's codes for a gap.
+    that was trained on. Counts are not `is_whole` where all were estimated. `missing` lists the
+    user's codes for a gap.
     """
 
     normalisation: Normalisation
@@ -83,7 +85,9 @@ class Assay:
     shares: Floats
     reference: Reference
     low_depth: float = 0.0
+    is_whole: bool = False
     missing: tuple[str, ...] = ()
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         known, n_genes, own = self.reference, len(self.genes), self.normalisation
@@ -97,6 +101,15 @@ class Assay:
     @property
     def kind(self) -> Kind:
         return self.normalisation.kind
+
+    @property
+    def has_profile(self) -> bool:
+        """Whether some genes are high in every sample and others low, as no z-scores are."""
+        return self.reference.agreement >= MIN_PROFILE
+
+    @property
+    def noun(self) -> str:
+        return "gene" if self.has_profile or self.kind == "counts" else "column"
 
 
 def depth_of(counts: Floats, shares: Floats) -> float:

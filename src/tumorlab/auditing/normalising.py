@@ -9,7 +9,7 @@ from scipy import special
 
 from tumorlab.assays.assay import Assay, Normalisation, depth_of
 from tumorlab.assays.genes import named_unlike_genes, sort_columns
-from tumorlab.assays.kinds import MIN_GENES, kind_of, offset_for
+from tumorlab.assays.kinds import MIN_GENES, are_reads, kind_of, offset_for
 from tumorlab.assays.reading import read_gene
 from tumorlab.assays.reference import mid_ranks, reference_of
 from tumorlab.auditing.profile import Profile
@@ -18,7 +18,7 @@ from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.columns import Column, decimal_of, missing_codes
 from tumorlab.io.disclosure import MIN_SHOWN, step_beyond
 from tumorlab.io.findings import Finding
-from tumorlab.io.schema import ColumnType, Values
+from tumorlab.io.schema import ColumnType, Decimal, Values
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes import Targets
@@ -47,7 +47,8 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     if len(table.cells) < min(MIN_GENES.values()):
         return None
     codes = missing_codes(table, options)
-    names, values = _numbers(table, targets, options, codes)
+    decimal = decimal_of(table, options)
+    names, values = _numbers(table, targets, options, codes, decimal)
     rows = targets.rows[spread_evenly(len(targets.rows), MAX_SEEN_ROWS)]
     usual = np.flatnonzero(~named_unlike_genes(names)) if names else np.empty(0, np.int64)
     if len(usual) < min(MIN_GENES.values()):
@@ -87,18 +88,22 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     if kind == "counts":
         depth = normalisation.common_depth or np.median(depths[targets.rows])
         is_expressed = _are_expressed(values, places, targets.rows, depth)
+    kept = table.select(options.keep, "keep")
+    asked = {table.find(part.strip()) for entry in options.predictors for part in entry.split(",")}
+    is_expressed |= np.array([name in kept or name in asked for name in genes])
     reference = reference_of(values[np.ix_(places[is_expressed], rows)].T)
     low_depth = _low(depths[targets.rows]) if kind == "counts" else 0.0
     expressed = np.flatnonzero(is_expressed)
-    assay = Assay(normalisation, genes, expressed, shares, reference, low_depth, codes[None])
+    reading = are_reads(seen[seen >= 0]), codes[None], decimal.mark
+    assay = Assay(normalisation, genes, expressed, shares, reference, low_depth, *reading)
     if kind == "as given":
         return Normalised(assay, {}, frozenset(), None, targets)
-    asked = {table.find(part.strip()) for entry in options.predictors for part in entry.split(",")}
-    asked |= (kept := table.select(options.keep, "keep"))
     columns = {
-        name: Column(ColumnType(name, "number", scale=normalisation.scale), Values(values[j]))
-        for name, j, is_used in zip(genes, places, is_expressed, strict=True)
-        if is_used or name in asked
+        name: Column(
+            ColumnType(name, "number", missing=codes.get(name, ()), scale=normalisation.scale),
+            Values(values[j]),
+        )
+        for name, j in compress(zip(genes, places, strict=True), is_expressed)
     }
     tallies = tuple(name for name in compress(names, is_tally) if name not in kept)
     tallies *= kind == "counts"
@@ -109,18 +114,18 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
 
 
 def _numbers(
-    table: Table, targets: Targets, options: DataOptions, codes: dict[str | None, tuple[str, ...]]
+    table: Table, targets: Targets, options: DataOptions, codes: dict[str | None, tuple[str, ...]], decimal: Decimal
 ) -> tuple[list[str], np.ndarray]:
     """The columns that may be genes, by rows. Single precision halves a study's memory."""
     stated = (*options.numeric, *options.categorical, options.patient or "", options.site or "")
     others = {*targets.outcome.columns, *map(table.find, stated), *table.categorical}
     others |= table.value_labels.keys()
-    decimal, names = decimal_of(table, options), list[str]()
+    names: list[str] = []
     values = np.empty((len(table.cells), len(table)), np.float32)
     for name in table.cells:
         if name not in others:
-            numbers = read_gene(table, name, decimal, codes[None] + codes.get(name, ()))
-            if numbers is not None:
+            kind = ColumnType(name, "number", missing=codes[None] + codes.get(name, ()))
+            if (numbers := read_gene(table, name, kind, decimal)) is not None:
                 values[len(names)] = numbers
                 names.append(name)
     return names, values[: len(names)]

@@ -24,6 +24,8 @@ def column_notes(
     is_number = dataset.n_levels == 0
     has_zeros = np.zeros(len(names), bool)
     suspects = is_number & (low == 0)
+    if dataset.types is not None:
+        suspects &= np.array([not kind.scale for kind in dataset.types])
     # Where hundreds of columns have zeros, they are counts.
     for j in np.flatnonzero(suspects) if suspects.sum() <= 500 else []:
         is_off_scale = (is_number & (low == 1) & (high == high[j])).sum() >= 3

@@ -53,6 +53,10 @@ class ColumnType:
     block: str = ""
     scale: str = ""
 
+    @property
+    def heading(self) -> str:
+        return f"{self.scale} of {self.name}" if self.scale else self.name
+
 
 @dataclass(frozen=True)
 class Decimal:

@@ -78,6 +78,10 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     require(all(set(p.aliases.values()) <= set(p.levels) for p in predictors), "levels")
     is_measured = [bool(p.block) for p in predictors]
     require(is_measured == sorted(is_measured) and (imaging or not any(is_measured)), "blocks")
+    if assay := model.assay:
+        expressed = {assay.genes[j] for j in assay.expressed}
+        used = {p.name for p in predictors} & set(assay.genes)
+        require(used and used <= expressed and (assay.expressed[1:] > assay.expressed[:-1]).all(), "genes")
     require(not imaging or len(imaging.region) in (0, 3), "region")
     require(0 < fitted_on.n_patients <= fitted_on.n_rows < 2**53, "counts")
     require(fitted_on.metrics is None or "auroc" in fitted_on.metrics, "metrics")

@@ -1,5 +1,6 @@
 """A model with everything it needs to score new patients."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,16 +10,18 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
+from tumorlab.assays.assay import Assay
 from tumorlab.errors import InputError
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE
-from tumorlab.io.schema import ColumnType
+from tumorlab.io.schema import ColumnType, Decimal
 from tumorlab.io.table import Table
 from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.equation import undefined_terms
 from tumorlab.model.explain import reasons
+from tumorlab.model.gene_inputs import check_faults, read_genes
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible
 from tumorlab.model.scores import Scores
@@ -67,6 +70,7 @@ class Model:
     validation: CountsAndMetrics
     summary: Summary
     imaging: Imaging | None = None
+    assay: Assay | None = None
 
     def __post_init__(self) -> None:
         self.summary.check(self.predictors, len(self.classes))
@@ -89,7 +93,7 @@ class Model:
 
     @cached_property
     def plausible(self) -> Plausible:
-        return Plausible(self.predictors, self.summary)
+        return Plausible(self.predictors, self.summary, self.assay)
 
     @takes(ScoringOptions)
     def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
@@ -128,6 +132,7 @@ class Model:
         explain: bool = False,
     ) -> Scores:
         scores = self.score_part(table, options, progress, explain=explain)
+        check_faults(Counter(scores.inputs.faults), self.predictors, table.source)
         self.plausible.check_units(scores.inputs.X, table.source)
         return scores
 
@@ -135,6 +140,10 @@ class Model:
         self, table: Table, options: FileOptions, progress: Progress = silent, *, explain: bool
     ) -> Scores:
         """Some rows of a table. Only all of them can show that it is in other units."""
+        decimal = Decimal(options.decimal, is_stated=bool(options.decimal))
+        genes = self.assay and read_genes(
+            table, self.assay, self.predictors, self.summary, self.scorer, decimal
+        )
         inputs = read_inputs(
             table,
             self.predictors,
@@ -143,6 +152,7 @@ class Model:
             options,
             self.imaging,
             progress,
+            genes,
         )
         if self.imaging:
             for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):

@@ -4,28 +4,43 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tumorlab.assays.assay import Assay
 from tumorlab.errors import InputError, Option, listing
 from tumorlab.io.names import words_of
 from tumorlab.io.schema import ColumnType
 from tumorlab.io.strays import is_usual_code
+from tumorlab.model.gene_inputs import MAX_NAMED, are_genes
 from tumorlab.model.summary import Summary
 from tumorlab.runtime.arrays import Floats, Mask
 
 # Among thousands of genes, every patient and every cohort is extreme in a few.
-COLUMNS_PER_EXTREME = 100
+COLUMNS_PER_EXTREME, GENES_PER_EXTREME = 100, 20
 MAX_TIMES_THE_HIGHEST = 5
 MIN_ROWS_FOR_UNITS = 5
 MAX_ROWS_FOR_UNITS = 500
 
 
 class Plausible:
-    """The limits of each of a model's numbers, well outside its training range."""
+    """The limits of each of a model's numbers, well outside its training range.
 
-    def __init__(self, predictors: Sequence[ColumnType], summary: Summary) -> None:
+    The many genes of an assay are `pooled`: only their number beyond the limits counts, and that
+    excuses no clinical value beside them.
+    """
+
+    def __init__(
+        self, predictors: Sequence[ColumnType], summary: Summary, assay: Assay | None = None
+    ) -> None:
+        is_gene = are_genes(predictors, assay)
+        self.pooled = is_gene & (is_gene.sum() > MAX_NAMED)
+        self.has_profile = bool(assay and (assay.has_profile or assay.kind == "counts"))
+        self.n_genes_tolerated = is_gene.sum() // (
+            GENES_PER_EXTREME if self.has_profile else COLUMNS_PER_EXTREME
+        )
         has_range = [k.kind == "number" and None not in (k.low, k.high) for k in predictors]
         self.columns = np.flatnonzero(has_range)
         kinds = [predictors[j] for j in self.columns.tolist()]
-        self.names, self.n_tolerated = [k.name for k in kinds], len(kinds) // COLUMNS_PER_EXTREME
+        self.names, self.is_pooled = [k.heading for k in kinds], self.pooled[self.columns]
+        self.n_tolerated = (~self.is_pooled).sum() // COLUMNS_PER_EXTREME
         ends = np.array([(kind.low, kind.high) for kind in kinds], np.float64).reshape(-1, 2)
         self.low, self.high = low, high = ends.T
         self.typical = typical = summary.typical[self.columns]
@@ -46,10 +61,12 @@ class Plausible:
         rows, columns = np.nonzero((values < self.minimum) | (values > self.highest_code))
         suspects = values[rows, columns]
         is_code = is_usual_code(suspects) & (np.abs(suspects) > 100) | (suspects == -99)
+        is_code &= ~(is_pooled := self.is_pooled[columns])
         is_outside = (suspects < self.minimum[columns]) | (suspects > self.maximum[columns])
         is_beyond = is_code | is_outside
         is_far[rows[is_beyond], self.columns[columns[is_beyond]]] = True
-        is_referred = np.bincount(rows[is_beyond], minlength=len(X)) > self.n_tolerated
+        is_referred = np.bincount(rows[is_beyond & ~is_pooled], minlength=len(X)) > self.n_tolerated
+        is_referred |= is_far.sum(axis=1, where=self.pooled) > self.n_genes_tolerated
         is_referred[rows[is_code]] = True
         return is_far, is_referred
 
@@ -57,19 +74,23 @@ class Plausible:
         """Refuse a column whose bulk lies where no group of the training patients did."""
         if len(X) < MIN_ROWS_FOR_UNITS:
             return
-        values = X[:: -(-len(X) // MAX_ROWS_FOR_UNITS), self.columns]
+        # The scale of genes that have a profile was checked in each sample.
+        checked = np.flatnonzero(~(self.is_pooled & self.has_profile))
+        values = X[:: -(-len(X) // MAX_ROWS_FOR_UNITS), self.columns[checked]]
         # Zero is the same in any unit, and a code for a missing value is referred by itself.
         values = np.where((values == 0) | is_usual_code(values), np.nan, values)
         ratios = {
-            name: ratio
-            for j, name in enumerate(self.names)
-            if (ratio := self._other_scale(j, values[~np.isnan(values[:, j]), j]))
+            j: ratio
+            for j, own in zip(checked.tolist(), values.T, strict=True)
+            if (ratio := self._other_scale(j, own[~np.isnan(own)]))
         }
+        if self.is_pooled[list(ratios)].sum() <= self.n_genes_tolerated:
+            ratios = {j: ratio for j, ratio in ratios.items() if not self.is_pooled[j]}
         if len(ratios) > self.n_tolerated:
             sizes = [
-                f"{name!r} (about {float(f'{max(ratio, 1 / ratio):.2g}'):,g} times "
+                f"{self.names[j]!r} (about {float(f'{max(ratio, 1 / ratio):.2g}'):,g} times "
                 f"{'larger' if ratio > 1 else 'smaller'})"
-                for name, ratio in ratios.items()
+                for j, ratio in ratios.items()
             ]
             raise InputError(
                 t"{source} seems to be in other units than the model's training data, in "
@@ -77,7 +98,7 @@ class Plausible:
                 t"if their decimal mark was misread. If they are right, the model does not apply "
                 t"to these patients.",
                 "bad_values",
-                ratios,
+                [self.names[j] for j in ratios],
             )
 
     def _other_scale(self, j: int, values: Floats) -> float | None:

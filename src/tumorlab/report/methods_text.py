@@ -25,6 +25,8 @@ REFERENCES = {
     "without supervision. Transactions on Machine Learning Research 2024.",
 }
 BLOCKS = {"encoder": "outputs of a pretrained encoder", "pixels": "pixel values"}
+# These findings are worded for this paragraph too.
+OF_AN_ASSAY = ("normalised", "matched_genes", "absent_genes", "rescaled")
 
 type Cite = Callable[..., str]
 
@@ -101,6 +103,7 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
         f"We analysed {describe_size(results)} ({listing(classes, 50, quote=False)}), with "
         f"“{results.target}” as the outcome."
     )
+    yield from (str(f.message) for f in results.findings if f.kind in OF_AN_ASSAY)
     model = results.model
     if blocks := model.image_blocks:
         measured = [f"{n:,} {BLOCKS.get(name, f'{name} features')}" for name, n in blocks.items()]

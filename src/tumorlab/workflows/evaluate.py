@@ -4,6 +4,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from tumorlab.assays.reading import match_genes
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_new_study
@@ -101,7 +102,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     imaging = trained and imaging_of(table, options, trained)
     if imaging and trained and not trained.outline:
         imaging = Imaging(imaging.image)
-    study = read_study(table, targets, imaging, options)
+    genes = match_genes(model.assay.genes, table).values() if model.assay else ()
+    study = read_study(table, targets, imaging, options, genes)
     if trained and trained.outline and not (study.images and study.images.imaging.outline):
         raise InputError(
             f"The model scores outlined lesions, and too many rows of {table.source} have no "
@@ -118,6 +120,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         # They were cached in scoring, so no image is decoded again.
         seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
+    cohort = cohort.noting(*(f for f in scores.inputs.findings if f not in table.findings))
+    cohort = replace(cohort, assay=model.assay)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         message = (
             f"{counted(n_flagged, 'row')} had a value that was missing, unreadable or unlike the "
@@ -138,4 +142,5 @@ def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) ->
         )
         for kind in model.predictors
     )
-    return replace(model, predictors=predictors)
+    assay = model.assay and replace(model.assay, missing=model.assay.missing + codes[None])
+    return replace(model, predictors=predictors, assay=assay)

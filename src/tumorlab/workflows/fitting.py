@@ -13,6 +13,7 @@ from tumorlab.methods.procedure import FittedMethod, fit_final
 from tumorlab.methods.regression import check_regression, with_rivals
 from tumorlab.methods.settings import FitSettings
 from tumorlab.model.coefficients import coefficients_of
+from tumorlab.model.gene_inputs import are_genes
 from tumorlab.model.model import Model
 from tumorlab.model.summary import feature_groups
 from tumorlab.options import TrainOptions
@@ -126,4 +127,5 @@ def _build_model(
         ),
         summary=summarise(by_patient, predictors, used),
         imaging=cohort.imaging,
+        assay=cohort.assay if are_genes(predictors, cohort.assay).any() else None,
     )

@@ -1,5 +1,6 @@
 """Scoring a file of new patients, a part at a time, in memory that does not grow with it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from tumorlab.io.atomic import atomic_write
 from tumorlab.io.output import check_output_file
 from tumorlab.io.read import is_path, read_parts
 from tumorlab.model.file import model_and_file
+from tumorlab.model.gene_inputs import check_faults
 from tumorlab.model.model import Model
 from tumorlab.model.plausibility import RowSample
 from tumorlab.model.scores import Scores
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 type ModelSource = str | PathLike[str] | Model | Run
 IMAGES_PER_PART = 512
+NOTED = ("layout", "hidden_cells", "matched_genes", "absent_genes", "rescaled")
 
 
 @dataclass
@@ -68,7 +71,7 @@ def write_scores(model: ModelSource, data: Any, options: PredictOptions) -> Tall
         tally.n_rows += len(part.inputs.flags)
         tally.n_referred += int((part.predictions.decided == REFER).sum())
         tally.n_flagged += sum(map(bool, part.inputs.flags))
-        notes = [f.text for f in part.inputs.findings if f.kind in ("layout", "hidden_cells")]
+        notes = [f.text for f in part.inputs.findings if f.kind in NOTED]
         tally.notes += [note for note in notes if note not in tally.notes]
     return tally
 
@@ -81,12 +84,14 @@ def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iter
     loaded = loaded.at_horizons(options)
     writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
     with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
-        sampled = RowSample(len(loaded.predictors))
+        sampled, faults = RowSample(len(loaded.predictors)), Counter[str]()
         for scores in _in_parts(loaded, data, options):
             sampled.add(scores.inputs.X)
+            faults.update(scores.inputs.faults)
             if scratch:
                 scores.write_csv(scratch, append=scratch.exists())
             yield scores
+        check_faults(faults, loaded.predictors, scores.inputs.source)
         loaded.plausible.check_units(sampled.X, scores.inputs.source)
 
 
