@@ -55,13 +55,13 @@ def as_keyword(option: Option) -> str:
 
 def as_flag(option: Option) -> str:
     value = "" if option.value is None else f" {shlex.quote(option.value)}"
-    return f"--{option.name.replace('_', '-')}{value}"
+    return f"--{option.name.rstrip('_').replace('_', '-')}{value}"
 
 
 def in_plain_words(option: Option) -> str:
     """For a document, whose reader may have used any interface."""
     value = "" if option.value is None else f": {option.value}"
-    return f"the option “{option.name.replace('_', ' ')}{value}”"
+    return f"the option “{option.name.rstrip('_').replace('_', ' ')}{value}”"
 
 
 class Message(str):

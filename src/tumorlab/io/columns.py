@@ -82,8 +82,17 @@ def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> di
     forced |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
     decimal, codes = decimal_of(table, options), missing_codes(table, options)
 
+    measured = table.matrix - categorical
+
     def infer(name: str) -> Column:
-        return _infer(table, name, forced.get(name), decimal, codes[None] + codes.get(name, ()))
+        missing = codes[None] + codes.get(name, ())
+        if name in measured:
+            # An instrument wrote these: 999 is a count, and 20240131 no date.
+            values = Values(table.cells[name].to_numpy(zero_copy_only=False))
+            return Column(
+                ColumnType(name, "number", missing=missing), checked_numbers(values, missing)
+            )
+        return _infer(table, name, forced.get(name), decimal, missing)
 
     columns = parallel_map(infer, names) if len(table) > 20_000 else map(infer, names)
     return {column.name: column for column in columns}

@@ -30,6 +30,8 @@ class Finding:
         Whether the columns would have been left out, but for the option `keep`.
     options : tuple of Option
         The options that the message offers.
+    n_rows : int or None
+        How many rows had no match in another file.
     """
 
     kind: str
@@ -40,6 +42,7 @@ class Finding:
     stops: bool = False
     is_overruled: bool = False
     options: tuple[Option, ...] = ()
+    n_rows: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", message := Message(self.message))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tumorlab.errors import InputError, Text
 
 MAX_FILE_BYTES = 4 * 2**30
-MAX_COLUMNS = 100_000
+MAX_COLUMNS = 250_000
 MAX_CELLS = 300_000_000
 MAX_UNPACKED_WORKBOOK_BYTES = 2**30
 MAX_WORKBOOK_CELLS = 50_000_000

@@ -63,6 +63,8 @@ def plain_numbers(cells: Cells, decimal: str | None) -> Floats | None:
     """The quick way, for a column that holds nothing but ordinary numbers and empty cells."""
     if pa.types.is_boolean(cells.type):
         return None
+    if pa.types.is_float64(cells.type):
+        return cells.to_numpy(zero_copy_only=False)
     if pa.types.is_string(cells.type) and decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None

@@ -2,11 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +18,9 @@ from tumorlab.errors import InputError, Option, Text, listing, near_match
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.text import Cells, Distinct, keys_of, name_key
-from tumorlab.runtime.arrays import Ints
+from tumorlab.runtime.arrays import Ints, Mask
+
+WITH_SHEET = t" If it is a matrix with genes in rows, add its sample sheet with {Option('with_')}."
 
 
 @dataclass
@@ -30,6 +34,12 @@ class Table:
 
     In a column of text, the source holds the cells of the `stored_numbers` rows as numbers. A
     sheet's data start at `first_row`, and the rows from there that are left out hold no patient.
+
+    Each of the `matrices` is the columns that were one matrix's rows. `keys` join files, and are
+    no predictors. The `patient` is one whose rows got one outcome from another file. `positions`
+    are the rows' places in the first file, if a join left some out. If it kept them, `unmatched`
+    has, for each file, the rows that it lacks and the columns that it gave. Where the first file
+    `is_turned`, the rows were its columns.
     """
 
     source: str
@@ -46,9 +56,34 @@ class Table:
     imaging: Imaging | None = None
     stored_numbers: dict[str, Ints] = field(default_factory=dict)
     first_row: int | None = None
+    matrices: tuple[frozenset[str], ...] = ()
+    keys: tuple[str, ...] = ()
+    patient: str | None = None
+    positions: Ints | None = None
+    unmatched: dict[str, tuple[Mask, frozenset[str]]] = field(default_factory=dict)
+    is_turned: bool = False
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def matrix(self) -> frozenset[str]:
+        """The columns that came from any matrix."""
+        return self.matrices[0] if len(self.matrices) == 1 else frozenset().union(*self.matrices)
+
+    @property
+    def is_bare_matrix(self) -> bool:
+        """Whether it is one matrix and its samples' names, with no sheet."""
+        return self.is_turned and len(self.cells) == 1 + sum(map(len, self.matrices[:1]))
+
+    def places(self, rows: Ints) -> Ints:
+        """Where these rows are in the first file."""
+        return rows if self.positions is None else self.positions[rows]
+
+    def index_in(self, data: Any, rows: Ints) -> Any:
+        """These rows' index, if `data` is the pandas frame that they were rows of."""
+        is_indexed = hasattr(data, "iloc") and not self.is_turned
+        return data.index[self.places(rows)] if is_indexed else None
 
     def parts(self, n_rows: int) -> Iterator[Table]:
         for start in range(0, len(self), n_rows):
@@ -57,7 +92,13 @@ class Table:
             first_row = self.first_row and (
                 int(self.row_numbers[start - 1]) + 1 if start else self.first_row
             )
-            yield replace(self, cells=cells, row_numbers=numbers, first_row=first_row)
+            unmatched = {
+                source: (rows[start : start + n_rows], columns)
+                for source, (rows, columns) in self.unmatched.items()
+            }
+            yield replace(
+                self, cells=cells, row_numbers=numbers, first_row=first_row, unmatched=unmatched
+            )
 
     def exact(self, name: str) -> Cells:
         """The column, its stored numbers written as 1.571e0, which no locale reads otherwise."""
@@ -103,6 +144,8 @@ class Table:
 
     @property
     def header_hint(self) -> Text:
+        if self.is_bare_matrix:
+            return WITH_SHEET
         return "" if self.has_header else t" It has no header; {Option('columns')} gives it names."
 
     def distinct(self, name: str) -> Distinct:
@@ -128,7 +171,7 @@ class Table:
 def named_cells(source: str, names: Sequence[object], columns: Iterable[Cells]) -> dict[str, Cells]:
     """Pair names with columns. One with no name is called by its position."""
     cleaned = [clean_name(name) or f"column_{j + 1}" for j, name in enumerate(names)]
-    repeated = [name for name, count in Counter(cleaned).items() if count > 1]
+    repeated = [name for name, n in Counter(cleaned).items() if n > 1]
     if repeated:
         raise InputError(
             f"{source} has more than one column named {listing(repeated)}. "
@@ -137,6 +180,12 @@ def named_cells(source: str, names: Sequence[object], columns: Iterable[Cells]) 
             repeated,
         )
     return dict(zip(cleaned, columns, strict=True))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, or else the first of name_2, name_3 and so on that is free."""
+    numbered = (f"{name}_{n}" for n in count(2))
+    return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
 def clean_name(name: object) -> str:

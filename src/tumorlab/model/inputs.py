@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 from tumorlab.errors import InputError, counted, listing, near_match
 from tumorlab.io.columns import stack_columns
 from tumorlab.io.disclosure import POOLED
+from tumorlab.io.files import read_files
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.names import names_identifier
-from tumorlab.io.read import read_table, read_table_or_images
+from tumorlab.io.read import is_images, read_table
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
@@ -37,17 +39,27 @@ class Inputs:
     unread: dict[int, Ints]
     places: Ints
     findings: list[Finding]
+    is_turned: bool = False
 
 
 def read_new_cases(
-    data: Any, options: FileOptions, wanted: Sequence[str], imaging: Imaging | None
+    data: Any,
+    options: FileOptions,
+    features: Sequence[str],
+    outcome: Sequence[str],
+    imaging: Imaging | None,
 ) -> Table:
+    """Without an `outcome` to assess, every row is kept, even if another file lacks it."""
+    read = partial(read_files, data, options, predictors=features, keeps_rows=not outcome)
+    wanted = [*features, *outcome]
     if imaging is None:
         options.refuse_images()
-        return read_table(data, options, wanted)
+        if is_images(data):
+            read_table(data, options)
+        return read(wanted)
     named = [name for name in (options.image, options.mask, *options.region) if name]
     wanted = [name for name in wanted if not named or name not in imaging.columns] + named
-    return read_table_or_images(data, options, wanted, by_lesion=imaging.outline == "region")
+    return read(wanted, by_lesion=imaging.outline == "region")
 
 
 def read_inputs(
@@ -75,7 +87,12 @@ def read_inputs(
             table, names[j], predictor, columns[j], is_far[:, j], plausible.range_name
         ):
             add_flag(row, f"{predictor.name}: {flag}")
-    known, used = set(map(table.find, identifiers)), set(names)
+    known, used = {*map(table.find, identifiers), *table.keys}, {*names, *table.matrix}
+    for source, (is_lacking, given) in table.unmatched.items():
+        if not given.isdisjoint(names):
+            is_impossible = is_impossible | is_lacking
+            for row in np.flatnonzero(is_lacking):
+                flags[row] = f"no match in {source}"
     kept = {
         name: cells
         for name, cells in table.cells.items()
@@ -90,7 +107,9 @@ def read_inputs(
         X, kept = np.hstack([X, measured]), kept | {"file": table.cells[files]}
     unread = {j: values.unread for j, values in enumerate(columns) if len(values.unread)}
     places = table.row_numbers - table.first_row if table.first_row else np.arange(len(table))
-    return Inputs(table.source, X, flags, kept, is_impossible, unread, places, table.findings)
+    return Inputs(
+        table.source, X, flags, kept, is_impossible, unread, places, table.findings, table.is_turned
+    )
 
 
 def _check_date_order(table: Table, name: str, kind: ColumnType, values: Values) -> None:

@@ -152,7 +152,7 @@ class Model:
 
     def read(self, data: Any, options: FileOptions, also: Sequence[str] = ()) -> Table:
         """The cases in a file, frame or folder of images. `also` are further columns to expect."""
-        return read_new_cases(data, options, [*self.features, *also], self.imaging)
+        return read_new_cases(data, options, self.features, also, self.imaging)
 
     def score_table(
         self,

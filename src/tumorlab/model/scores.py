@@ -31,7 +31,7 @@ class Scores:
         """Where `source` is a pandas frame, its index and its identifiers' types carry over."""
         import pandas as pd
 
-        if isinstance(source, pd.DataFrame):
+        if isinstance(source, pd.DataFrame) and not self.inputs.is_turned:
             own = {clean_name(name): name for name in source.columns}
             kept = {n: source[own[n]].array for n in self.inputs.identifiers if n in own}
             return pd.DataFrame(kept | self._outputs(typed=True), index=source.index)

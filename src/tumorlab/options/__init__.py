@@ -84,6 +84,14 @@ class RunOptions(Options):
 
 @dataclass(kw_only=True)
 class FileOptions(Options):
+    with_: Any = option(
+        (),
+        FILE,
+        "Another table or a matrix, to join by the identifier that they share.",
+        "FILE",
+        "repeated",
+    )
+    on: Sequence[str] = _columns(FILE, "That identifier, where it is in doubt: COL, or COL=OTHER.")
     sheet: str | int | None = option(None, FILE, "A workbook's sheet, by name or number.", "NAME")
     encoding: str | None = option(
         None, FILE, "The text's encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME"
@@ -195,7 +203,7 @@ class PredictOptions(RunOptions, ScoringOptions):
 class FeatureOptions(RunOptions, DataOptions):
     without = (
         *("target", "positive", "classes", "time", "censored", "patient", "site", "seed"),
-        *("predictors", "drop", "keep", "categorical", "numeric", "missing"),
+        *("predictors", "drop", "keep", "categorical", "numeric", "missing", "with_", "on"),
     )
 
 

@@ -22,12 +22,20 @@ GROUPS = (OUTCOME, SCORES, COLUMNS, FILE, IMAGES, METHOD, DECISIONS, VALIDATION,
 SYNONYMS = {"y": "target", "groups": "patient", "pos_label": "positive", "random_state": "seed"}
 
 
+def is_frame(value: Any) -> bool:
+    return (
+        (hasattr(value, "iloc") and value.ndim == 2)
+        or hasattr(value, "column_names")
+        or hasattr(value, "get_columns")
+    )
+
+
 def as_list(value: Any, *, split: bool = False) -> tuple[Any, ...]:
     """One value or several; with `split`, a string may list them between commas."""
     if isinstance(value, str):
         return tuple(part.strip() for part in value.split(",")) if split else (value,)
     # A fitted forest can be iterated over, and is one estimator.
-    is_several = isinstance(value, Iterable) and not hasattr(value, "fit")
+    is_several = isinstance(value, Iterable) and not (hasattr(value, "fit") or is_frame(value))
     return () if value is None else tuple(value) if is_several else (value,)
 
 

@@ -34,7 +34,7 @@ def audit(data: Any, options: AuditOptions) -> dict[str, Any]:
 
 def audit_results(data: Any, options: AuditOptions) -> CohortResults:
     if out := options.out_path:
-        check_output_file(out, [data], overwrite=options.overwrite)
+        check_output_file(out, [data, *options.with_], overwrite=options.overwrite)
     with using_cores():
         cohort = without_rarities(cohort_of(read_cases(data, options), options, options.progress))
     results = cohort_results(cohort, with_files=True)

@@ -11,10 +11,10 @@ from tumorlab.auditing.roles import NAMING_ROLES, find_roles
 from tumorlab.errors import InputError, Option, counted
 from tumorlab.estimators import UDLM, Preparer
 from tumorlab.io.columns import as_predictor, stack_columns, type_columns
+from tumorlab.io.files import read_files
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.output import check_output_file, with_index, write_table
-from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
 from tumorlab.options import ClusterOptions, DataOptions
@@ -51,8 +51,8 @@ def cluster(data: Any, options: ClusterOptions) -> "pd.DataFrame":
 
 def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
     if out := options.out_path:
-        check_output_file(out, [data], overwrite=options.overwrite)
-    table = read_table_or_images(data, options, [options.image] if options.image else [])
+        check_output_file(out, [data, *options.with_], overwrite=options.overwrite)
+    table = read_files(data, options, [options.image] if options.image else [])
     if options.clusters > len(table):
         raise InputError(
             t"{Option('clusters')} asks for {options.clusters}, and {table.source} has only "

@@ -35,7 +35,7 @@ from tumorlab.validation.external import external_results, without_training_rows
 from tumorlab.validation.updating import updated
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for, results_of
-from tumorlab.workflows.reading import read_study
+from tumorlab.workflows.reading import read_study, with_keys, without_keys
 from tumorlab.workflows.run import REPORT_ENTRIES, UPDATE_ENTRIES, Run, refuse_other_models
 
 AT_CUTOFF = (
@@ -71,7 +71,7 @@ def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: Evalu
     frozen, file = model_and_file(model)
     if out := options.out_path:
         entries = UPDATE_ENTRIES if options.update else REPORT_ENTRIES
-        check_output_folder(out, entries, [file, data], overwrite=options.overwrite)
+        check_output_folder(out, entries, [file, data, *options.with_], overwrite=options.overwrite)
         if options.update:
             refuse_other_models(out, frozen)
     command = command_for("evaluate", {"MODEL": model, "DATA": data}, options)
@@ -146,7 +146,9 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     is_unscored = np.isnan(scores.predictions.probabilities[:, 0])
     lack = "The equation needs a value that is missing, unreadable or impossible in"
     study = replace(study, targets=without_unscored(study.targets, is_unscored, lack, table))
-    cohort = audit_new_study(study, model.predictors, scores.inputs.X, model.identifiers, options)
+    cohort = audit_new_study(
+        study, model.predictors, scores.inputs.X, model.identifiers, without_keys(table, options)
+    )
     if images := study.images:
         from tumorlab.imaging.measure import FeatureConfig, measure_cases
 
@@ -161,7 +163,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         )
         cohort = cohort.noting(Finding("flagged_rows", (), "reported", message))
     named = tuple(scores.inputs.identifiers)
-    return replace(cohort, features=tuple(model.features), identifiers=named), scores
+    cohort = replace(cohort, features=tuple(model.features), identifiers=named)
+    return with_keys(table, cohort), scores
 
 
 def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) -> Model:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tumorlab.errors import Message
 from tumorlab.io.atomic import atomic_write
+from tumorlab.io.files import turned_alone
 from tumorlab.io.output import check_output_file
 from tumorlab.io.read import is_path, read_parts
 from tumorlab.model.file import model_and_file
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 type ModelSource = str | PathLike[str] | Model | Run
 IMAGES_PER_PART = 512
+NOTED = ("layout", "hidden_cells", "matrix", "joined", "unmatched_rows", "unused_rows", "same_name")
 
 
 @dataclass
@@ -68,7 +70,7 @@ def write_scores(model: ModelSource, data: Any, options: PredictOptions) -> Tall
         tally.n_rows += len(part.inputs.flags)
         tally.n_referred += int((part.predictions.decided == REFER).sum())
         tally.n_flagged += sum(map(bool, part.inputs.flags))
-        notes = [f.text for f in part.inputs.findings if f.kind in ("layout", "hidden_cells")]
+        notes = [f.text for f in part.inputs.findings if f.kind in NOTED]
         tally.notes += [note for note in notes if note not in tally.notes]
     return tally
 
@@ -77,7 +79,7 @@ def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iter
     """`out` appears only once the last part is written."""
     loaded, file = model_and_file(model)
     if out := options.out_path:
-        check_output_file(out, [file, data], overwrite=options.overwrite)
+        check_output_file(out, [file, data, *options.with_], overwrite=options.overwrite)
     loaded = loaded.as_asked(options)
     writing = atomic_write(out, overwrite=options.overwrite) if out else nullcontext()
     with using_cores(options.jobs), using_scheduler(options.scheduler), writing as scratch:
@@ -93,11 +95,14 @@ def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iter
 def _in_parts(model: Model, data: Any, options: PredictOptions) -> Iterator[Scores]:
     score_part = partial(model.score_part, options=options, explain=options.explain)
     progress = options.progress
-    if not is_path(data):
+    if not is_path(data) or (options.with_ and model.imaging is None):
         yield score_part(model.read(data, options), progress=progress)
     elif model.imaging is None:
         options.refuse_images()
-        yield from map(score_part, read_parts(data, options, model.features))
+        turned = turned_alone(data, options, model.features, model.features)
+        yield from map(
+            score_part, [turned] if turned else read_parts(data, options, model.features)
+        )
     else:
         from tumorlab.io.images.folder import warn_of_files_set_aside
 

@@ -29,6 +29,7 @@ class PredictionTable:
     folds: Ints | None = None
     labels: dict[str, Cells] = field(default_factory=dict)
     index: Any = None
+    places: Ints | None = None
 
     @classmethod
     def of(
@@ -38,8 +39,8 @@ class PredictionTable:
         labels = {
             name: table.cells[name].take(cohort.rows) for name in names if name in table.cells
         }
-        index = data.index[cohort.rows] if hasattr(data, "iloc") else None
-        return cls(cohort, assessor, folds, labels, index)
+        index, places = table.index_in(data, cohort.rows), table.places(cohort.rows)
+        return cls(cohort, assessor, folds, labels, index, places)
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -65,7 +66,7 @@ class PredictionTable:
     def _columns(self, repeats: Ints, rows: Ints, *, typed: bool = False) -> dict[str, Any]:
         a, cohort, at = self.assessor.predictions, self.cohort, (repeats, rows)
         columns = {
-            "row": cohort.rows[rows] + 1,
+            "row": (cohort.rows if self.places is None else self.places)[rows] + 1,
             "patient": as_text(cohort.patient_names).take(rows),
         }
         if self.folds is not None:

@@ -62,11 +62,12 @@ def results_of(model: Model, cohort: Cohort, options: StudyOptions) -> Results:
 def command_for(name: str, arguments: Mapping[str, Any], options: StudyOptions) -> str:
     """An argument that is no path is shown by its key. The quoting is a POSIX shell's."""
     paths = [os.fspath(each) if is_path(each) else shown for shown, each in arguments.items()]
-    words = [
-        f"./{path}" if path.startswith("-") else os.path.expanduser(path)  # noqa: PTH111
-        for path in options.shown_as or paths
-    ]
+    words = map(_path_word, options.shown_as or paths)
     return shlex.join(["tumorlab", name, *words, *_option_words(options), "--out", "repeat"])
+
+
+def _path_word(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else os.path.expanduser(path)  # noqa: PTH111
 
 
 def _option_words(options: StudyOptions) -> Iterator[str]:
@@ -77,6 +78,8 @@ def _option_words(options: StudyOptions) -> Iterator[str]:
                 k: v if isinstance(v, str) else json.dumps(v, default=str) for k, v in value.items()
             }
             value = [text if name == "method" else f"{k}={text}" for k, text in texts.items()]
+        if name == "with_":
+            value = [_path_word(os.fspath(each)) if is_path(each) else "FILE" for each in value]
         if name in IDLE or not declaration.group or as_list(parameter.default) == as_list(value):
             continue
         values = [format_value(each) for each in as_list(value)]

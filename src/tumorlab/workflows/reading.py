@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.study import StudyData, StudyImages
-from tumorlab.errors import InputError, Option, Text, counted
+from tumorlab.errors import InputError, Option, Text, counted, listing
 from tumorlab.io.columns import type_columns
+from tumorlab.io.files import read_files
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case, cases_of
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.outcome import CLASS_REMEDY
-from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes import Targets
@@ -27,7 +28,7 @@ def read_cases(data: Any, options: DataOptions) -> Table:
     # Only lesions have regions, so those are used when nothing else is analysed.
     by_lesion = {str(label).casefold() for label in options.classes} == {"benign", "malignant"}
     wanted = [name for name in (options.target, options.image) if name]
-    table = read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+    table = read_files(data, options, wanted, by_lesion=by_lesion)
     if table.imaging and not table.target:
         raise InputError(
             t"Nothing gives the classes of the images in {table.source}. {CLASS_REMEDY}", "outcome"
@@ -38,6 +39,25 @@ def read_cases(data: Any, options: DataOptions) -> Table:
             t"{Option('target', choices=tuple(table.cells))}."
         )
     return table
+
+
+def without_keys(table: Table, options: DataOptions) -> DataOptions:
+    """What joins files is no predictor, and rows that share an outcome by it are one patient's."""
+    keys = [name for name in table.keys if name != table.find(options.target or "")]
+    if kept := sorted(table.select(options.keep, "keep").intersection(keys)):
+        raise InputError(
+            t"{listing(kept)} names the rows of {table.source}, so {Option('keep')} cannot make it "
+            t"a predictor.",
+            columns=kept,
+        )
+    return replace(options, drop=(*options.drop, *keys), patient=options.patient or table.patient)
+
+
+def with_keys(table: Table, cohort: Cohort) -> Cohort:
+    """Its rows are named by the keys, and those that found no match count as read."""
+    n_unmatched = sum(f.n_rows or 0 for f in table.findings if f.kind == "unmatched_rows")
+    named = tuple(dict.fromkeys([*cohort.identifiers, *table.keys]))
+    return replace(cohort, identifiers=named, n_rows_read=cohort.n_rows_read + n_unmatched)
 
 
 def read_study(

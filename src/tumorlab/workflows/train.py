@@ -60,7 +60,7 @@ def train(data: Any, options: TrainOptions) -> Run:
 def run_study(data: Any, options: TrainOptions, command: str | None = None) -> Run:
     out, methods = options.out_path, methods_of(options)
     if out:
-        check_output_folder(out, RUN_ENTRIES, [data], overwrite=options.overwrite)
+        check_output_folder(out, RUN_ENTRIES, [data, *options.with_], overwrite=options.overwrite)
     # Without `out` nothing is written, and so no fold is kept to resume from.
     with using_cores(options.jobs), resuming(options.within) if out else nullcontext():
         with using_scheduler(options.scheduler):

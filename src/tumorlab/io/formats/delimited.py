@@ -28,6 +28,8 @@ type Rows = list[pyarrow.csv.InvalidRow]
 # In order of preference: a comma comes late because it may be a decimal mark.
 SEPARATORS = "\t;|,"
 MAX_HEAD_CHARACTERS = 4_000_000
+PREAMBLE = re.compile(r'(?:"?#[^\r\n]*(?:\r\n?|\n)){2,}')
+TYPES = re.compile(r'(?i)[\r\n]"?#(?:(?:STRING|NUMBER|BOOLEAN)[\t,;" ]*)+[\r\n]')
 
 
 def read_delimited(
@@ -36,7 +38,8 @@ def read_delimited(
     """The whole table, or one part of its rows after another."""
     parts = text_parts(path, options.encoding, in_parts=in_parts)
     text, is_last = next(parts)
-    separator = _find_separator(text)
+    text = _without_preamble(text)
+    separator = find_separator(text)
     spaces_before_quote = rf'(?<={re.escape(separator)}) +(?=")'
     has_spaced_quotes = f'{separator} "' in text[:MAX_HEAD_CHARACTERS]
 
@@ -71,6 +74,14 @@ def read_delimited(
             text, unfinished = quotes.mended(unfinished + tidied(text), is_last=is_last)
 
 
+def _without_preamble(text: str) -> str:
+    """cBioPortal's lines above the header look like headers. Blank lines keep the rows' numbers."""
+    found = PREAMBLE.match(text)
+    if not (found and TYPES.search(found[0])):
+        return text
+    return re.sub(r"[^\r\n]+", "", found[0]) + text[found.end() :]
+
+
 def _parse_head(
     text: str, separator: str, n_rows: int = HEAD_ROWS
 ) -> tuple[list[list[str]], list[int]]:
@@ -84,7 +95,7 @@ def _parse_head(
     return rows[:-1] if is_cut else rows, ends
 
 
-def _find_separator(text: str) -> str:
+def find_separator(text: str) -> str:
     """The one that cuts the most rows into the same number of cells."""
 
     def agreement(separator: str) -> int:

@@ -27,7 +27,15 @@ SAVE_AS_CSV = "Save the sheet as CSV, without stray cells far from the table."
 FILLED_XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+def read_grid(path: Path, options: FileOptions) -> tuple[str, list[list], int]:
+    """A sheet's name in messages, its cells, and the number of rows above them."""
+    source, _, grid, (top, _) = _read_sheet(path, options, ())
+    return source, grid, top
+
+
+def _read_sheet(
+    path: Path, options: FileOptions, wanted: Sequence[str]
+) -> tuple[str, str, list[list], tuple[int, int]]:
     if zipfile.is_zipfile(path):
         _check_unpacked_size(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
@@ -42,7 +50,12 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
     if not grids:
         raise limits.no_rows(path.name)
     name = _sheet_with_columns(path, grids, wanted, shown)
-    grid, (top, left) = grids[name], sheets[name].start or (0, 0)
+    source = path.name if len(names) == 1 else f"{path.name} (sheet {name!r})"
+    return source, name, grids[name], sheets[name].start or (0, 0)
+
+
+def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Table:
+    source, name, grid, (top, left) = _read_sheet(path, options, wanted)
     layout = find_layout([list(map(format_value, row)) for row in grid[:HEAD_ROWS]], wanted)
     display = read_display(path, name)
     row_numbers = np.arange(layout.first_row, len(grid)) + top + 1
@@ -59,7 +72,6 @@ def read_workbook(path: Path, options: FileOptions, wanted: Sequence[str]) -> Ta
             cells, is_number = mixed_cells(values)
             columns.append(cells)
             stored[j] = row_numbers[is_number]
-    source = path.name if len(names) == 1 else f"{path.name} (sheet {name!r})"
     used = used_columns(layout, columns, options.columns)
     table = table_from_grid(source, layout, columns, row_numbers, options.columns, used, stored)
     table.first_row = top + layout.first_row + 1

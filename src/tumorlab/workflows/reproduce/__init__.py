@@ -38,7 +38,7 @@ def reproduce(paper: str, options: ReproduceOptions) -> Reproduction:
     paper = paper.lower()
     if not (out := options.out_path):
         raise InputError(t"Name the folder for the page with {Option('out')}.")
-    check_output_folder(out, ENTRIES, [options.data], overwrite=options.overwrite)
+    check_output_folder(out, ENTRIES, [options.data, *options.with_], overwrite=options.overwrite)
     module = import_module(f"{__name__}.{paper.replace('-', '_')}")
     with using_cores(options.jobs), using_scheduler(options.scheduler):
         study = Study.of(module.SOURCE, options)

@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, roc_curve
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.leaks import REASONS
 from tumorlab.errors import InputError, Option
-from tumorlab.io.read import read_table
+from tumorlab.io.files import read_files
 from tumorlab.io.table import Table
 from tumorlab.io.text import MISSING
 from tumorlab.methods.catalogue import methods_of
@@ -66,7 +66,7 @@ class Study:
             if source.methods:
                 study = cls._of_images(data, replace(options, method=source.methods))
             else:
-                table = read_table(data, options, [options.target or source.target])
+                table = read_files(data, options, [options.target or source.target])
                 study = cls._of_table(table, source, options)
         return replace(study, label=source.stand_in_label) if given.data is None else study
 

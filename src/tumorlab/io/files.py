@@ -1,0 +1,221 @@
+"""A study's files as one table: the first, joined to those of the option `with_`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tumorlab.errors import InputError, Option, listing, near_match, nearest
+from tumorlab.io.joining import joined
+from tumorlab.io.links import Link, find_link, keys_of_table, names_its_rows, on_names
+from tumorlab.io.matrix import Matrix
+from tumorlab.io.read import (
+    existing_file,
+    is_images,
+    is_path,
+    is_workbook,
+    read_matrix,
+    read_table,
+    read_table_or_images,
+)
+from tumorlab.io.table import WITH_SHEET, Table
+from tumorlab.io.text import name_key
+from tumorlab.options import FileOptions
+
+
+def read_files(
+    data: Any,
+    options: FileOptions,
+    wanted: Sequence[str] = (),
+    predictors: Sequence[str] = (),
+    *,
+    by_lesion: bool = False,
+    keeps_rows: bool = False,
+) -> Table:
+    """`wanted` are the columns to expect, and `predictors` a model's among them.
+
+    Rows of `data` that another file lacks are left out, unless it `keeps_rows`.
+    """
+    if not options.with_:
+        turned = turned_alone(data, options, wanted, predictors)
+        return turned or read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+    if is_images(data):
+        raise InputError(
+            t"{Option('with_')} joins tables. To add columns to images, give a table that names "
+            t"each image's file, with {Option('image')}."
+        )
+    tables = _tables([data, *options.with_], options, wanted, predictors)
+    for name in (name for entry in options.on for name in on_names(entry, tables)):
+        if not any(table.find(name) for table in tables):
+            own = tuple(n for table in tables for n in table.cells if n not in table.matrix)
+            raise InputError(
+                t"None of the files has a column {name!r} for {Option('on', choices=own)}"
+                t"{near_match(name, own)}. Their columns are {listing(own, 15)}.",
+                "unknown_column",
+                [name],
+            )
+    outcome = [
+        name for name in (getattr(options, "target", None), *getattr(options, "time", ())) if name
+    ]
+    is_turned, sources = tables[0].is_turned, [table.source for table in tables]
+    folder = next((t.folder for t in tables if t.find(options.image or "")), tables[0].folder)
+    if is_turned and not keeps_rows:
+        tables = _sheet_first(tables, options)
+    table, *others = tables
+    while others:
+        link = _next_link(table, others, options)
+        others = [other for other in others if other is not link.right.table]
+        table = joined(link, outcome, predictors, keeps_rows=keeps_rows)
+    sources.remove(table.source)
+    source = f"{table.source} (with {listing(sources, quote=False)})"
+    return replace(table, source=source, folder=folder, is_turned=is_turned)
+
+
+def turned_alone(
+    data: Any, options: FileOptions, wanted: Sequence[str], predictors: Sequence[str]
+) -> Table | None:
+    """One file, turned if a model's predictors name its rows. Without a model, it needs a sheet."""
+    if options.on:
+        raise InputError(t"{Option('on')} is for joining another file: add {Option('with_')}.")
+    if not wanted or options.columns or is_images(data) or _has_columns(data, options, wanted):
+        return None
+    matrix = read_matrix(data, options)
+    if matrix and predictors:
+        return matrix.turned(predictors) if matrix.has_in_rows(predictors) else None
+    if matrix and _lacks_a_sheet(matrix, wanted[0]):
+        raise InputError(
+            t"{matrix.source} has no column {wanted[0]!r} for "
+            t"{Option('target', choices=tuple(filter(None, matrix.header)))}. Its columns are "
+            t"{listing(filter(None, matrix.header), 15)}.{WITH_SHEET}",
+            "unknown_column",
+            wanted[:1],
+        )
+    return None
+
+
+def _has_columns(data: Any, options: FileOptions, wanted: Sequence[str]) -> bool:
+    """Known at once for a frame. A workbook has to be read to see its header at all."""
+    if hasattr(data, "columns") and hasattr(data, "iloc"):
+        return set(wanted) <= set(map(str, data.columns))
+    return False
+
+
+def _lacks_a_sheet(matrix: Matrix, target: str) -> bool:
+    cells = [*matrix.header, *(cell for row in matrix.head[:3] for cell in row)]
+    # Part of the name may stand in another row of the header.
+    is_in_part = any(key and key in name_key(target) for key in map(name_key, cells))
+    is_numeric = matrix.samples[0] > matrix.labels[-1]
+    return is_numeric and not is_in_part and not nearest(target, matrix.header[:2000])
+
+
+def _tables(
+    files: list[Any], options: FileOptions, wanted: Sequence[str], predictors: Sequence[str]
+) -> list[Table]:
+    """Each file, turned if its header holds the identifiers of another."""
+    files = [_with_index(each) for each in files]
+    # These options describe the first file, or the first that has sheets.
+    book = next((i for i, each in enumerate(files) if is_workbook(each)), 0)
+    chosen = [
+        replace(
+            options, sheet=options.sheet if i == book else None, columns=options.columns * (not i)
+        )  # type: ignore[operator]
+        for i in range(len(files))
+    ]
+    names = [
+        None if is_path(each) or not i else f"data frame {i + 1}" for i, each in enumerate(files)
+    ]
+    shaped = {i: m for i, each in enumerate(files) if (m := read_matrix(each, chosen[i], names[i]))}
+    sheets: dict[int, Table] = {}
+    faults: dict[int, InputError] = {}
+
+    def has_genes_in_rows(i: int) -> bool:
+        others = [sheet for j, sheet in sheets.items() if j != i]
+        return i in shaped and (
+            any(names_its_rows(shaped[i].sample_names, sheet) for sheet in others)
+            or shaped[i].has_in_rows(predictors)
+        )
+
+    # The small files first, so that a large matrix is never read as text.
+    for i in sorted(range(len(files)), key=lambda i: (i in shaped, _size(files[i]))):
+        if not has_genes_in_rows(i):
+            try:
+                sheets[i] = read_table(files[i], chosen[i], wanted)
+                sheets[i].source = names[i] or sheets[i].source
+            except InputError as fault:
+                if i not in shaped:
+                    raise
+                faults[i] = fault
+    turned = [i for i in shaped if i not in sheets | faults or has_genes_in_rows(i)]
+    for i in faults.keys() - turned:
+        raise faults[i]
+    return [shaped[i].turned(predictors) if i in turned else sheets[i] for i in range(len(files))]
+
+
+def _with_index(data: Any) -> Any:
+    """An index of text holds identifiers, with a name or without."""
+    index = data.index if hasattr(data, "iloc") and data.ndim == 2 else None
+    if index is None or any(index.names) or index.nlevels > 1 or index.dtype.kind != "O":
+        return data
+    return data.rename_axis("index")
+
+
+def _size(data: Any) -> int:
+    return (
+        existing_file(data).stat().st_size
+        if is_path(data)
+        else 8 * int(np.prod(getattr(data, "shape", 0)))
+    )
+
+
+def _sheet_first(tables: list[Table], options: FileOptions) -> list[Table]:
+    """The study is the same whichever is given first, if the sheet has a row for each sample."""
+    for i, sheet in enumerate(tables):
+        link = None if sheet.is_turned else find_link(sheet, tables[0], options.on)
+        if link and not link.repeats(0) and not link.repeats(1) and not _is_by_patient(link):
+            return [sheet, *tables[:i], *tables[i + 1 :]]
+    return tables
+
+
+def _is_by_patient(link: Link) -> bool:
+    return link.left.barcode_length < link.right.barcode_length
+
+
+def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
+    """A file may share its identifier only with another that is still to be joined."""
+    links = (find_link(table, other, options.on) for other in others)
+    link = next(filter(None, links), None)
+    if link and (len(options.with_) > 1 or _is_as_asked(link, options.on)):
+        return link
+    other = others[0]
+    asked = [name for entry in options.on for name in on_names(entry, [table, other])]
+    shown = [_examples(each, asked) for each in (table, other)]
+    raise InputError(
+        t"{table.source} and {other.source} share no identifier"
+        t"{f' in {listing(asked)}' * bool(asked)}: the first has {shown[0]}, and the second "
+        t"{shown[1]}. Write the identifiers alike in both or, if they are, name their column with "
+        t"{Option('on')}, as COL or FIRST=SECOND.",
+        "unknown_column",
+    )
+
+
+def _is_as_asked(link: Link, on: Sequence[str]) -> bool:
+    tables = [link.left.table, link.right.table]
+    asked = {name_key(name) for entry in on for name in on_names(entry, tables)}
+    return not on or bool(asked & {name_key(link.left.name), name_key(link.right.name)})
+
+
+def _examples(table: Table, asked: Sequence[str]) -> str:
+    """The values of its likeliest identifier."""
+    named = set(map(table.find, asked))
+    keys = keys_of_table(table)
+    key = max(keys, key=lambda k: (k.name in named, k.is_named, k.share_distinct), default=None)
+    columns = f"the columns {listing(table.cells, 4)}"
+    if key is None:
+        return columns
+    values = listing(key.distinct.text[:2].to_pylist())
+    return (
+        f"samples such as {values}"
+        if table.is_bare_matrix
+        else f"{key.name!r}, such as {values}, among {columns}"
+    )

@@ -1,0 +1,94 @@
+"""A GEO series matrix: lines that describe the samples, then the probes in rows."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.errors import InputError
+from tumorlab.io.formats.decoding import text_parts
+from tumorlab.io.formats.matrices import matrix_in_text
+from tumorlab.io.matrix import N_HEAD_ROWS, SAMPLE
+from tumorlab.io.table import Table, unused_name
+from tumorlab.io.text import name_key
+from tumorlab.options import FileOptions
+
+BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
+ACCESSION = "geo_accession"
+# The other fields describe protocols and contacts.
+FIELDS = ("title", "source_name_ch1", "source_name_ch2", "description", "submission_date")
+
+
+def read_geo(path: Path, options: FileOptions, predictors: Collection[str]) -> Table:
+    parts, top = (part for part, _ in text_parts(path, options.encoding, in_parts=True)), ""
+    for part in parts:
+        top += part
+        if BEGIN in part:
+            break
+    top, begins, body = top.partition(BEGIN)
+    table = _samples(path.name, top)
+    body = (body + next(parts, "")).partition("\n")[2]
+
+    def rows() -> Iterator[str]:
+        for part in chain([body], parts):
+            yield part.partition(END)[0]
+            if END in part:
+                return
+        raise _damaged(path.name, "ends before its table does")
+
+    first = rows()
+    head = next(first) if begins else ""
+    lines = [line[0] for line in islice(re.finditer(r"[^\r\n]+", head), N_HEAD_ROWS)]
+    if matrix := matrix_in_text(path.name, lines, lambda: chain([head], first), "."):
+        turned = matrix.turned(predictors)
+        if not turned.cells.pop(SAMPLE).equals(table.cells[ACCESSION]):
+            raise _damaged(path.name, "has other samples in its table than it describes")
+        names = [unused_name(name, table.cells) for name in turned.cells]
+        table.cells |= zip(names, turned.cells.values(), strict=True)
+        table.findings, table.matrices = turned.findings, (frozenset(names),)
+    return table
+
+
+def _samples(source: str, text: str) -> Table:
+    """A sample that lacks a characteristic has its later ones a line higher, so go by name."""
+    lines = [line for line in re.split(r"[\r\n]+", text) if line.lstrip('"').startswith("!Sample_")]
+    rows = [next(csv.reader([line], delimiter="\t")) for line in lines]
+    fields = [(row[0].removeprefix("!Sample_"), row[1:]) for row in rows]
+    accessions = [cell for cell in dict(fields).get(ACCESSION, []) if cell]
+    if not accessions:
+        raise _damaged(source, "has no line !Sample_geo_accession")
+    samples: list[dict[str, str]] = [{ACCESSION: each} for each in accessions]
+    spellings: dict[str, str] = {}
+    for field, cells in fields:
+        is_own = field.startswith("characteristics")
+        if not is_own and (field not in FIELDS or (len(set(cells)) == 1 and field != "title")):
+            continue
+        if len(cells) < len(samples):
+            raise _damaged(source, f"has too few cells in a line !Sample_{field}")
+        for sample, cell in zip(samples, cells, strict=False):
+            for name, value in _characteristics(field, cell) if is_own else [(field, cell)]:
+                name = spellings.setdefault(name_key(name), name)
+                sample[unused_name(name, sample)] = value
+    names = dict.fromkeys(name for sample in samples for name in sample)
+    columns = {n: pa.array([each.get(n) or None for each in samples], pa.string()) for n in names}
+    keys = tuple(name for name in (ACCESSION, "title") if name in columns)
+    return Table(source, columns, np.arange(1, len(samples) + 1), keys=keys)
+
+
+def _characteristics(field: str, cell: str) -> Iterator[tuple[str, str]]:
+    """Older series put several in one cell, or give one no name."""
+    channel = "" if field.endswith("ch1") else field.removeprefix("characteristics")
+    pieces = cell.split(";")
+    for piece in pieces if all(": " in piece for piece in pieces) else filter(None, [cell]):
+        name, colon, value = map(str.strip, piece.partition(":"))
+        yield (name + channel, value) if colon and name else (field, piece.strip())
+
+
+def _damaged(source: str, how: str) -> InputError:
+    return InputError(
+        f"{source} starts as a GEO series matrix, but {how}. Download it again.", "unreadable_file"
+    )

@@ -1,0 +1,190 @@
+"""Putting one table's columns beside another's rows."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tumorlab.errors import InputError, Option, counted, listing
+from tumorlab.io.findings import Finding
+from tumorlab.io.links import Link
+from tumorlab.io.numbers import plain_numbers
+from tumorlab.io.table import Table, unused_name
+from tumorlab.io.text import NO_NUMBER, Cells, as_text, is_one_of, keys_of, name_key, to_mask
+from tumorlab.runtime.arrays import Ints, Mask
+
+
+def joined(
+    link: Link, outcome: Collection[str], predictors: Collection[str], *, keeps_rows: bool
+) -> Table:
+    """The left table's rows, in order: those with a match or, with `keeps_rows`, all.
+
+    Both tables give up their cells, so that a matrix is never held twice.
+    """
+    left, right, rows = link.left.table, link.right.table, link.rows
+    _refuse_repeats(link)
+    findings = [*left.findings, *_from_file(right), *_unmatched(link, keeps_rows=keeps_rows)]
+    if not keeps_rows and (rows < 0).any():
+        left, rows = _taken(left, np.flatnonzero(rows >= 0)), rows[rows >= 0]
+    is_bare, is_coarser = right.is_bare_matrix, link.repeats(0) and not left.is_bare_matrix
+    right = _taken(right, rows)
+    key, table = link.right.name, replace(left, findings=findings)
+    if is_bare or (
+        name_key(key) == name_key(link.left.name) and (is_coarser or not link.repeats(0))
+    ):
+        del right.cells[key]
+    renamed = _add_columns(table, right, outcome, predictors)
+    keys = [*table.keys, link.left.name, *(renamed[n] for n in (key, *right.keys) if n in renamed)]
+    table.keys = tuple(dict.fromkeys(keys))
+    if link.repeats(0) and any(map(right.find, outcome)):
+        table.patient = renamed.get(key, link.left.name)
+    if (rows < 0).any():
+        table.unmatched = {**table.unmatched, right.source: (rows < 0, frozenset(renamed.values()))}
+    return table
+
+
+def _from_file(table: Table) -> Iterator[Finding]:
+    for finding in table.findings:
+        is_named = table.source in finding.message
+        yield (
+            finding if is_named else replace(finding, message=t"{table.source}: {finding.message}")
+        )
+
+
+def _refuse_repeats(link: Link) -> None:
+    """Rows that are the same in every column are one row."""
+    if not link.repeats(1):
+        return
+    table, codes = link.right.table, link.codes[1]
+    found, firsts = np.unique(codes, return_index=True)
+    first = firsts[np.searchsorted(found, codes)]
+    later = np.flatnonzero((codes >= 0) & (first != np.arange(len(codes))))
+    differs = np.zeros(len(later), bool)
+    for name, cells in table.cells.items():
+        if name != link.right.name and not differs.all():
+            own, other = cells.take(later), cells.take(first[later])
+            differs |= ~to_mask(
+                pc.or_kleene(pc.equal(own, other), pc.and_(own.is_null(), other.is_null()))
+            )
+    if differs.any():
+        values = as_text(table.cells[link.right.name].take(later[differs])).unique().to_pylist()
+        what = "samples for" if table.is_bare_matrix else f"rows whose {link.right.name!r} is"
+        swap = f", or give {table.source} first, to analyse each of them" * (not link.repeats(0))
+        raise InputError(
+            f"{table.source} has several different {what} {listing(values, 5)}, and a row of "
+            f"{link.left.table.source} can have only one. Keep one of each{swap}.",
+            "ambiguous",
+            [link.right.name],
+            values[:20],
+        )
+
+
+def _unmatched(link: Link, *, keeps_rows: bool) -> Iterator[Finding]:
+    left, right = link.left.table, link.right.table
+    by = [repr(key.name) for key in (link.left, link.right) if not key.table.is_bare_matrix]
+    n_matched = int((link.rows >= 0).sum())
+    message = (
+        f"{left.source} and {right.source} were joined by "
+        f"{' and '.join(dict.fromkeys(by)) or 'sample'}: {counted(n_matched, 'row')} matched."
+    )
+    if any("" in values for values in (link.own, link.other)) and link.left.barcode_length:
+        message += " Only samples of a tumour are matched to a patient's barcode."
+    yield Finding("joined", (), "reported", message)
+    sides = ("unmatched_rows", left, right), ("unused_rows", right, left)
+    for (kind, own, other), codes in zip(sides, link.codes, strict=True):
+        if n := int((codes < 0).sum()):
+            is_kept = keeps_rows and own is left
+            message = (
+                f"{counted(n, 'sample' if own.is_bare_matrix else 'row')} of {own.source} had no "
+                f"match in {other.source}{'' if is_kept else ', and could not be used'}."
+            )
+            yield Finding(kind, (), "reported" if is_kept else "excluded", message, n_rows=n)
+
+
+def _taken(table: Table, rows: Ints) -> Table:
+    """These rows, with empty cells at -1. Each column is freed as soon as it has been copied."""
+    if len(rows) == len(table) and (rows == np.arange(len(rows))).all():
+        return table
+    cells, at = table.cells, pa.array(rows, mask=rows < 0)
+    for name in cells:
+        cells[name] = table.exact(name).take(at)
+    positions = rows if table.positions is None else table.positions[rows]
+    return replace(
+        table, row_numbers=table.row_numbers[rows], positions=positions, stored_numbers={}
+    )
+
+
+def _add_columns(
+    table: Table, other: Table, outcome: Collection[str], predictors: Collection[str]
+) -> dict[str, str]:
+    """What each of the other's columns is now called. Two that agree become one."""
+    own_genes, genes, known = table.matrix, other.matrix, set(predictors)
+    by_key = {name_key(name): name for name in table.cells if name not in own_genes}
+    outcomes, cells = set(map(name_key, outcome)), dict(table.cells)
+    renamed, apart, taken = {}, [], {*table.cells, *other.cells}
+    for name in other.cells:
+        new, values = name, other.exact(name)
+        twin = None if name in genes else by_key.get(name_key(name))
+        if twin and unused_name(twin, taken) not in known:
+            ours, theirs = _labelled(table, twin), _labelled(other, name)
+            if not (differs := _differ(ours, theirs)).any():
+                if _is_gap(ours).any():
+                    cells[twin] = pc.if_else(_is_gap(ours), as_text(theirs), as_text(ours))
+                renamed[name] = twin
+                continue
+            if name_key(name) in outcomes:
+                raise InputError(
+                    f"{table.source} and {other.source} both hold the outcome's {twin!r}, and "
+                    f"disagree in {table.name_rows(np.flatnonzero(differs))} of the first. "
+                    "Remove it from one of them.",
+                    "ambiguous",
+                    [twin],
+                )
+        if twin or name in cells:
+            taken.add(new := unused_name(twin or name, taken))
+            apart.append(new)
+            if name in own_genes and name not in genes:
+                # Whichever file is first, the sheet's column keeps its name.
+                cells[new], swap = cells[name], {name: new}
+                table.matrices = tuple(frozenset(swap.get(n, n) for n in m) for m in table.matrices)
+                new = name
+        cells[new], renamed[name] = values, new
+    if apart:
+        message = (
+            t"{other.source} and {table.source} have different columns of the same name. Those of "
+            t"the matrix, or else of the later file, are called {listing(apart)}. Leave one out "
+            t"with {Option('drop')}."
+        )
+        table.findings.append(Finding("same_name", tuple(apart), "reported", message))
+    table.cells = cells
+    table.matrices += tuple(frozenset(map(renamed.__getitem__, each)) for each in other.matrices)
+    table.categorical |= {renamed[name] for name in other.categorical if name in renamed}
+    table.value_labels = {
+        renamed[n]: v for n, v in other.value_labels.items() if n in renamed
+    } | table.value_labels
+    table.descriptions = {
+        renamed[n]: v for n, v in other.descriptions.items() if n in renamed
+    } | table.descriptions
+    return renamed
+
+
+def _labelled(table: Table, name: str) -> Cells:
+    if name not in table.value_labels:
+        return table.exact(name)
+    distinct = table.distinct(name)
+    return distinct.text.take(pa.array(distinct.codes, mask=distinct.codes < 0))
+
+
+def _is_gap(cells: Cells) -> Mask:
+    return is_one_of(keys_of(as_text(cells).fill_null("")), NO_NUMBER - {"none", "-"})
+
+
+def _differ(ours: Cells, theirs: Cells) -> Mask:
+    """Where both have a value, and it is not the same."""
+    is_same = to_mask(pc.equal(keys_of(as_text(ours)), keys_of(as_text(theirs))))
+    own, other = plain_numbers(ours, None), plain_numbers(theirs, None)
+    if own is not None and other is not None:
+        is_same |= np.isclose(own, other, rtol=1e-12, atol=0)
+    return ~(is_same | _is_gap(ours) | _is_gap(theirs))

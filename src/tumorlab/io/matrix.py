@@ -1,0 +1,182 @@
+"""Turning a matrix that has genes in rows and samples in columns."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from tumorlab.errors import InputError, counted, listing
+from tumorlab.io.findings import Finding
+from tumorlab.io.genes import gene_names, is_annotation, is_tally
+from tumorlab.io.layout import NUMBER
+from tumorlab.io.limits import check_shape, no_rows
+from tumorlab.io.numbers import table_decimal
+from tumorlab.io.schema import ColumnType, Decimal, read_values
+from tumorlab.io.table import Table, clean_name, named_cells
+from tumorlab.io.text import NO_NUMBER, Cells, as_text, name_key
+from tumorlab.runtime.arrays import Floats
+
+SAMPLE = "sample"
+N_HEAD_ROWS = 30
+MAX_INSPECTED_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A source that is shaped like a matrix, of which only the `head` has been read.
+
+    Only other files, or a model, can show that its rows are genes and not patients. `blocks`
+    gives some rows at a time, with the columns at the positions asked for, and the rows' numbers.
+    """
+
+    source: str
+    header: list[str]
+    head: list[list[str]]
+    labels: list[int]
+    samples: list[int]
+    decimal: str | None
+    blocks: Callable[[Matrix, list[int]], Iterator[tuple[Sequence[Cells], np.ndarray]]]
+
+    @classmethod
+    def of(
+        cls,
+        source: str,
+        header: Sequence[object],
+        head: list[list[str]],
+        decimal: str | None,
+        blocks: Callable[[Matrix, list[int]], Iterator[tuple[Sequence[Cells], np.ndarray]]],
+    ) -> Matrix | None:
+        """None unless the first column names the rows, and those after the labels are numbers."""
+        names = [clean_name(name) for name in header]
+        if not head or len(names) < 2 or NUMBER.fullmatch(names[0]):
+            return None
+        ends = {*range(len(names))[:MAX_INSPECTED_COLUMNS], *range(len(names))[-10:]}
+        labels = [
+            j
+            for j in sorted(ends)
+            if j == 0 or is_annotation(names[j]) or _is_text(row[j] for row in head)
+        ]
+        samples = [j for j, name in enumerate(names) if name and j not in labels]
+        if not samples:
+            return None
+        shown = [pa.array([row[j] for row in head]) for j in samples[:MAX_INSPECTED_COLUMNS]]
+        return cls(source, names, head, labels, samples, decimal or table_decimal(shown), blocks)
+
+    @property
+    def sample_names(self) -> Table:
+        names = pa.array([self.header[j] for j in self.samples], pa.string())
+        numbers = np.arange(1, len(names) + 1)
+        return Table(self.source, {SAMPLE: names}, numbers, keys=(SAMPLE,), is_turned=True)
+
+    def has_in_rows(self, predictors: Collection[str]) -> bool:
+        """Whether a model's predictors name its rows, more than its columns."""
+        wanted = set(map(name_key, predictors))
+
+        def n_among(names: Iterable[str | None]) -> int:
+            return len(wanted.intersection(name_key(name or "") for name in names))
+
+        n_columns = n_among(self.header)
+        if 2 * n_columns >= len(wanted):
+            return False
+        found: list[str | None] = []
+        for columns, _ in self.blocks(self, self.labels):
+            found += [name for cells in columns for name in as_text(cells).to_pylist()]
+            found = [name for name in found if name_key(name or "") in wanted]
+            if n_among(found) > n_columns:
+                return True
+        return False
+
+    def turned(self, predictors: Collection[str] = ()) -> Table:
+        """A row for each sample. A gene's row already lies in memory as its column must."""
+        labels: list[list[str]] = [[] for _ in self.labels]
+        genes: list[Cells] = []
+        for columns, row_numbers in self.blocks(self, self.labels + self.samples):
+            check_shape(self.source, len(self.samples), len(genes) + len(row_numbers))
+            for own, cells in zip(labels, columns, strict=False):
+                own += as_text(cells).fill_null("").to_pylist()
+            flat = self._numbers(columns[len(labels) :], row_numbers).ravel()
+            block, n = pa.array(flat, from_pandas=bool(np.isnan(flat.sum()))), len(self.samples)
+            genes += [block.slice(start, n) for start in range(0, len(flat), n)]
+        names, n_dates = gene_names(labels, predictors)
+        table = self.sample_names
+        cells, findings = _by_name(names, genes)
+        if not cells:
+            raise no_rows(self.source)
+        if n_dates:
+            findings.append(
+                f"A spreadsheet had made dates of {counted(n_dates, 'name')}, which are read as "
+                "the genes that they were, such as SEPT2 and MARCH1."
+            )
+        message = (
+            f"{self.source} is a matrix of {counted(len(cells), 'row')} by "
+            f"{counted(len(table), 'sample')}, and was turned. {' '.join(findings)}"
+        )
+        table.cells = named_cells(
+            self.source, [SAMPLE, *cells], [table.cells[SAMPLE], *cells.values()]
+        )
+        table.findings.append(Finding("matrix", (), "reported", message.strip()))
+        table.matrices = (frozenset(cells),)
+        return table
+
+    def _numbers(self, columns: Sequence[Cells], row_numbers: np.ndarray) -> Floats:
+        """Genes by samples."""
+        names = [str(j) for j in range(len(columns))]
+        if not all(cells.type == pa.float64() for cells in columns):
+            columns = [
+                pa.array(self._read(self.header[j], cells, row_numbers))
+                for j, cells in zip(self.samples, columns, strict=True)
+            ]
+        batches = pa.table(list(columns), names).combine_chunks().to_batches()
+        return np.array(batches[0].to_tensor(null_to_nan=True)) if batches else np.empty(0)
+
+    def _read(self, sample: str, cells: Cells, row_numbers: np.ndarray) -> Floats:
+        table = Table(self.source, {sample: cells}, row_numbers)
+        decimal = Decimal(self.decimal, is_stated=bool(self.decimal))
+        values = read_values(table, sample, ColumnType(sample, "number"), decimal)
+        if len(rows := values.unread):
+            written = as_text(cells.take(rows)).to_pylist()
+            if words := [w for w in written if not re.fullmatch(r"(?i)\s*[-+]?inf\w*\s*", w)]:
+                raise InputError(
+                    f"In {self.source}, sample {sample!r}, {table.name_rows(rows)}, "
+                    f"{listing(words, 3)} is no number. A matrix holds only measurements: move "
+                    "anything else to the sample sheet, and leave a missing value empty.",
+                    "bad_values",
+                    [sample],
+                    words[:3],
+                )
+        return values.numbers
+
+
+def _is_text(cells: Iterable[str]) -> bool:
+    known = (cell for cell in map(str.strip, cells) if cell.lower() not in NO_NUMBER)
+    is_word = [
+        not NUMBER.fullmatch(cell) and "inf" not in cell.lower() for cell in islice(known, 12)
+    ]
+    return 2 * sum(is_word) > len(is_word)
+
+
+def _by_name(names: list[str], genes: list[Cells]) -> tuple[dict[str, Cells], list[str]]:
+    """Rows of one name give each sample its highest value.
+
+    That depends neither on their order nor on other samples, and suits counts and logs alike.
+    """
+    cells: dict[str, Cells] = {}
+    repeated, n_skipped = set(), 0
+    for name, values in zip(names, genes, strict=True):
+        if not name or is_tally(name):
+            n_skipped += bool(name) or values.null_count < len(values)
+        elif name in cells:
+            repeated.add(name)
+            both = (each.to_numpy(zero_copy_only=False) for each in (cells[name], values))
+            cells[name] = pa.array(np.fmax(*both), from_pandas=True)
+        else:
+            cells[name] = values
+    said = {
+        f"Skipped {counted(n_skipped, 'row')} of tallies, or with no name.": n_skipped,
+        f"Where rows share a name ({listing(sorted(repeated), 3)}), each sample has its highest "
+        "value among them.": repeated,
+    }
+    return cells, [text for text, is_so in said.items() if is_so]
