@@ -35,7 +35,10 @@ class Normalisation:
             return values
         values = values.astype(np.float32).astype(np.float64)
         if self.common_depth:
-            values, depth = thinned(values, self.common_depth / depth), min(depth, self.common_depth)
+            values, depth = (
+                thinned(values, self.common_depth / depth),
+                min(depth, self.common_depth),
+            )
         if self.kind == "counts":
             values = values * (1e6 / depth)
         return np.log2(values + self.offset).astype(np.float32).astype(np.float64)

@@ -13,9 +13,47 @@ from tumorlab.runtime.arrays import Floats, Mask
 
 # None of these is a gene's symbol.
 CLINICAL = frozenset(
-    "age sex gender bmi height weight stage grade ecog kps karnofsky gleason psa cea ldh nodes "
-    "size smoker smoking purity tmb rin batch site year years months days time os pfs dfs rfs "
-    "dss status event response outcome id".split()
+    [
+        "age",
+        "sex",
+        "gender",
+        "bmi",
+        "height",
+        "weight",
+        "stage",
+        "grade",
+        "ecog",
+        "kps",
+        "karnofsky",
+        "gleason",
+        "psa",
+        "cea",
+        "ldh",
+        "nodes",
+        "size",
+        "smoker",
+        "smoking",
+        "purity",
+        "tmb",
+        "rin",
+        "batch",
+        "site",
+        "year",
+        "years",
+        "months",
+        "days",
+        "time",
+        "os",
+        "pfs",
+        "dfs",
+        "rfs",
+        "dss",
+        "status",
+        "event",
+        "response",
+        "outcome",
+        "id",
+    ]
 )
 # What a clinical column's name has, and a symbol or an accession seldom does.
 TRAITS = tuple(map(re.compile, (r"(?!orf|rf)[a-z]{2}", r"[ _]", r"[^\x00-\x7f]", r"^\D+$")))

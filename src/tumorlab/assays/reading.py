@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -25,6 +25,12 @@ def read_gene(table: Table, name: str, kind: ColumnType, decimal: Decimal) -> Fl
     is_text = len(values.unread) > max(1, MAX_DAMAGED_SHARE * len(table))
     # Anything larger is no measurement, and overflows single precision.
     return None if is_text else np.where(np.abs(values.numbers) < 1e18, values.numbers, np.nan)
+
+
+def samples_in(values: np.ndarray) -> Iterator[tuple[int, Floats]]:
+    """Each sample of genes by samples. Copying a few at a time reads the memory in order."""
+    for start in range(0, values.shape[1], 32):
+        yield from enumerate(values[:, start : start + 32].T.copy(), start)
 
 
 def gene_key(name: str) -> str:

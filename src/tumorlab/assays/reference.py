@@ -26,7 +26,9 @@ def reference_of(X: Floats) -> Reference:
         is_known = ~np.isnan(sample)
         if is_known.mean() > 0.2:
             own, values = whole.of(is_known), sample[is_known].astype(np.float64)
-            figures.append((own.shift(levels_of(values)), own.distance(values), own.agreement(values)))
+            figures.append(
+                (own.shift(levels_of(values)), own.distance(values), own.agreement(values))
+            )
     usual, greatest = np.quantile(figures or [(0, 0, 0)], [0.5, 0.99], axis=0).round(3).tolist()
     return replace(
         reference, shifts=greatest[0], distances=(usual[1], greatest[1]), agreement=usual[2]

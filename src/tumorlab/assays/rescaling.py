@@ -85,7 +85,9 @@ class Rescaler:
                 return Sample(given, fault=NO_READS)
         own = self._as_trained(library, given)
         if is_few:
-            is_far = own is None or known.distance(own.values) > MAX_DEVIATIONS * (1 + 1 / len(given))
+            is_far = own is None or known.distance(own.values) > MAX_DEVIATIONS * (
+                1 + 1 / len(given)
+            )
             return Sample(given, fault=OFF_SCALE) if is_far or own is None else own
         if assay.has_profile and known.agreement(given) < MIN_AGREEMENT:
             if self._are_z_scores(given):
@@ -94,7 +96,9 @@ class Rescaler:
         greatest = MAX_DISTANCE * assay.reference.distances[1]
         if own and (assay.kind == "counts" or self._fits(own)):
             return self._within(greatest, own)
-        others = self._conversions(library, given) if assay.has_profile or known.levels[0] > 0 else ()
+        others = (
+            self._conversions(library, given) if assay.has_profile or known.levels[0] > 0 else ()
+        )
         best = min(others, key=lambda each: known.shift(levels_of(each.values)), default=None)
         if best and self._fits(best) and known.distance(best.values) <= greatest:
             return best

@@ -68,8 +68,11 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     model = read_value(archive, Model, manifest)
     predictors, imaging, fitted_on = model.predictors, model.imaging, model.validation
     require(predictors and model.scorer.check(len(predictors)) == model.rule.n_scores, "scores")
+    require(len(set(model.outcome.labels)) == len(model.classes), "classes")
+    is_unknown = not (model.prevalence or model.origin.is_trained)
+    require(is_unknown or len(model.prevalence) == len(model.classes), "classes")
     require(
-        len(set(model.outcome.labels)) == len(model.prevalence) == len(model.classes), "classes"
+        not model.origin.is_score and len(model.imprints) == len(model.origin.updates), "origin"
     )
     require(all(a < b for a, b in pairwise((0, *model.outcome.times))), "times")
     require(model.outcome.kind == model.rule.kind, "outcome")
@@ -81,8 +84,11 @@ def _read(archive: zipfile.ZipFile, file: Path) -> Model:
     if assay := model.assay:
         expressed = {assay.genes[j] for j in assay.expressed}
         used = {p.name for p in predictors} & set(assay.genes)
-        require(used and used <= expressed and (assay.expressed[1:] > assay.expressed[:-1]).all(), "genes")
+        require(
+            used and used <= expressed and (assay.expressed[1:] > assay.expressed[:-1]).all(),
+            "genes",
+        )
     require(not imaging or len(imaging.region) in (0, 3), "region")
-    require(0 < fitted_on.n_patients <= fitted_on.n_rows < 2**53, "counts")
+    require(bool(model.fitted_on) <= fitted_on.n_patients <= fitted_on.n_rows < 2**53, "counts")
     require(fitted_on.metrics is None or "auroc" in fitted_on.metrics, "metrics")
     return model

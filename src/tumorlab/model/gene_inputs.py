@@ -8,13 +8,14 @@ from itertools import compress
 import numpy as np
 
 from tumorlab.assays.assay import Assay
-from tumorlab.assays.reading import match_genes, read_gene
+from tumorlab.assays.reading import match_genes, read_gene, samples_in
 from tumorlab.assays.rescaling import NO_LIBRARY, Rescaler, Sample
 from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Decimal
 from tumorlab.io.table import Table
 from tumorlab.model.summary import Summary
+from tumorlab.options import FileOptions
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.scoring.base import FittedStep
 
@@ -29,15 +30,15 @@ N_PROBES = 128
 
 @dataclass(frozen=True)
 class Genes:
-    """`values` are the predictors marked in `is_gene`, by rows. `names` are the table's columns.
+    """`X` has room for every column, and holds those marked in `is_gene`. `names` are the table's columns.
 
     The rows with `faults` could not be used, and have no values.
     """
 
     is_gene: Mask
-    values: Floats
+    X: Floats
     names: set[str]
-    flags: list[str]
+    flags: list[tuple[int, str]]
     is_referred: Mask
     faults: list[str]
     findings: list[Finding]
@@ -54,8 +55,9 @@ def read_genes(
     predictors: Sequence[ColumnType],
     summary: Summary,
     scorer: FittedStep,
-    decimal: Decimal,
+    options: FileOptions,
 ) -> Genes:
+    decimal = Decimal(options.decimal, is_stated=bool(options.decimal))
     is_gene = are_genes(predictors, assay)
     kinds = list(compress(predictors, is_gene))
     # Under a heading such as "log2 CPM of ESR1", a value is normalised already.
@@ -64,37 +66,43 @@ def read_genes(
     place = {name: j for j, name in enumerate(wanted)}
     used = np.array([place[kind.heading if is_ready else kind.name] for kind in kinds])
     columns = match_genes(wanted, table)
-    given, is_read = _read(table, assay, columns, place, dict(zip(used, kinds, strict=True)), decimal)
+    given, is_read = _read(
+        table, assay, columns, place, dict(zip(used, kinds, strict=True)), decimal
+    )
     absent = [kind.name for kind in compress(kinds, ~is_read[used])]
     lost = _resting_on(np.flatnonzero(is_gene)[~is_read[used]], predictors, summary, scorer)
     if lost > MAX_ABSENT or len(absent) == len(kinds):
         raise _too_many_absent(table, assay, absent, len(kinds), lost)
-    values, samples = np.empty((len(kinds), len(table))), []
-    rescaled = (lambda own: Sample(own)) if is_ready else Rescaler(assay)
+    X = np.zeros((len(table), sum(not kind.block for kind in predictors)))
+    samples, places = [], np.flatnonzero(is_gene)
+    rescaled = Sample if is_ready else Rescaler(assay)
     taken = used if is_ready else np.searchsorted(assay.expressed, used)
-    for start in range(0, len(table), 32):
-        block = [rescaled(own) for own in given[:, start : start + 32].T.copy()]
-        values[:, start : start + 32] = np.array([each.values[taken] for each in block]).T
-        samples += [replace(each, values=np.empty(0)) for each in block]
-    n_blank = np.isnan(values).sum(axis=0) - len(absent)
-    most_blank = (summary.missing_shares[is_gene].mean() + MAX_BLANK) * len(kinds)
-    is_blank = (n_blank > most_blank) & (len(kinds) > MAX_NAMED)
+    for row, library in samples_in(given):
+        sample = rescaled(library)
+        X[row, places] = sample.values[taken]
+        samples.append(replace(sample, values=np.empty(0)))
+    n_blank = np.isnan(X).sum(axis=1) - len(absent)
+    usual_blank = summary.missing_shares[is_gene].sum()
+    is_blank = (n_blank > usual_blank + MAX_BLANK * len(kinds)) & (len(kinds) > MAX_NAMED)
     lack = f"{len(absent):,} of {len(kinds):,} absent, with {_percent(lost)} of the model"
 
     def flag_of(sample: Sample, n: int) -> str:
         said = [*sample.notes, *[lack] * bool(absent)]
         if sample.fault:
             said = [f"not used, being {sample.fault.split('. ')[0]}"]
-        elif n and len(kinds) > MAX_NAMED:
+        elif (
+            n > min(1.5 * usual_blank, usual_blank + MAX_BLANK * len(kinds))
+            and len(kinds) > MAX_NAMED
+        ):
             said.append(f"{n:,} missing")
         return "; ".join(f"{assay.noun}s: {each}" for each in said)
 
     findings = [*_matching(assay, columns, absent, len(kinds), lost), *_rescaling(assay, samples)]
     return Genes(
         is_gene,
-        values,
+        X,
         set(columns.values()),
-        list(map(flag_of, samples, n_blank.tolist())),
+        [(i, flag) for i, flag in enumerate(map(flag_of, samples, n_blank.tolist())) if flag],
         np.array([each.is_referred for each in samples]) | is_blank,
         [each.fault for each in samples],
         findings,
@@ -180,10 +188,18 @@ def _rescaling(assay: Assay, samples: list[Sample]) -> Iterator[Finding]:
     seen = Counter(note for each in samples for note in each.notes)
     seen.update(f"not used, being {s.fault.split('. ')[0]}" for s in samples if s.fault)
     if assay.kind != "as given" and any(not (each.notes or each.fault) for each in samples):
-        message = f"Each sample was normalised by itself to {assay.normalisation.scale}, as in training."
+        message = (
+            f"Each sample was normalised by itself to {assay.normalisation.scale}, as in training."
+        )
         yield Finding("normalised", (), "reported", message)
     for note, n in seen.most_common():
-        which = "every sample" if n == len(samples) else "most samples" if 2 * n > len(samples) else "some samples"
+        which = (
+            "every sample"
+            if n == len(samples)
+            else "most samples"
+            if 2 * n > len(samples)
+            else "some samples"
+        )
         message = f"In {which}, the {assay.noun}s' values were {note}."
         yield Finding("rescaled", (), "reported", message)
 
@@ -196,5 +212,7 @@ def check_faults(faults: Counter[str], predictors: Sequence[ColumnType], source:
     scaled = next((kind for kind in predictors if kind.scale), None)
     other = ""
     if scaled and (fault == NO_LIBRARY or len(predictors) <= MAX_NAMED):
-        other = f", or values that are normalised already, under headings such as {scaled.heading!r}"
+        other = (
+            f", or values that are normalised already, under headings such as {scaled.heading!r}"
+        )
     raise InputError(f"In {source}, the assay's values are {fault}{other}.", "bad_values")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import numpy as np
 from tumorlab.errors import InputError, counted, listing, near_match
 from tumorlab.io.columns import stack_columns
 from tumorlab.io.disclosure import POOLED
+from tumorlab.io.files import read_files
 from tumorlab.io.findings import Finding
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.names import names_identifier
-from tumorlab.io.read import read_table, read_table_or_images
+from tumorlab.io.read import is_images, read_table
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
+from tumorlab.model.gene_inputs import Genes
 from tumorlab.model.plausibility import Plausible
 from tumorlab.options import FileOptions, Progress
 from tumorlab.runtime.arrays import Floats, Ints, Mask
@@ -26,7 +29,8 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 class Inputs:
     """`unread` are the rows, by predictor, whose cell held something that could not be used.
 
-    `places` are the rows' own in the output, where a sheet's blank rows keep theirs.
+    `places` are the rows' own in the output, where a sheet's blank rows keep theirs. `faults`
+    say why a row's genes could not be used.
     """
 
     source: str
@@ -37,17 +41,28 @@ class Inputs:
     unread: dict[int, Ints]
     places: Ints
     findings: list[Finding]
+    is_turned: bool = False
+    faults: Sequence[str] = ()
 
 
 def read_new_cases(
-    data: Any, options: FileOptions, wanted: Sequence[str], imaging: Imaging | None
+    data: Any,
+    options: FileOptions,
+    features: Sequence[str],
+    outcome: Sequence[str],
+    imaging: Imaging | None,
 ) -> Table:
+    """Without an `outcome` to assess, every row is kept, even if another file lacks it."""
+    read = partial(read_files, data, options, predictors=features, keeps_rows=not outcome)
+    wanted = [*features, *outcome]
     if imaging is None:
         options.refuse_images()
-        return read_table(data, options, wanted)
+        if is_images(data):
+            read_table(data, options)
+        return read(wanted)
     named = [name for name in (options.image, options.mask, *options.region) if name]
     wanted = [name for name in wanted if not named or name not in imaging.columns] + named
-    return read_table_or_images(data, options, wanted, by_lesion=imaging.outline == "region")
+    return read(wanted, by_lesion=imaging.outline == "region")
 
 
 def read_inputs(
@@ -58,22 +73,41 @@ def read_inputs(
     options: FileOptions,
     imaging: Imaging | None,
     progress: Progress,
+    genes: Genes | None = None,
 ) -> Inputs:
     own = [predictor for predictor in predictors if not predictor.block]
-    names = _match_columns(table, [predictor.name for predictor in own])
+    is_gene = genes.is_gene[: len(own)] if genes else np.zeros(len(own), bool)
+    plain = np.flatnonzero(~is_gene).tolist()
+    names = dict(zip(plain, _match_columns(table, [own[j].name for j in plain]), strict=True))
     decimal = Decimal(options.decimal, is_stated=bool(options.decimal))
-    columns = [read_values(table, *each, decimal) for each in zip(names, own, strict=True)]
-    X = stack_columns([values.numbers for values in columns], np.arange(len(table)))
+    columns = {j: read_values(table, name, own[j], decimal) for j, name in names.items()}
+    X = stack_columns([values.numbers for values in columns.values()], np.arange(len(table)))
+    if genes:
+        genes.X[:, plain], X = X, genes.X
     (is_far, is_impossible), flags = plausible.outliers(X), [""] * len(table)
 
     def add_flag(row: int, flag: str) -> None:
         flags[row] += f"{'; ' if flags[row] else ''}{flag}"
 
-    for j, predictor in enumerate(own):
-        _check_date_order(table, names[j], predictor, columns[j])
-        for row, flag in _flags(table, names[j], predictor, columns[j], is_far[:, j]):
+    read = set(names.values())
+    if genes:
+        read, is_impossible = read | genes.names, is_impossible | genes.is_referred
+        for row, flag in chain(genes.flags, plausible.pooled_flags(is_far)):
+            add_flag(row, flag)
+        columns |= {
+            j: Values(X[:, j]) for j in np.flatnonzero(is_gene & ~plausible.pooled[: len(own)])
+        }
+    for j, values in sorted(columns.items()):
+        predictor, name = own[j], names.get(j, "")
+        _check_date_order(table, name, predictor, values)
+        for row, flag in _flags(table, name, predictor, values, is_far[:, j], plausible.range_name):
             add_flag(row, f"{predictor.name}: {flag}")
-    known, used = set(map(table.find, identifiers)), set(names)
+    known, used = {*map(table.find, identifiers), *table.keys}, {*read, *table.matrix}
+    for source, (is_lacking, given) in table.unmatched.items():
+        if not given.isdisjoint(read):
+            is_impossible = is_impossible | is_lacking
+            for row in np.flatnonzero(is_lacking):
+                flags[row] = f"no match in {source}"
     kept = {
         name: cells
         for name, cells in table.cells.items()
@@ -86,9 +120,11 @@ def read_inputs(
         for row, flag in flagged:
             add_flag(row, flag)
         X, kept = np.hstack([X, measured]), kept | {"file": table.cells[files]}
-    unread = {j: values.unread for j, values in enumerate(columns) if len(values.unread)}
+    unread = {j: values.unread for j, values in columns.items() if len(values.unread)}
     places = table.row_numbers - table.first_row if table.first_row else np.arange(len(table))
-    return Inputs(table.source, X, flags, kept, is_impossible, unread, places, table.findings)
+    findings = [*table.findings, *(genes.findings if genes else ())]
+    rest = unread, places, findings, table.is_turned, genes.faults if genes else ()
+    return Inputs(table.source, X, flags, kept, is_impossible, *rest)
 
 
 def _check_date_order(table: Table, name: str, kind: ColumnType, values: Values) -> None:
@@ -122,7 +158,7 @@ def _match_columns(table: Table, wanted: list[str]) -> list[str]:
 
 
 def _flags(
-    table: Table, name: str, kind: ColumnType, values: Values, is_far: Mask
+    table: Table, name: str, kind: ColumnType, values: Values, is_far: Mask, limits: str
 ) -> Iterator[tuple[int, str]]:
     is_missing = np.isnan(values.numbers)
     if len(values.unread):
@@ -137,5 +173,5 @@ def _flags(
         sides = {"below": values.numbers < kind.low, "above": values.numbers > kind.high}
         for side, is_outside in sides.items():
             rows = np.flatnonzero(is_outside)
-            yield from zip(rows[~is_far[rows]].tolist(), repeat(f"{side} the training range"))
-            yield from zip(rows[is_far[rows]].tolist(), repeat(f"far {side} the training range"))
+            yield from zip(rows[~is_far[rows]].tolist(), repeat(f"{side} {limits}"))
+            yield from zip(rows[is_far[rows]].tolist(), repeat(f"far {side} {limits}"))

@@ -1,6 +1,8 @@
 """Values that no patient has, and columns in other units than the model's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import override
 
 import numpy as np
 
@@ -26,6 +28,8 @@ class Plausible:
     The many genes of an assay are `pooled`: only their number beyond the limits counts, and that
     excuses no clinical value beside them.
     """
+
+    range_name = "the training range"
 
     def __init__(
         self, predictors: Sequence[ColumnType], summary: Summary, assay: Assay | None = None
@@ -66,9 +70,14 @@ class Plausible:
         is_beyond = is_code | is_outside
         is_far[rows[is_beyond], self.columns[columns[is_beyond]]] = True
         is_referred = np.bincount(rows[is_beyond & ~is_pooled], minlength=len(X)) > self.n_tolerated
-        is_referred |= is_far.sum(axis=1, where=self.pooled) > self.n_genes_tolerated
+        is_referred[[row for row, _ in self.pooled_flags(is_far)]] = True
         is_referred[rows[is_code]] = True
         return is_far, is_referred
+
+    def pooled_flags(self, is_far: Mask) -> Iterator[tuple[int, str]]:
+        n_far = is_far[:, np.flatnonzero(self.pooled)].sum(axis=1)
+        for row in np.flatnonzero(n_far > self.n_genes_tolerated).tolist():
+            yield row, f"{n_far[row]:,} of the assay's values: far outside {self.range_name}"
 
     def check_units(self, X: Floats, source: str) -> None:
         """Refuse a column whose bulk lies where no group of the training patients did."""
@@ -138,6 +147,38 @@ class Plausible:
         if is_few_or_whole and middle >= self.low[j] and mean - middle < 2 * deviation:
             return None
         return ratio if np.quantile(values, 0.95) < 0.75 * centre else None
+
+
+class StatedRanges(Plausible):
+    """The ranges that an equation states. It does not apply outside them."""
+
+    range_name = "the equation's range"
+
+    def __init__(self, predictors: Sequence[ColumnType]) -> None:
+        self.kinds = list(predictors)
+        ends = np.array([(kind.low, kind.high) for kind in predictors], np.float64)
+        self.low, self.high = ends.T
+
+    @override
+    def outliers(self, X: Floats) -> tuple[Mask, Mask]:
+        return np.zeros(X.shape, bool), self._is_outside(X).any(axis=1)
+
+    def _is_outside(self, X: Floats) -> Mask:
+        return (self.low > X) | (self.high < X)
+
+    @override
+    def check_units(self, X: Floats, source: str) -> None:
+        n_known, n_outside = (~np.isnan(X)).sum(axis=0), self._is_outside(X).sum(axis=0)
+        is_off = (n_known >= MIN_ROWS_FOR_UNITS) & (2 * n_outside > n_known)
+        if kinds := list(compress(self.kinds, is_off)):
+            ranges = [f"{k.name!r} ({k.low:g} to {f'{k.high:g} {k.unit}'.strip()})" for k in kinds]
+            raise InputError(
+                f"In {source}, most values lie outside the equation's range for "
+                f"{listing(ranges, quote=False)}. Convert them to its units. If they are right, "
+                "the equation does not apply to these patients.",
+                "bad_values",
+                [kind.name for kind in kinds],
+            )
 
 
 class RowSample:

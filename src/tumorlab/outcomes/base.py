@@ -12,12 +12,14 @@ from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label
 from tumorlab.io.table import Table
+from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.results import (
     Assessment,
     Example,
+    Line,
     MethodResults,
     Metrics,
     OutcomeFacts,
@@ -56,6 +58,18 @@ class Targets:
 
 
 @dataclass(frozen=True)
+class Stated:
+    """A published equation's outcome.
+
+    Each of the `parts` has the terms of a linear predictor, and `steps` turn those into scores.
+    """
+
+    outcome: Outcome
+    parts: list[Section]
+    steps: tuple[FittedStep, ...]
+
+
+@dataclass(frozen=True)
 class Outcome(Tagged, ABC):
     """What is predicted. It holds no row, and is saved in the model.
 
@@ -68,6 +82,8 @@ class Outcome(Tagged, ABC):
 
     # Whether stage and treatment come before it, whatever its column is called.
     is_prognosis: ClassVar[bool] = False
+    # What a published equation says of this kind alone. The first is always there.
+    stated_keys: ClassVar[tuple[str, ...]] = ()
 
     target: str
     classes: tuple[Label, ...]
@@ -95,6 +111,11 @@ class Outcome(Tagged, ABC):
     @abstractmethod
     def read(cls, table: Table, options: DataOptions) -> Targets | None:
         """None where the table and the options mean another kind."""
+
+    @classmethod
+    def read_stated(cls, file: Section) -> Stated:
+        """From a published equation, which has some of the `stated_keys`."""
+        raise NotImplementedError
 
     @abstractmethod
     def read_again(self, table: Table, options: StudyOptions) -> Targets:
@@ -153,6 +174,32 @@ class Outcome(Tagged, ABC):
     ) -> tuple[FittedStep | None, Rule]:
         """From held-out scores: any step that moves them to the clinic's patients, and the rule."""
 
+    def rule_at(self, cutoff: float, rule: Rule | None = None) -> Rule:
+        """A frozen model's `rule` with another cut-off, or one that has nothing but the cut-off."""
+        raise NotImplementedError
+
+    def recalibrator(
+        self, scorer: FittedStep, dataset: Dataset, assumed: Sequence[float], options: StudyOptions
+    ) -> Recalibrator:
+        """`assumed` is the prevalence of the `scorer`'s risks, if it is known."""
+        raise NotImplementedError
+
+    def calibration_of(self, whole: Assessor) -> Metrics:
+        """The `oe_ratio` and the `calibration_slope`, where one of each says it all."""
+        raise NotImplementedError
+
+    def decisions_of(self, whole: Assessor) -> Metrics:
+        """The sensitivity, specificity and predictive values at the predictions' cut-off."""
+        raise NotImplementedError
+
+    def for_score(self, truth: Dataset, options: StudyOptions, *, is_risk: bool) -> Self:
+        """Settled for an existing score, which is one number for each row."""
+        raise NotImplementedError
+
+    def given(self, risks: Floats, cutoff: float | None, prevalence: float) -> tuple[Rule, Floats]:
+        """The rule for existing risks, and those risks as a model's probabilities."""
+        raise NotImplementedError
+
     @property
     @abstractmethod
     def risk_columns(self) -> list[str]:
@@ -173,6 +220,24 @@ class Outcome(Tagged, ABC):
     @classmethod
     @abstractmethod
     def reporter(cls) -> type[Reporter]: ...
+
+
+class Recalibrator(ABC):
+    """Updates a model to a cohort, by a step that follows its `head`, which gave the `scores`."""
+
+    head: FittedStep
+    scores: Floats
+
+    @abstractmethod
+    def fit(self, rows: Mask, *, has_slope: bool) -> tuple[FittedStep, list[Line]]: ...
+
+    @abstractmethod
+    def rule(self, old: Rule, step: FittedStep, scores: Floats, rows: Mask) -> Rule:
+        """From the updated `scores` of these rows."""
+
+    def prevalence(self, rows: Mask) -> tuple[float, ...]:
+        """What the updated risks assume, if they assume any."""
+        return ()
 
 
 @dataclass(frozen=True)

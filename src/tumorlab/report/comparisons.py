@@ -10,7 +10,7 @@ from tumorlab.report.heterogeneity import LEVEL
 from tumorlab.results import AddedValue, Comparison, Part, Results
 from tumorlab.statistics.intervals import Estimate
 
-# What stands beside `auto`: the last two where a table is too wide for the first.
+# What stands beside `auto`: the last two where the first would overfit.
 PLAIN = {"regression": "plain", "logistic": "ridge", "cox": "ridge"}
 MAX_NAMED = 4
 
@@ -79,11 +79,12 @@ def other_methods(part: Part) -> list[str]:
 
 
 def plain_method(results: Results) -> str | None:
-    """The regression that a more complex model ran beside."""
+    """The better of the regressions that a more complex model ran beside."""
     if results.saved_method in PLAIN:
         return None
     names = PLAIN if results.saved_method == "auto" else ["regression"]
-    return next((name for name in names if name in results.methods), None)
+    aurocs = {n: results.methods[n].metrics["auroc"].value for n in names if n in results.methods}
+    return max(aurocs, key=aurocs.__getitem__, default=None)
 
 
 def describe_complexity(reporter: Reporter) -> list[Message]:
@@ -107,6 +108,7 @@ def describe_complexity(reporter: Reporter) -> list[Message]:
 
 def describe_existing_score(results: Results, each: Comparison) -> Message:
     gain, name = each.difference, each.column
+    noun = "score" if results.origin.is_score else "model"
     relation = (
         "does better than"
         if gain.low > 0
@@ -126,7 +128,7 @@ def describe_existing_score(results: Results, each: Comparison) -> Message:
     else:
         use = t"The model does not use {name!r}"
     return Message(
-        t"The model {relation} {name!r}{within(results)}: AUROC {each.model.value:.3f} against "
+        t"The {noun} {relation} {name!r}{within(results)}: AUROC {each.model.value:.3f} against "
         t"{each.score.value:.3f}, a difference of {_signed(gain, 'auroc')} in "
         t"{describe_size(each)}. {use}."
     )

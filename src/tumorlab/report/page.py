@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from tumorlab.exhibits import cells, phrases
+from tumorlab.exhibits import cells, origins, phrases
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.exhibits.table import Table
 from tumorlab.report import heterogeneity, opening, wording
@@ -29,6 +29,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
+TEMPLATES.globals["origins"] = origins
 TEMPLATES.globals["heterogeneity"] = heterogeneity
 
 
