@@ -100,15 +100,15 @@ def sort_columns(
     if not is_gene.any():
         return is_gene, is_tally
     depths = np.zeros(len(columns[0]))
-    for j in np.flatnonzero(is_gene):
+    for j in np.flatnonzero(is_gene).tolist():
         depths += np.fmax(columns[j], 0)
     for places in () if is_serial else (np.flatnonzero(is_gene), np.flatnonzero(is_gene)[::-1]):
-        for j in places:
+        for j in places.tolist():
             if _follows(columns[j], depths) > -CONVINCING:
                 break
             is_gene[j] = False
     inside = np.flatnonzero(is_gene)
-    for j in np.flatnonzero((is_odd | is_named) & ~is_alien) if len(inside) else ():
+    for j in np.flatnonzero((is_odd | is_named) & ~is_alien).tolist() if len(inside) else ():
         evidence, is_scale = _follows(columns[j], depths), not np.fmax.reduce(columns[j]) > 10
         is_total = np.nansum(columns[j]) > depths.sum() / 2
         if inside[0] < j < inside[-1] and not (is_named[j] or is_total):

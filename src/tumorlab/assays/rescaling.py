@@ -66,7 +66,7 @@ class Rescaler:
 
     def __call__(self, library: Floats) -> Sample:
         """From a value for each of the assay's genes."""
-        assay, values = self.assay, library[self.assay.expressed].astype(np.float64)
+        values = library[self.assay.expressed].astype(np.float64)
         if not (is_known := ~np.isnan(values)).any():
             return Sample(values)
         self.comparison = self.comparison.of(is_known)

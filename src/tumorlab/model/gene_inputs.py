@@ -30,9 +30,9 @@ N_PROBES = 128
 
 @dataclass(frozen=True)
 class Genes:
-    """`X` has room for every column, and holds those marked in `is_gene`. `names` are the table's columns.
+    """`X` has room for every column, and holds those marked in `is_gene`.
 
-    The rows with `faults` could not be used, and have no values.
+    `names` are the table's columns that were read. The rows with `faults` have no values.
     """
 
     is_gene: Mask
@@ -102,7 +102,11 @@ def read_genes(
         is_gene,
         X,
         set(columns.values()),
-        [(i, flag) for i, flag in enumerate(map(flag_of, samples, n_blank.tolist())) if flag],
+        [
+            (i, flag)
+            for i, flag in enumerate(map(flag_of, samples, n_blank.tolist(), strict=True))
+            if flag
+        ],
         np.array([each.is_referred for each in samples]) | is_blank,
         [each.fault for each in samples],
         findings,
