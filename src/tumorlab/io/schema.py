@@ -57,6 +57,11 @@ class ColumnType:
     def heading(self) -> str:
         return f"{self.scale} of {self.name}" if self.scale else self.name
 
+    @property
+    def as_printed(self) -> ColumnType:
+        """The plain number that an equation takes."""
+        return replace(self, name=self.heading, scale="") if self.scale else self
+
 
 @dataclass(frozen=True)
 class Decimal:

@@ -24,7 +24,7 @@ def calculator_record(model: Model) -> dict[str, Any] | None:
         ends = zip(plausible.minimum, plausible.maximum, plausible.highest_code, strict=True)
         limits = dict(zip(map(str, plausible.columns), ends, strict=True))
     record = {
-        "predictors": model.predictors,
+        "predictors": [kind.as_printed for kind in model.predictors],
         "limits": limits,
         "n_tolerated": plausible.n_tolerated if is_trained else 0,
         "range_name": plausible.range_name,

@@ -60,7 +60,10 @@ class _NotLinear(Exception):
 
 
 def equation_of(scorer: FittedStep, predictors: Sequence[ColumnType]) -> Equation | None:
-    """None unless the scorer is a weighted sum of terms, or has proportional hazards."""
+    """None unless the scorer is a weighted sum of terms, or has proportional hazards.
+
+    The terms call each predictor by its `heading`.
+    """
     steps = list(steps_of(scorer))
     while type(first := steps.pop(0)) is Select and steps:
         predictors = [predictors[j] for j in first.sources]
@@ -80,6 +83,8 @@ def equation_of(scorer: FittedStep, predictors: Sequence[ColumnType]) -> Equatio
         )
     else:
         terms = first.terms
+    if headings := {kind.name: kind.heading for kind in predictors if kind.scale}:
+        terms = tuple(term.renamed(headings) for term in terms)
     stand_ins = first.typical if isinstance(first, Terms) else None
     if incidence is None:
         contrasts = weights[:, 1:] - weights[:, :1]

@@ -94,9 +94,8 @@ def read_inputs(
         read, is_impossible = read | genes.names, is_impossible | genes.is_referred
         for row, flag in chain(genes.flags, plausible.pooled_flags(is_far)):
             add_flag(row, flag)
-        columns |= {
-            j: Values(X[:, j]) for j in np.flatnonzero(is_gene & ~plausible.pooled[: len(own)])
-        }
+        named = np.flatnonzero(is_gene & ~plausible.pooled[: len(own)]).tolist()
+        columns |= {j: Values(X[:, j]) for j in named}
     for j, values in sorted(columns.items()):
         predictor, name = own[j], names.get(j, "")
         _check_date_order(table, name, predictor, values)
@@ -106,7 +105,7 @@ def read_inputs(
     for source, (is_lacking, given) in table.unmatched.items():
         if not given.isdisjoint(read):
             is_impossible = is_impossible | is_lacking
-            for row in np.flatnonzero(is_lacking):
+            for row in np.flatnonzero(is_lacking).tolist():
                 flags[row] = f"no match in {source}"
     kept = {
         name: cells

@@ -34,7 +34,9 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     places = {kind.name: j for j, kind in enumerate(cohort.predictors)}
     rows = spread_evenly(len(cohort.X), max(MAX_CELLS // len(model.predictors), 100))
     X = cohort.X[np.ix_(rows, [places[kind.name] for kind in model.predictors])]
-    columns = dict(zip((k.name for k in model.predictors), np.ascontiguousarray(X.T), strict=True))
+    columns = dict(
+        zip((k.heading for k in model.predictors), np.ascontiguousarray(X.T), strict=True)
+    )
     values = np.array([term(columns) + np.zeros(len(X)) for term in equation.terms]).T
     values[~np.isfinite(values)] = np.nan
     middles = known_mean(values)
@@ -55,7 +57,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
         return None
     kept = [j for j in order if not read[j].isdisjoint(names)]
     in_order = dict.fromkeys(name for j in kept for name in equation.terms[j].columns)
-    kinds = {kind.name: kind for kind in model.predictors}
+    kinds = {kind.heading: kind.as_printed for kind in model.predictors}
     missing: dict[str, Floats] = defaultdict(lambda: np.full((), np.nan))
     fills = [float(term(missing)) for term in equation.terms]
     largest = np.abs((values - centres)[:, :, None] * equation.weights).max()

@@ -1,7 +1,7 @@
 """The terms of an equation, as trees of arithmetic. They are data: no text in one is ever run."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, override
 
 import numpy as np
@@ -72,6 +72,10 @@ class Expression:
             if self.op == "rcs":
                 return spline_bend(args[0], self.knots, int(self.value))
             return (FUNCTIONS.get(self.op) or PAIRED[self.op])(*args)
+
+    def renamed(self, names: Mapping[str, str]) -> Expression:
+        args = tuple(arg.renamed(names) for arg in self.args)
+        return replace(self, args=args, name=names.get(self.name, self.name))
 
     def nodes(self) -> Iterator[Expression]:
         yield self

@@ -27,6 +27,7 @@ def derive_points(
     constants, link = equation.linked(outcome, *np.zeros((2, len(equation.terms))))
     if not (link and link.has_one_event):
         return None
+    kinds = [kind.as_printed for kind in kinds]
     score = points_score(equation.terms, equation.weights, constants, link, kinds, X)
     return (score, link) if score else None
 
@@ -42,6 +43,8 @@ def predict_by_points(
     if not (found := derive_points(fitted.scorer, kinds, own.X, outcome)):
         return None
     (score, link), rule = found, fitted.rule
-    totals = score.totals({k.name: held[:, j] for k, j in zip(kinds, fitted.columns, strict=True)})
+    totals = score.totals(
+        {k.heading: held[:, j] for k, j in zip(kinds, fitted.columns, strict=True)}
+    )
     risks = rule.probabilities(link.scores(score.linear(totals))).round(12)
     return Predictions(risks, rule.predict(risks), rule.decide(risks), rule.cutoff, {})

@@ -29,7 +29,9 @@ def score_patient(request: Request, lab: TheLab, id: str, form: TheForm) -> Resp
     """Nothing about the patient is kept."""
     model = lab.model(id)
     # By position, since a column may have any name.
-    row = {name: form.get(f"column{j}", [""])[0] for j, name in enumerate(model.features)}
+    headings = {kind.name: kind.heading for kind in model.predictors}
+    names = [headings.get(name, name) for name in model.features]
+    row = {name: form.get(f"column{j}", [""])[0] for j, name in enumerate(names)}
     upload = form.get("upload", [""])[0]
     reading = lab.reading(upload, model) | {"decimal": form.get("decimal", [None])[0]}
     try:
