@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from tumorlab.errors import InputError
 from tumorlab.io.measurements import MAX_DAMAGED_SHARE
+from tumorlab.io.numbers import plain_numbers
 from tumorlab.io.schema import ColumnType, Decimal, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import name_key
@@ -18,13 +20,18 @@ ENSEMBL = re.compile(r"(ENS[A-Z]+\d+)(?:\.\d+)?(?![\d.]|_PAR)", re.IGNORECASE)
 
 def read_gene(table: Table, name: str, kind: ColumnType, decimal: Decimal) -> Floats | None:
     """None for a column of text. In one of numbers, the odd unreadable cell is a gap."""
-    try:
-        values = read_values(table, name, kind, decimal)
-    except InputError:
-        return None
-    is_text = len(values.unread) > max(1, MAX_DAMAGED_SHARE * len(table))
+    cells = table.cells[name]
+    numbers = None if kind.missing or pa.types.is_string(cells.type) else plain_numbers(cells, None)
+    if numbers is None:
+        try:
+            values = read_values(table, name, kind, decimal)
+        except InputError:
+            return None
+        if len(values.unread) > max(1, MAX_DAMAGED_SHARE * len(table)):
+            return None
+        numbers = values.numbers
     # Anything larger is no measurement, and overflows single precision.
-    return None if is_text else np.where(np.abs(values.numbers) < 1e18, values.numbers, np.nan)
+    return np.where(np.abs(numbers) < 1e18, numbers, np.nan)
 
 
 def samples_in(values: np.ndarray) -> Iterator[tuple[int, Floats]]:

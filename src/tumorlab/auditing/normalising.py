@@ -16,7 +16,7 @@ from tumorlab.auditing.profile import Profile
 from tumorlab.auditing.synthetic import without_made_up_rows
 from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.columns import Column, missing_codes
-from tumorlab.io.disclosure import MIN_SHOWN, step_beyond
+from tumorlab.io.disclosure import step_beyond
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Values
 from tumorlab.io.table import Table
@@ -27,8 +27,9 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask, spread_evenly
 from tumorlab.runtime.parallel import by_blocks
 
 MAX_SEEN_ROWS = 200
-# A gene is analysed if it has this many reads in a few samples.
-MIN_READS = 5
+# A gene is analysed if it has this many reads in a tenth of the samples, or in half as many as
+# a rare class has.
+MIN_READS = 10
 MAX_CHANCE = 0.05
 
 
@@ -74,7 +75,7 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     is_used = np.array([kind != "counts" or name in kept or name in asked for name in genes])
     if kind == "counts":
         depth = own.common_depth or float(np.median(depths[targets.rows]))
-        is_used |= _are_expressed(values, targets.rows, depth)
+        is_used |= _are_expressed(values, targets.rows, depth, _enough(targets))
     expressed = np.flatnonzero(is_used)
     reference = reference_of(values[np.ix_(expressed, rows)].T)
     reading = are_reads(found.seen[found.seen >= 0]), codes[None], found.decimal
@@ -90,7 +91,8 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     }
     tallies = tuple(name for name in found.tallies if name not in kept)
     targets = replace(
-        targets, findings=(*targets.findings, *_findings(assay, found.beside, tallies))
+        targets,
+        findings=(*targets.findings, *_findings(assay, found.beside, tallies, _enough(targets))),
     )
     taken = frozenset(genes + tallies)
     return Normalised(assay, columns, taken, depths if kind == "counts" else None, targets)
@@ -136,15 +138,22 @@ def _low(depths: Floats) -> float:
     return max(float(step_beyond(least, -least / 10)), 1.0)
 
 
-def _are_expressed(values: np.ndarray, rows: Ints, depth: float) -> Mask:
+def _enough(targets: Targets) -> int:
+    sizes = np.unique(targets.y[targets.rows], return_counts=True)[1]
+    return max(int(min(sizes.sum() // 10, sizes.min() // 2)), 2)
+
+
+def _are_expressed(values: np.ndarray, rows: Ints, depth: float, n_needed: int) -> Mask:
     """After any thinning, so that neither the outcome nor the depth has a say."""
     least = np.log2(1 + (MIN_READS - 0.5) * 1e6 / depth)
     n_reaching = by_blocks(lambda b: (values[b, rows] > least).sum(axis=1), len(values), 2048)
-    is_expressed = n_reaching >= min(MIN_SHOWN, len(rows) // 4)
+    is_expressed = n_reaching >= n_needed
     return is_expressed if is_expressed.sum() >= MIN_GENES["counts"] else n_reaching >= 0
 
 
-def _findings(assay: Assay, beside: tuple[str, ...], tallies: tuple[str, ...]) -> Iterator[Finding]:
+def _findings(
+    assay: Assay, beside: tuple[str, ...], tallies: tuple[str, ...], n_needed: int
+) -> Iterator[Finding]:
     own, genes = assay.normalisation, counted(len(assay.genes), "column")
     message = (
         f"The {genes} of sequencing counts were normalised, each sample by itself, to log2 counts "
@@ -160,7 +169,7 @@ def _findings(assay: Assay, beside: tuple[str, ...], tallies: tuple[str, ...]) -
     if n_low := len(assay.genes) - len(assay.expressed):
         message += (
             f" Without regard to the outcome, {counted(n_low, 'gene')} that reached {MIN_READS} "
-            f"reads, at a common depth, in under {MIN_SHOWN} samples were left out."
+            f"reads, at a common depth, in under {n_needed} samples were left out."
         )
     yield Finding("normalised", (), "reported", message)
     if beside:
