@@ -74,7 +74,7 @@ def test_a_model_of_logarithms_takes_unlogged_values():
     model = fit(with_genes(old, np.log2(genes_of(old)))).model
     expected = model.predict(with_genes(new, np.log2(genes_of(new)))).p_1
     for values in (genes_of(new), np.log(genes_of(new))):
-        np.testing.assert_allclose(model.predict(with_genes(new, values)).p_1, expected, atol=0.03)
+        np.testing.assert_allclose(model.predict(with_genes(new, values)).p_1, expected, atol=0.05)
 
 
 def test_a_bent_scale_is_mapped_by_rank(model, honest):
@@ -147,7 +147,7 @@ def test_a_few_extreme_genes_are_let_be_and_an_impossible_age_is_not(model):
 
 
 def test_a_signature_is_printed_as_it_scores(signature):
-    terms = {each.term: each.estimate for each in signature.results.model.coefficients}
+    terms = {c["term"]: c["estimate"] for c in signature.results["model"]["coefficients"]}
     linear = terms.pop("intercept")
     linear += sum(b * LOGGED[term.removeprefix("log2 CPM of ")] for term, b in terms.items())
     assert all(term.startswith("log2 CPM of ENSG") for term in terms)

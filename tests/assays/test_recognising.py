@@ -51,7 +51,7 @@ def radiomics():
         (RNG.binomial(2, RNG.uniform(0, 0.5, 600), SHAPE), None),
         (RNG.integers(-2, 3, SHAPE), None),
         (RNG.poisson(2, SHAPE), None),
-        (RNG.normal(RNG.uniform(0, 255, 600), 80, SHAPE).clip(0, 255).round(), None),
+        (RNG.normal(RNG.uniform(0, 255, 600), 80, SHAPE).clip(0, 255).round(), "as given"),
         (RNG.lognormal(RNG.uniform(1, 6, 120), 0.4, (40, 120)).round(), None),
         (radiomics(), None),
     ],

@@ -106,16 +106,20 @@ def _sorted_out(
     kind: Kind, in_order: list[str], names: list[str], values: np.ndarray, seen: Floats
 ) -> tuple[Mask, Mask]:
     """`sort_columns` needs the file's order."""
-    is_whole = kind == "counts" and (seen % 1 > 0).any(axis=0).mean() < 0.02
-
-    def is_foreign(column: Floats) -> bool:
-        is_signed = kind != "as given" and np.fmin.reduce(column) < 0
-        return bool(is_signed or (is_whole and (column > np.floor(column)).any()))
-
+    usual = (seen % 1 > 0).any(axis=0).mean()
+    has_fractions = np.array([(column > np.floor(column)).any() for column in values])
+    lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    if kind == "as given":
+        is_foreign = ~has_fractions & (highs > lows) & (usual > 0.98)
+    else:
+        is_foreign = (lows < 0) | (has_fractions & (usual < 0.02))
     place = {name: j for j, name in enumerate(names)}
     order = [place[name] for name in in_order if name in place]
     is_gene, is_tally = sort_columns(
-        [names[j] for j in order], [values[j] for j in order], is_foreign
+        [names[j] for j in order],
+        [values[j] for j in order],
+        is_foreign[order],
+        has_depth=kind != "as given",
     )
     back = np.argsort(order)
     return is_gene[back], is_tally[back]

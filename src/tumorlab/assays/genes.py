@@ -2,59 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.special import xlogy
 
 from tumorlab.io import names as naming
 from tumorlab.io import vocabulary as v
+from tumorlab.io.disclosure import TOP_OF_A_SCALE
 from tumorlab.runtime.arrays import Floats, Mask
 
-# None of these is a gene's symbol.
-CLINICAL = frozenset(
-    [
-        "age",
-        "sex",
-        "gender",
-        "bmi",
-        "height",
-        "weight",
-        "stage",
-        "grade",
-        "ecog",
-        "kps",
-        "karnofsky",
-        "gleason",
-        "psa",
-        "cea",
-        "ldh",
-        "nodes",
-        "size",
-        "smoker",
-        "smoking",
-        "purity",
-        "tmb",
-        "rin",
-        "batch",
-        "site",
-        "year",
-        "years",
-        "months",
-        "days",
-        "time",
-        "os",
-        "pfs",
-        "dfs",
-        "rfs",
-        "dss",
-        "status",
-        "event",
-        "response",
-        "outcome",
-        "id",
-    ]
-)
 # What a clinical column's name has, and a symbol or an accession seldom does.
 TRAITS = tuple(map(re.compile, (r"(?!orf|rf)[a-z]{2}", r"[ _]", r"[^\x00-\x7f]", r"^\D+$")))
 RARE = 0.05
@@ -64,7 +22,7 @@ CONVINCING = 4
 
 def named_unlike_genes(names: Sequence[str]) -> Mask:
     """The names whose form few of the others have."""
-    forms = [re.sub(r"\d[\d.]*", "0", name) for name in names]
+    forms = list(map(_form_of, names))
     [(form, n)] = Counter(forms).most_common(1)
     if n > 0.8 * len(names):
         return np.array(forms) != form
@@ -73,50 +31,50 @@ def named_unlike_genes(names: Sequence[str]) -> Mask:
 
 
 def is_clinical(name: str) -> bool:
-    if naming.is_symbol(name):
+    if naming.is_symbol(name.upper()):
         return False
     is_worded = bool(re.search(r"[a-z _]", name))
     has_role = naming.names_identifier(name) or naming.mentions(name, v.INSTITUTION)
-    return bool(CLINICAL.intersection(naming.words_of(name))) or (is_worded and has_role)
+    return bool(v.CLINICAL.intersection(naming.words_of(name))) or (is_worded and has_role)
 
 
 def sort_columns(
-    names: Sequence[str], columns: Sequence[Floats], is_foreign: Callable[[Floats], bool]
+    names: Sequence[str], columns: Sequence[Floats], is_foreign: Mask, *, has_depth: bool
 ) -> tuple[Mask, Mask]:
     """Mark the genes, and the other columns that follow the depth, such as a total of reads.
 
     A doubtful name, or a place at either end, only raises the question. A gene rises with the
-    sample's total, and an age does not. `is_foreign` tells values that the assay cannot give.
+    sample's total, and an age does not. `is_foreign` marks values that the assay cannot give.
     """
     is_odd = named_unlike_genes(names)
-    is_serial = len({re.sub(r"\d[\d.]*", "0", n) for n in np.array(names)[~is_odd]}) == 1
+    is_serial = len(set(map(_form_of, compress(names, ~is_odd)))) == 1
     # Among symbols, AGE is no odd name. Among "gene 1" and "gene 2", no word means anything.
     is_named = np.array(
         [(odd or not is_serial) and is_clinical(n) for n, odd in zip(names, is_odd, strict=True)]
     )
-    is_alien = np.array(list(map(is_foreign, columns)))
-    is_gene = ~(is_odd | is_named | is_alien)
-    is_tally = np.zeros(len(names), bool)
-    if not is_gene.any():
-        return is_gene, is_tally
-    depths = np.zeros(len(columns[0]))
-    for j in np.flatnonzero(is_gene).tolist():
+    is_gene, is_tally = ~(is_odd | is_named | is_foreign), np.zeros(len(names), bool)
+    depths, sure = np.zeros(len(columns[0])), np.flatnonzero(is_gene).tolist()
+    for j in sure if has_depth else ():
         depths += np.fmax(columns[j], 0)
-    for places in () if is_serial else (np.flatnonzero(is_gene), np.flatnonzero(is_gene)[::-1]):
-        for j in places.tolist():
+    for from_an_end in () if is_serial else (sure, sure[::-1]):
+        for j in from_an_end:
             if _follows(columns[j], depths) > -CONVINCING:
                 break
             is_gene[j] = False
     inside = np.flatnonzero(is_gene)
-    for j in np.flatnonzero((is_odd | is_named) & ~is_alien).tolist() if len(inside) else ():
-        evidence, is_scale = _follows(columns[j], depths), not np.fmax.reduce(columns[j]) > 10
-        is_total = np.nansum(columns[j]) > depths.sum() / 2
-        if inside[0] < j < inside[-1] and not (is_named[j] or is_total):
-            is_gene[j] = evidence > -CONVINCING
+    for j in np.flatnonzero((is_odd | is_named) & ~is_foreign).tolist() if len(inside) else ():
+        values = columns[j]
+        evidence, is_total = _follows(values, depths), np.nansum(values) > depths.sum() / 2 > 0
+        is_scale = not (np.fmax.reduce(values) > TOP_OF_A_SCALE or (values % 1 > 0).any())
+        if inside[0] < j < inside[-1] and not is_total:
+            is_gene[j] = evidence > (CONVINCING if is_named[j] else 0 if is_scale else -CONVINCING)
         else:
-            needed = max(len(depths) * is_named[j], CONVINCING)
-            is_tally[j] = evidence > needed and not is_scale
+            is_tally[j] = evidence > max(len(depths) * is_named[j], CONVINCING) and not is_scale
     return is_gene, is_tally
+
+
+def _form_of(name: str) -> str:
+    return re.sub(r"\d[\d.]*", "0", name)
 
 
 def _follows(values: Floats, depths: Floats) -> float:

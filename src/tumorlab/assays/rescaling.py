@@ -16,7 +16,7 @@ MIN_SHARE_OF_READS = 0.5
 # Rank correlations with the training means. Platforms agree to 0.5 or more.
 MIN_AGREEMENT = 0.3
 # Times the greatest distance in training and, on another scale, times the usual one.
-MAX_DISTANCE, MAX_RESCALED_DISTANCE = 1.25, 1.15
+MAX_DISTANCE, MAX_RESCALED_DISTANCE = 1.25, 1.5
 MAX_DEVIATIONS = 3
 # The names of logarithms, and what brings each to base 2.
 BASES = {"log2": 1.0, "natural log": 1 / np.log(2), "log10": np.log2(10)}
@@ -85,28 +85,37 @@ class Rescaler:
                 return Sample(given, fault=NO_READS)
         own = self._as_trained(library, given)
         if is_few:
-            is_far = own is None or known.distance(own.values) > MAX_DEVIATIONS * (
-                1 + 1 / len(given)
-            )
-            return Sample(given, fault=OFF_SCALE) if is_far or own is None else own
+            return own if own and self._is_near(own) else Sample(given, fault=OFF_SCALE)
         if assay.has_profile and known.agreement(given) < MIN_AGREEMENT:
             if self._are_z_scores(given):
                 return Sample(known.means + given * known.deviations, (Z_SCORES,), True)
             return Sample(given, fault=UNRELATED)
-        greatest = MAX_DISTANCE * assay.reference.distances[1]
+        usual, greatest = assay.reference.distances
+        limit = MAX_DISTANCE * greatest
         if own and (assay.kind == "counts" or self._fits(own)):
-            return self._within(greatest, own)
-        others = (
-            self._conversions(library, given) if assay.has_profile or known.levels[0] > 0 else ()
+            return self._within(limit, own)
+        # The logarithms of CPM and of TPM are alike but for each gene's length.
+        limit = min(limit, MAX_RESCALED_DISTANCE * usual)
+        # Values around zero would fit under some factor or other.
+        others = filter(
+            self._fits,
+            self._conversions(library, given) if assay.has_profile or known.levels[0] > 0 else (),
         )
-        best = min(others, key=lambda each: known.shift(levels_of(each.values)), default=None)
-        if best and self._fits(best) and known.distance(best.values) <= greatest:
-            return best
-        if not assay.has_profile:
-            return Sample(given, fault=OFF_SCALE)
-        usual = MAX_RESCALED_DISTANCE * assay.reference.distances[0]
-        ranked = Sample(known.by_rank(given), (BY_RANK,))
-        return self._within(greatest, ranked, usual)
+        best = min(others, key=lambda each: known.distance(each.values), default=None)
+        if assay.has_profile:
+            ranked = Sample(known.by_rank(given), (BY_RANK,))
+            if not best or known.distance(best.values) > 1.1 * known.distance(ranked.values):
+                best = ranked
+        return self._within(limit, best) if best else Sample(given, fault=OFF_SCALE)
+
+    def _is_near(self, sample: Sample) -> bool:
+        """A signature is too short to rescale, and can only be seen to lie far off."""
+        known, assay = self.comparison, self.assay
+        deviations = np.abs(sample.values - known.means) / known.units
+        is_exempt = assay.kind == "as given" and not assay.has_profile
+        return bool(
+            is_exempt or np.median(deviations) <= MAX_DEVIATIONS * (1 + 1 / len(deviations))
+        )
 
     def _as_trained(self, library: Floats, given: Floats) -> Sample | None:
         """None if these cannot be values such as the training samples had."""
@@ -150,17 +159,18 @@ class Rescaler:
         by_chance = (0.5 if self.assay.has_profile else 4) / np.sqrt(len(sample.values))
         return bool(shift <= 1.5 * self.assay.reference.shifts + by_chance)
 
-    def _within(self, greatest: float, sample: Sample, usual: float | None = None) -> Sample:
+    def _within(self, limit: float, sample: Sample) -> Sample:
         """Each gene has its own bias on another platform, which one sample cannot show.
 
-        It does show how much of its distance from the means is bias, and that share is taken off,
-        as a regression on a noisy measurement would.
+        It does show how large the biases are. Each gene keeps the share of its distance from the
+        mean that is likely to be the patient's, as in a regression on a noisy measurement.
         """
         known = self.comparison
-        distance = known.distance(sample.values)
-        if distance <= (usual or greatest):
+        if (distance := known.distance(sample.values)) <= limit:
             return sample
-        kept = (MAX_RESCALED_DISTANCE * known.reference.distances[0] / distance) ** 2
+        excess = (distance / (known.reference.distances[0] + 1e-9)) ** 2 - 1
+        bias = excess * np.median(known.units[known.is_steady]) ** 2
+        kept = known.units**2 / (known.units**2 + bias)
         values = known.means + kept * (sample.values - known.means)
         return Sample(values, (*sample.notes, DISTANT), True)
 

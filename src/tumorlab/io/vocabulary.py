@@ -79,6 +79,12 @@ MEASURE = _pattern(
     "platelets tage jours dias giorni mm cm ml ul",
     "dauer 年龄 天数",
 )
+# None of these is a gene's symbol.
+CLINICAL = _set(
+    "age sex gender bmi height weight stage grade ecog kps karnofsky gleason psa cea ldh nodes "
+    "size smoker smoking purity tmb rin batch site year years months days time os pfs dfs rfs "
+    "dss status event response outcome id"
+)
 
 EVENT = (
     "death died dead deceased alive mortality vital_status recur recurrence recurred relapsed? "
