@@ -20,6 +20,7 @@ def server(tmp_path_factory):
 def test_every_option_has_a_field_but_those_that_reach_outside_the_upload_or_skip_the_report():
     declared = {*TrainOptions.declared(), *PredictOptions.declared()}
     withheld = {"out", "overwrite", "within", "jobs", "scheduler", "progress", "no_validation"}
+    withheld |= {"with_", "on"}
     assert FIELDS.keys() - {"source", "rivals"} == declared - withheld
     assert set().union(*TAKEN_BY.values()) == declared - withheld
 

@@ -114,7 +114,7 @@ def _infer(
     if plain is not None and (forced or not _are_whole_dates(plain)):
         is_text = pa.types.is_string(table.cells[name].type)
         if is_text and decimal.mark is None:
-            _refuse_thousands_points(table, name, plain)
+            refuse_thousands_points(table, name, plain)
         number = replace(number, decimal="," if is_text and decimal.mark == "," else None)
         return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
     labelled_missing = {key_of(labels[code]) for code in missing if code in labels}
@@ -201,7 +201,7 @@ def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
     return X
 
 
-def _refuse_thousands_points(table: Table, name: str, numbers: Floats) -> None:
+def refuse_thousands_points(table: Table, name: str, numbers: Floats) -> None:
     """Among whole numbers that run into the hundreds, 1.838 is likelier a thousand times that."""
     is_fraction, whole = numbers > np.floor(numbers), numbers[numbers == np.floor(numbers)]
     if (

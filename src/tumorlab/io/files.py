@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from tumorlab.errors import InputError, Option, listing, near_match, nearest
 from tumorlab.io.joining import joined
-from tumorlab.io.links import Link, find_link, keys_of_table, names_its_rows, on_names
+from tumorlab.io.links import Link, find_link, header_link, keys_of_table, on_names
 from tumorlab.io.matrix import Matrix
 from tumorlab.io.read import (
     existing_file,
@@ -38,8 +39,10 @@ def read_files(
     Rows of `data` that another file lacks are left out, unless it `keeps_rows`.
     """
     if not options.with_:
-        turned = turned_alone(data, options, wanted, predictors)
-        return turned or read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+        read = cache(partial(read_table_or_images, data, options, wanted, by_lesion=by_lesion))
+        # To see a workbook's header is to read all of it, which most need only once.
+        is_plain = is_workbook(data) and not options.on and all(map(read().find, wanted))
+        return (None if is_plain else turned_alone(data, options, wanted, predictors)) or read()
     if is_images(data):
         raise InputError(
             t"{Option('with_')} joins tables. To add columns to images, give a table that names "
@@ -59,7 +62,7 @@ def read_files(
         name for name in (getattr(options, "target", None), *getattr(options, "time", ())) if name
     ]
     is_turned, sources = tables[0].is_turned, [table.source for table in tables]
-    folder = next((t.folder for t in tables if t.find(options.image or "")), tables[0].folder)
+    folder = next((t.folder for t in tables if options.image and t.find(options.image)), tables[0].folder)
     if is_turned and not keeps_rows:
         tables = _sheet_first(tables, options)
     table, *others = tables
@@ -78,7 +81,9 @@ def turned_alone(
     """One file, turned if a model's predictors name its rows. Without a model, it needs a sheet."""
     if options.on:
         raise InputError(t"{Option('on')} is for joining another file: add {Option('with_')}.")
-    if not wanted or options.columns or is_images(data) or _has_columns(data, options, wanted):
+    if not wanted or options.columns or is_images(data):
+        return None
+    if hasattr(data, "iloc") and set(wanted) <= set(map(str, getattr(data, "columns", ()))):
         return None
     matrix = read_matrix(data, options)
     if matrix and predictors:
@@ -92,13 +97,6 @@ def turned_alone(
             wanted[:1],
         )
     return None
-
-
-def _has_columns(data: Any, options: FileOptions, wanted: Sequence[str]) -> bool:
-    """Known at once for a frame. A workbook has to be read to see its header at all."""
-    if hasattr(data, "columns") and hasattr(data, "iloc"):
-        return set(wanted) <= set(map(str, data.columns))
-    return False
 
 
 def _lacks_a_sheet(matrix: Matrix, target: str) -> bool:
@@ -118,8 +116,10 @@ def _tables(
     book = next((i for i, each in enumerate(files) if is_workbook(each)), 0)
     chosen = [
         replace(
-            options, sheet=options.sheet if i == book else None, columns=options.columns * (not i)
-        )  # type: ignore[operator]
+            options,
+            sheet=options.sheet if i == book else None,
+            columns=() if i else options.columns,
+        )
         for i in range(len(files))
     ]
     names = [
@@ -129,12 +129,11 @@ def _tables(
     sheets: dict[int, Table] = {}
     faults: dict[int, InputError] = {}
 
+    def link_of(i: int) -> Link | None:
+        return header_link(shaped[i].sample_names, (sheets[j] for j in sheets if j != i))
+
     def has_genes_in_rows(i: int) -> bool:
-        others = [sheet for j, sheet in sheets.items() if j != i]
-        return i in shaped and (
-            any(names_its_rows(shaped[i].sample_names, sheet) for sheet in others)
-            or shaped[i].has_in_rows(predictors)
-        )
+        return i in shaped and bool(link_of(i) or shaped[i].has_in_rows(predictors))
 
     # The small files first, so that a large matrix is never read as text.
     for i in sorted(range(len(files)), key=lambda i: (i in shaped, _size(files[i]))):
@@ -149,6 +148,11 @@ def _tables(
     turned = [i for i in shaped if i not in sheets | faults or has_genes_in_rows(i)]
     for i in faults.keys() - turned:
         raise faults[i]
+    for i in turned:
+        sheets.pop(i, None)
+    for i in turned:
+        if i and (link := link_of(i)):
+            shaped[i] = shaped[i].in_order(link.rows)
     return [shaped[i].turned(predictors) if i in turned else sheets[i] for i in range(len(files))]
 
 

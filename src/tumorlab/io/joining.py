@@ -38,7 +38,7 @@ def joined(
     renamed = _add_columns(table, right, outcome, predictors)
     keys = [*table.keys, link.left.name, *(renamed[n] for n in (key, *right.keys) if n in renamed)]
     table.keys = tuple(dict.fromkeys(keys))
-    if link.repeats(0) and any(map(right.find, outcome)):
+    if link.repeats(0) and not is_bare and any(map(right.find, outcome)):
         table.patient = renamed.get(key, link.left.name)
     if (rows < 0).any():
         table.unmatched = {**table.unmatched, right.source: (rows < 0, frozenset(renamed.values()))}
@@ -108,8 +108,9 @@ def _taken(table: Table, rows: Ints) -> Table:
     if len(rows) == len(table) and (rows == np.arange(len(rows))).all():
         return table
     cells, at = table.cells, pa.array(rows, mask=rows < 0)
+    is_top = (rows == np.arange(len(rows))).all()
     for name in cells:
-        cells[name] = table.exact(name).take(at)
+        cells[name] = table.exact(name)[: len(rows)] if is_top else table.exact(name).take(at)
     positions = rows if table.positions is None else table.positions[rows]
     return replace(
         table, row_numbers=table.row_numbers[rows], positions=positions, stored_numbers={}

@@ -1,7 +1,7 @@
 """Finding the identifier that two tables share, from its values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,7 +65,7 @@ class Key:
 
     @cached_property
     def share_distinct(self) -> float:
-        return len(self.values) / max((self.distinct.codes >= 0).sum(), 1)
+        return len(self.values) / max(int((self.distinct.codes >= 0).sum()), 1)
 
     @cached_property
     def numbers(self) -> np.ndarray | None:
@@ -208,11 +208,13 @@ def keys_of_table(table: Table) -> list[Key]:
     return keys
 
 
-def names_its_rows(header: Table, sheet: Table) -> bool:
-    """Whether a matrix's header holds a sheet's identifiers."""
+def header_link(header: Table, sheets: Iterable[Table]) -> Link | None:
+    """The column of a sheet whose identifiers a matrix's header holds, if there is one."""
     [samples] = keys_of_table(header)
-    links = [Link.of(key, samples) for key in keys_of_table(sheet) if key.share_distinct > 0.2]
-    return any(link.share >= 0.5 or len(link.shared) >= 5 for link in links)
+    keys = [key for sheet in sheets for key in keys_of_table(sheet) if key.share_distinct > 0.2]
+    links = [Link.of(key, samples) for key in keys]
+    links = [link for link in links if link.share >= 0.5 or len(link.shared) >= 5]
+    return max(links, key=lambda link: len(link.shared), default=None)
 
 
 def find_link(left: Table, right: Table, on: Sequence[str]) -> Link | None:

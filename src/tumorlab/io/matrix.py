@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from tumorlab.errors import InputError, counted, listing
+from tumorlab.io.columns import refuse_thousands_points
 from tumorlab.io.findings import Finding
 from tumorlab.io.genes import gene_names, is_annotation, is_tally
 from tumorlab.io.layout import NUMBER
 from tumorlab.io.limits import check_shape, no_rows
-from tumorlab.io.numbers import table_decimal
+from tumorlab.io.numbers import plain_numbers, table_decimal
 from tumorlab.io.schema import ColumnType, Decimal, read_values
-from tumorlab.io.table import Table, clean_name, named_cells
+from tumorlab.io.table import Table, clean_name
 from tumorlab.io.text import NO_NUMBER, Cells, as_text, name_key
-from tumorlab.runtime.arrays import Floats
+from tumorlab.runtime.arrays import Floats, Ints
 
+# Some rows: each column of their labels, and their numbers by sample.
+type Block = tuple[list[list[str]], Floats]
 SAMPLE = "sample"
 N_HEAD_ROWS = 30
 MAX_INSPECTED_COLUMNS = 40
@@ -28,8 +31,8 @@ MAX_INSPECTED_COLUMNS = 40
 class Matrix:
     """A source that is shaped like a matrix, of which only the `head` has been read.
 
-    Only other files, or a model, can show that its rows are genes and not patients. `blocks`
-    gives some rows at a time, with the columns at the positions asked for, and the rows' numbers.
+    Only other files, or a model, can show that its rows are genes and not patients. `labels`
+    and `samples` are positions in the `header`, and `blocks` reads those, some rows at a time.
     """
 
     source: str
@@ -38,7 +41,7 @@ class Matrix:
     labels: list[int]
     samples: list[int]
     decimal: str | None
-    blocks: Callable[[Matrix, list[int]], Iterator[tuple[Sequence[Cells], np.ndarray]]]
+    blocks: Callable[[Matrix], Iterator[Block]]
 
     @classmethod
     def of(
@@ -47,7 +50,7 @@ class Matrix:
         header: Sequence[object],
         head: list[list[str]],
         decimal: str | None,
-        blocks: Callable[[Matrix, list[int]], Iterator[tuple[Sequence[Cells], np.ndarray]]],
+        blocks: Callable[[Matrix], Iterator[Block]],
     ) -> Matrix | None:
         """None unless the first column names the rows, and those after the labels are numbers."""
         names = [clean_name(name) for name in header]
@@ -66,6 +69,15 @@ class Matrix:
         return cls(source, names, head, labels, samples, decimal or table_decimal(shown), blocks)
 
     @property
+    def used(self) -> list[int]:
+        return self.labels + self.samples
+
+    def in_order(self, first: Ints) -> Matrix:
+        """With these of its samples first, so that a join need copy nothing."""
+        order = dict.fromkeys([*first[first >= 0].tolist(), *range(len(self.samples))])
+        return replace(self, samples=[self.samples[k] for k in order])
+
+    @property
     def sample_names(self) -> Table:
         names = pa.array([self.header[j] for j in self.samples], pa.string())
         numbers = np.arange(1, len(names) + 1)
@@ -75,34 +87,37 @@ class Matrix:
         """Whether a model's predictors name its rows, more than its columns."""
         wanted = set(map(name_key, predictors))
 
-        def n_among(names: Iterable[str | None]) -> int:
-            return len(wanted.intersection(name_key(name or "") for name in names))
+        def n_among(names: Iterable[str]) -> int:
+            return len(wanted.intersection(map(name_key, names)))
 
         n_columns = n_among(self.header)
         if 2 * n_columns >= len(wanted):
             return False
-        found: list[str | None] = []
-        for columns, _ in self.blocks(self, self.labels):
-            found += [name for cells in columns for name in as_text(cells).to_pylist()]
-            found = [name for name in found if name_key(name or "") in wanted]
-            if n_among(found) > n_columns:
+        n_rows = 0
+        for labels, _ in self.blocks(replace(self, samples=[])):
+            n_rows += n_among(gene_names(labels, predictors)[0])
+            if n_rows > n_columns:
                 return True
         return False
 
     def turned(self, predictors: Collection[str] = ()) -> Table:
         """A row for each sample. A gene's row already lies in memory as its column must."""
+        self._check_marks()
         labels: list[list[str]] = [[] for _ in self.labels]
         genes: list[Cells] = []
-        for columns, row_numbers in self.blocks(self, self.labels + self.samples):
-            check_shape(self.source, len(self.samples), len(genes) + len(row_numbers))
-            for own, cells in zip(labels, columns, strict=False):
-                own += as_text(cells).fill_null("").to_pylist()
-            flat = self._numbers(columns[len(labels) :], row_numbers).ravel()
-            block, n = pa.array(flat, from_pandas=bool(np.isnan(flat.sum()))), len(self.samples)
+        for more, values in self.blocks(self):
+            check_shape(self.source, len(self.samples), len(genes) + len(values))
+            for own, column in zip(labels, more, strict=True):
+                own += column
+            flat = values.ravel()
+            block, n = (
+                pa.array(flat, from_pandas=bool(np.isnan(flat.min(initial=0)))),
+                len(self.samples),
+            )
             genes += [block.slice(start, n) for start in range(0, len(flat), n)]
         names, n_dates = gene_names(labels, predictors)
         table = self.sample_names
-        cells, findings = _by_name(names, genes)
+        cells, findings = _by_name([f"{n}_2" if n == SAMPLE else n for n in names], genes)
         if not cells:
             raise no_rows(self.source)
         if n_dates:
@@ -114,23 +129,27 @@ class Matrix:
             f"{self.source} is a matrix of {counted(len(cells), 'row')} by "
             f"{counted(len(table), 'sample')}, and was turned. {' '.join(findings)}"
         )
-        table.cells = named_cells(
-            self.source, [SAMPLE, *cells], [table.cells[SAMPLE], *cells.values()]
-        )
+        table.cells |= cells
         table.findings.append(Finding("matrix", (), "reported", message.strip()))
         table.matrices = (frozenset(cells),)
         return table
 
-    def _numbers(self, columns: Sequence[Cells], row_numbers: np.ndarray) -> Floats:
-        """Genes by samples."""
-        names = [str(j) for j in range(len(columns))]
-        if not all(cells.type == pa.float64() for cells in columns):
-            columns = [
-                pa.array(self._read(self.header[j], cells, row_numbers))
-                for j, cells in zip(self.samples, columns, strict=True)
-            ]
-        batches = pa.table(list(columns), names).combine_chunks().to_batches()
-        return np.array(batches[0].to_tensor(null_to_nan=True)) if batches else np.empty(0)
+    def _check_marks(self) -> None:
+        """Counts with a point between their thousands must not become fractions."""
+        for j in () if self.decimal else self.samples[:MAX_INSPECTED_COLUMNS]:
+            cells = pa.array([row[j] or None for row in self.head], pa.string())
+            if (numbers := plain_numbers(cells, None)) is not None:
+                table = Table(self.source, {self.header[j]: cells}, np.arange(len(cells)) + 2)
+                refuse_thousands_points(table, self.header[j], numbers)
+
+    def block(self, columns: Sequence[Cells], row_numbers: Ints) -> Block:
+        """From the `used` columns of some rows, as text or numbers."""
+        n = len(self.labels)
+        values = np.empty((len(self.samples), len(row_numbers)))
+        for k, j in enumerate(self.samples):
+            values[k] = self._read(self.header[j], columns[n + k], row_numbers)
+        labels = [as_text(cells).fill_null("").to_pylist() for cells in columns[:n]]
+        return labels, np.ascontiguousarray(values.T)
 
     def _read(self, sample: str, cells: Cells, row_numbers: np.ndarray) -> Floats:
         table = Table(self.source, {sample: cells}, row_numbers)

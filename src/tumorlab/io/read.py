@@ -12,7 +12,7 @@ from tumorlab.io.formats.decoding import is_gzip, open_bytes
 from tumorlab.io.formats.typed import read_frame, read_parquet
 from tumorlab.io.images.kinds import is_picture
 from tumorlab.io.limits import MAX_FILE_BYTES, check_limit, no_rows
-from tumorlab.io.matrix import Matrix
+from tumorlab.io.matrix import Block, Matrix
 from tumorlab.io.table import Table
 from tumorlab.options import FileOptions
 
@@ -44,7 +44,7 @@ def is_images(data: Any) -> bool:
 
 
 def is_workbook(data: Any) -> bool:
-    return is_path(data) and _format_of(existing_file(data)) == "workbook"
+    return is_path(data) and not is_images(data) and _format_of(existing_file(data)) == "workbook"
 
 
 def read_matrix(data: Any, options: FileOptions, name: str | None = None) -> Matrix | None:
@@ -68,9 +68,9 @@ def read_matrix(data: Any, options: FileOptions, name: str | None = None) -> Mat
     if matrix is None:
         return None
 
-    def blocks(own: Matrix, used: list[int]) -> Iterator[Any]:
+    def blocks(own: Matrix) -> Iterator[Block]:
         with _naming_damage(path):
-            yield from matrix.blocks(own, used)
+            yield from matrix.blocks(own)
 
     return replace(matrix, blocks=blocks)
 

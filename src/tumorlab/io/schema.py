@@ -137,6 +137,8 @@ def settled(parsed: Parsed, kind: ColumnType, factors: Floats | float = 1) -> tu
 def checked_numbers(values: Values, missing: tuple[str, ...]) -> Values:
     """Apply the missing codes, and count infinite or absurd values as unread."""
     numbers, unread = values.numbers, values.unread
+    if not missing and np.abs(numbers).max(initial=0) < ABSURD:
+        return values
     if missing:
         is_missing = np.isin(numbers, parse_numbers(pa.array(missing)).values)
         numbers = np.where(is_missing, np.nan, numbers)

@@ -86,6 +86,8 @@ def to_mask(flags: Cells) -> Mask:
 
 def name_key(name: str) -> str:
     """One spelling for column names that differ in case or in what parts their words."""
+    if name.isalnum() and name.isascii():
+        return name.lower()
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 

@@ -91,7 +91,7 @@ def read_inputs(
     for source, (is_lacking, given) in table.unmatched.items():
         if not given.isdisjoint(names):
             is_impossible = is_impossible | is_lacking
-            for row in np.flatnonzero(is_lacking):
+            for row in np.flatnonzero(is_lacking).tolist():
                 flags[row] = f"no match in {source}"
     kept = {
         name: cells

@@ -11,7 +11,7 @@ from tumorlab.errors import Message
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.files import turned_alone
 from tumorlab.io.output import check_output_file
-from tumorlab.io.read import is_path, read_parts
+from tumorlab.io.read import is_path, is_workbook, read_parts
 from tumorlab.model.file import model_and_file
 from tumorlab.model.model import Model
 from tumorlab.model.plausibility import RowSample
@@ -95,7 +95,7 @@ def scored_parts(model: ModelSource, data: Any, options: PredictOptions) -> Iter
 def _in_parts(model: Model, data: Any, options: PredictOptions) -> Iterator[Scores]:
     score_part = partial(model.score_part, options=options, explain=options.explain)
     progress = options.progress
-    if not is_path(data) or (options.with_ and model.imaging is None):
+    if not is_path(data) or (model.imaging is None and (options.with_ or is_workbook(data))):
         yield score_part(model.read(data, options), progress=progress)
     elif model.imaging is None:
         options.refuse_images()

@@ -3,9 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +15,16 @@ import pyarrow.csv
 from tumorlab.errors import InputError, format_value
 from tumorlab.io.formats.decoding import first_lines, text_parts
 from tumorlab.io.formats.delimited import find_separator
+from tumorlab.io.formats.scanning import scan_lines
 from tumorlab.io.formats.typed import PART_CELLS, typed_table
-from tumorlab.io.matrix import N_HEAD_ROWS, Matrix
-from tumorlab.io.text import Cells, as_text
+from tumorlab.io.matrix import N_HEAD_ROWS, Block, Matrix
+from tumorlab.io.text import as_text
 from tumorlab.options import FileOptions
+from tumorlab.runtime.parallel import parallel_map
 
-type Blocks = Iterator[tuple[Sequence[Cells], np.ndarray]]
-GAPS = ["", "NA", "N/A", "null", "NULL", "#N/A"]
+# Less is parsed before a kernel has loaded.
+MIN_SCANNED_CHARACTERS = 2**22
+PARTS_AT_ONCE = 2
 
 
 def matrix_in_file(path: Path, options: FileOptions) -> Matrix | None:
@@ -48,16 +50,28 @@ def matrix_in_text(
         return None
     header, head, n_above = _top(rows)
 
-    def blocks(matrix: Matrix, used: list[int]) -> Blocks:
-        first = n_above
+    def below_header() -> Iterator[str]:
         for i, part in enumerate(parts()):
             part = _single_spaced(part) if separator == " " else part
             if f'{separator} "' in part[:100_000]:
                 part = part.replace(f'{separator} "', f'{separator}"')
-            text = re.split(r"\r\n?|\n", part, maxsplit=n_above)[-1] if n_above and not i else part
-            if text.strip():
-                columns, numbers, first = _parsed(matrix, text.encode(), separator, used, first)
-                yield columns, numbers
+            yield part if i else re.split(r"\r\n?|\n", part, maxsplit=n_above)[-1]
+
+    def blocks(matrix: Matrix) -> Iterator[Block]:
+        def scanned(part: str) -> Block | None:
+            if len(part) < MIN_SCANNED_CHARACTERS:
+                return None
+            marks, columns = (separator, matrix.decimal or "."), (matrix.labels, matrix.samples)
+            return scan_lines(part.encode(), *marks, len(header), *columns)
+
+        last_line = n_above
+        for some in batched(filter(None, below_header()), PARTS_AT_ONCE, strict=False):
+            for part, block in zip(some, parallel_map(scanned, some), strict=True):
+                if block is None:
+                    block, last_line = _parsed(matrix, part, separator, last_line)
+                else:
+                    last_line += len(block[1])
+                yield block
 
     return Matrix.of(source, header, head, decimal, blocks)
 
@@ -91,44 +105,26 @@ def _top(rows: list[list[str]]) -> tuple[list[str], list[list[str]], int]:
     return [], [], 0
 
 
-def _parsed(
-    matrix: Matrix, text: bytes, separator: str, used: list[int], n_above: int
-) -> tuple[Sequence[Cells], np.ndarray, int]:
-    """The columns, their rows' numbers, and the number of the last line."""
-    names = [str(j) for j in range(len(matrix.header))]
+def _parsed(matrix: Matrix, text: str, separator: str, n_above: int) -> tuple[Block, int]:
+    """As text first, to read numbers as people write them. Also gives the last line's number."""
+    names, content = [str(j) for j in range(len(matrix.header))], text.encode()
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def note(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
         return "skip"
 
-    def read(kind: pa.DataType, *, is_quick: bool) -> pa.Table:
-        ragged.clear()
-        kinds = dict.fromkeys(names, kind) | {names[j]: pa.string() for j in matrix.labels}
-        size = len(text) // (2 if is_quick and len(text) > 2**22 else 1) + 1
-        return pyarrow.csv.read_csv(
-            pa.py_buffer(text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=is_quick, block_size=size),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                ignore_empty_lines=False,
-                invalid_row_handler=None if is_quick else note,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=kinds,
-                include_columns=[names[j] for j in used],
-                null_values=GAPS,
-                decimal_point=matrix.decimal or ".",
-                check_utf8=False,
-            ),
-        )
-
-    parsed = None
-    with suppress(pa.ArrowInvalid):
-        parsed = read(pa.float64(), is_quick=True)
-    if parsed is None:
-        # As text, to read numbers as people write them, or to name the cell that is none.
-        parsed = read(pa.string(), is_quick=False)
+    parsed = pyarrow.csv.read_csv(
+        pa.py_buffer(content),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+        pyarrow.csv.ParseOptions(separator, ignore_empty_lines=False, invalid_row_handler=note),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=[names[j] for j in matrix.used],
+            null_values=["", "NA"],
+            strings_can_be_null=True,
+        ),
+    )
     for row in ragged:
         is_note = row.actual_columns == 1 and (" " in row.text or row.text[:1] in "#!\x1a")
         if row.text.strip(f' "{separator}') and not is_note:
@@ -140,7 +136,7 @@ def _parsed(
             )
     numbers = np.arange(1, len(parsed) + len(ragged) + 1)
     kept = np.delete(numbers, [row.number - 1 for row in ragged])
-    return parsed.columns, kept + n_above, n_above + len(numbers)
+    return matrix.block(parsed.columns, kept + n_above), n_above + len(numbers)
 
 
 def matrix_in_workbook(path: Path, options: FileOptions) -> Matrix | None:
@@ -149,11 +145,11 @@ def matrix_in_workbook(path: Path, options: FileOptions) -> Matrix | None:
     source, grid, top = read_grid(path, options)
     header, head, n_above = _top([list(map(format_value, row)) for row in grid[: 2 * N_HEAD_ROWS]])
 
-    def blocks(matrix: Matrix, used: list[int]) -> Blocks:
-        rows = grid[n_above:]
+    def blocks(matrix: Matrix) -> Iterator[Block]:
+        rows, used = grid[n_above:], matrix.used
         columns = [[None if row[j] == "" else row[j] for row in rows] for j in used]
         table = typed_table(source, used, columns)
-        yield list(map(table.exact, table.cells)), table.row_numbers + top + n_above
+        yield matrix.block(list(map(table.exact, table.cells)), table.row_numbers + top + n_above)
 
     return Matrix.of(source, header, head, options.decimal, blocks)
 
@@ -199,11 +195,11 @@ def _typed(
     batches: Callable[[int], Iterator[tuple[list[Any], list[Any]]]],
     options: FileOptions,
 ) -> Matrix | None:
-    def blocks(matrix: Matrix, used: list[int]) -> Blocks:
-        n_above = 0
-        for _, columns in batches(max(2000, PART_CELLS // len(matrix.header))):
+    def blocks(matrix: Matrix) -> Iterator[Block]:
+        n_above, used = 0, matrix.used
+        for _, columns in batches(max(5000, PART_CELLS // len(matrix.header))):
             table = typed_table(source, used, [columns[j] for j in used])
-            yield list(map(table.exact, table.cells)), table.row_numbers + n_above
+            yield matrix.block(list(map(table.exact, table.cells)), table.row_numbers + n_above)
             n_above += len(table)
 
     for names, columns in islice(batches(N_HEAD_ROWS), 1):

@@ -27,7 +27,11 @@ def cohort_tables(
 def _flow(results: Results, labels: list[str]) -> Table:
     holdout = results.holdout
     n_held, n_overlapping = (holdout.n_rows, holdout.n_overlapping) if holdout else (0, 0)
-    n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping
+    n_unmatched, n_unused = (
+        sum(f.n_rows or 0 for f in results.findings if f.kind == kind)
+        for kind in ("unmatched_rows", "unused_rows")
+    )
+    n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping - n_unmatched
     reasons = {
         "missing_outcome": "no outcome",
         "other_classes": "another class",
@@ -36,14 +40,17 @@ def _flow(results: Results, labels: list[str]) -> Table:
     why = [
         reasons.get(f.kind, f.kind.replace("_", " "))
         for f in results.findings
-        if f.action == "excluded" and f.kind != "holdout_overlap"
+        if f.action == "excluded"
+        and f.kind not in ("holdout_overlap", "unmatched_rows", "unused_rows")
     ]
     steps = [
+        *[("Set aside: only in a joined file", n_unused, None)] * bool(n_unused),
         (
             "Read",
             results.n_rows_read,
             results.n_patients if results.n_rows_read == results.n_rows else None,
         ),
+        *[("Excluded: no match in a joined file", n_unmatched, None)] * bool(n_unmatched),
         ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
         * bool(n_overlapping),
