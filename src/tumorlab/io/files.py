@@ -62,7 +62,9 @@ def read_files(
         name for name in (getattr(options, "target", None), *getattr(options, "time", ())) if name
     ]
     is_turned, sources = tables[0].is_turned, [table.source for table in tables]
-    folder = next((t.folder for t in tables if options.image and t.find(options.image)), tables[0].folder)
+    folder = next(
+        (t.folder for t in tables if options.image and t.find(options.image)), tables[0].folder
+    )
     if is_turned and not keeps_rows:
         tables = _sheet_first(tables, options)
     table, *others = tables
@@ -130,10 +132,12 @@ def _tables(
     faults: dict[int, InputError] = {}
 
     def link_of(i: int) -> Link | None:
-        return header_link(shaped[i].sample_names, (sheets[j] for j in sheets if j != i))
+        return header_link(shaped[i], (sheets[j] for j in sheets if j != i))
 
     def has_genes_in_rows(i: int) -> bool:
-        return i in shaped and bool(link_of(i) or shaped[i].has_in_rows(predictors))
+        if not (matrix := shaped.get(i)):
+            return False
+        return bool(matrix.names_genes or link_of(i) or matrix.has_in_rows(predictors))
 
     # The small files first, so that a large matrix is never read as text.
     for i in sorted(range(len(files)), key=lambda i: (i in shaped, _size(files[i]))):
@@ -146,8 +150,11 @@ def _tables(
                     raise
                 faults[i] = fault
     turned = [i for i in shaped if i not in sheets | faults or has_genes_in_rows(i)]
-    for i in faults.keys() - turned:
-        raise faults[i]
+    for i in sorted(faults.keys() - turned):
+        # R's header, one name short, is no fault in a matrix.
+        if shaped[i].header[0]:
+            raise faults[i]
+        turned.append(i)
     for i in turned:
         sheets.pop(i, None)
     for i in turned:
@@ -175,7 +182,7 @@ def _size(data: Any) -> int:
 def _sheet_first(tables: list[Table], options: FileOptions) -> list[Table]:
     """The study is the same whichever is given first, if the sheet has a row for each sample."""
     for i, sheet in enumerate(tables):
-        link = None if sheet.is_turned else find_link(sheet, tables[0], options.on)
+        link = None if sheet.is_turned else _link(sheet, tables[0], options)
         if link and not link.repeats(0) and not link.repeats(1) and not _is_by_patient(link):
             return [sheet, *tables[:i], *tables[i + 1 :]]
     return tables
@@ -185,11 +192,14 @@ def _is_by_patient(link: Link) -> bool:
     return link.left.barcode_length < link.right.barcode_length
 
 
+def _link(left: Table, right: Table, options: FileOptions) -> Link | None:
+    return find_link(left, right, options.on, insists=len(options.with_) == 1)
+
+
 def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
     """A file may share its identifier only with another that is still to be joined."""
-    links = (find_link(table, other, options.on) for other in others)
-    link = next(filter(None, links), None)
-    if link and (len(options.with_) > 1 or _is_as_asked(link, options.on)):
+    links = (_link(table, other, options) for other in others)
+    if link := next(filter(None, links), None):
         return link
     other = others[0]
     asked = [name for entry in options.on for name in on_names(entry, [table, other])]
@@ -201,12 +211,6 @@ def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
         t"{Option('on')}, as COL or FIRST=SECOND.",
         "unknown_column",
     )
-
-
-def _is_as_asked(link: Link, on: Sequence[str]) -> bool:
-    tables = [link.left.table, link.right.table]
-    asked = {name_key(name) for entry in on for name in on_names(entry, tables)}
-    return not on or bool(asked & {name_key(link.left.name), name_key(link.right.name)})
 
 
 def _examples(table: Table, asked: Sequence[str]) -> str:

@@ -7,9 +7,13 @@ from datetime import date, timedelta
 from tumorlab.io.table import clean_name
 from tumorlab.io.text import MISSING, name_key
 
+GENE = re.compile(
+    r"(ensembl|entrez|ncbi|hgnc|hugo|gene|probe(set)?|transcript|locus)s?(gene)?(id|symbol|name)?"
+    r"|idref|symbol"
+)
 # Columns about the gene that may hold numbers, and so would pass for samples.
 ANNOTATION = re.compile(
-    r"(entrez|ncbi|hgnc|gene|probe(set)?|transcript|locus)(gene)?(id|symbol|name)?|hugosymbol|id"
+    rf"{GENE.pattern}|id"
     r"|chr(om(osome)?)?(name)?|(gene)?(start|end|stop)(position)?|strand|gc(content)?|width"
     r"|(gene|effective|exon|transcript)?length|gweight|description|(row)?(total|sum|mean)"
 )
@@ -34,6 +38,10 @@ DATES = [
 ]
 ANY_DATE = re.compile(r"\d[\d./-]*[-./ ]\w.*|[A-Z][a-zä]{2}[-. ]\d\d|[34]\d{4}")
 EXCEL_EPOCH = date(1899, 12, 30)
+
+
+def names_gene(heading: str) -> bool:
+    return bool(GENE.fullmatch(name_key(heading)))
 
 
 def is_annotation(heading: str) -> bool:

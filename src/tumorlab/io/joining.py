@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tumorlab.errors import InputError, Option, counted, listing
 from tumorlab.io.findings import Finding
-from tumorlab.io.links import Link
+from tumorlab.io.links import Link, keys_of_table
 from tumorlab.io.numbers import plain_numbers
 from tumorlab.io.table import Table, unused_name
 from tumorlab.io.text import NO_NUMBER, Cells, as_text, is_one_of, keys_of, name_key, to_mask
@@ -29,6 +29,8 @@ def joined(
     if not keeps_rows and (rows < 0).any():
         left, rows = _taken(left, np.flatnonzero(rows >= 0)), rows[rows >= 0]
     is_bare, is_coarser = right.is_bare_matrix, link.repeats(0) and not left.is_bare_matrix
+    # Out of their order, these would no longer be known for row numbers.
+    counters = [key.name for key in keys_of_table(right) if key.is_running and len(right) >= 10]
     right = _taken(right, rows)
     key, table = link.right.name, replace(left, findings=findings)
     if is_bare or (
@@ -36,12 +38,19 @@ def joined(
     ):
         del right.cells[key]
     renamed = _add_columns(table, right, outcome, predictors)
-    keys = [*table.keys, link.left.name, *(renamed[n] for n in (key, *right.keys) if n in renamed)]
+    keys = [
+        *table.keys,
+        link.left.name,
+        *(renamed[n] for n in (key, *right.keys, *counters) if n in renamed),
+    ]
     table.keys = tuple(dict.fromkeys(keys))
     if link.repeats(0) and not is_bare and any(map(right.find, outcome)):
         table.patient = renamed.get(key, link.left.name)
     if (rows < 0).any():
-        table.unmatched = {**table.unmatched, right.source: (rows < 0, frozenset(renamed.values()))}
+        table.unmatched = {
+            **table.unmatched,
+            right.source: (rows < 0, frozenset(table.cells.keys() - left.cells.keys())),
+        }
     return table
 
 

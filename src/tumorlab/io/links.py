@@ -10,6 +10,7 @@ import numpy as np
 from tumorlab.errors import InputError, Option, listing
 from tumorlab.io import names
 from tumorlab.io.dates import is_date
+from tumorlab.io.matrix import SAMPLE, Matrix
 from tumorlab.io.numbers import plain_numbers
 from tumorlab.io.table import Table
 from tumorlab.io.text import NO_NUMBER, Distinct, name_key
@@ -208,27 +209,45 @@ def keys_of_table(table: Table) -> list[Key]:
     return keys
 
 
-def header_link(header: Table, sheets: Iterable[Table]) -> Link | None:
+def header_link(matrix: Matrix, sheets: Iterable[Table]) -> Link | None:
     """The column of a sheet whose identifiers a matrix's header holds, if there is one."""
-    [samples] = keys_of_table(header)
     keys = [key for sheet in sheets for key in keys_of_table(sheet) if key.share_distinct > 0.2]
+    samples = Key(matrix.sample_names, SAMPLE)
     links = [Link.of(key, samples) for key in keys]
     links = [link for link in links if link.share >= 0.5 or len(link.shared) >= 5]
-    return max(links, key=lambda link: len(link.shared), default=None)
+    best = max(links, key=lambda link: (len(link.shared), link.left.is_named), default=None)
+    if best is None or matrix.names_genes:
+        return best
+    # Columns called x1, x2 or p1, p2 also match patients' numbers, but then so do the rows.
+    for rows in keys_of_table(matrix.first_labels):
+        is_weak = best.left.numbers is not None or rows.numbers is None or len(best.shared) < 5
+        is_alike = rows.is_named and name_key(rows.name) == name_key(best.left.name)
+        if is_alike or (
+            is_weak
+            and any(
+                Link.of(key, rows).share >= 0.5 for key in keys if key.is_named or key is best.left
+            )
+        ):
+            return None
+    return best
 
 
-def find_link(left: Table, right: Table, on: Sequence[str]) -> Link | None:
-    """None if they share no identifier. In doubt, it asks."""
+def find_link(left: Table, right: Table, on: Sequence[str], *, insists: bool) -> Link | None:
+    """None if they share no identifier. In doubt, it asks.
+
+    Unless it `insists`, `on` may be meant for another pair of files.
+    """
     lefts, rights = keys_of_table(left), keys_of_table(right)
     for entry in on:
         if links := _asked(entry, left, right, lefts, rights):
             return _agreed(links)
-    # Pairs that share nothing need no closer look.
+    if on and insists:
+        return None
     links = [each for a in lefts for b in rights if (each := Link.of(a, b)).shared]
     telling = [link for link in links if link.is_telling and not link.is_by_position]
     if telling:
         return _agreed(telling)
-    if counters := [link for link in links if link.is_by_position]:
+    if counters := [link for link in links if link.is_by_position and len(link.shared) > 2]:
         first = counters[0]
         raise InputError(
             t"{left.source} and {right.source} share only a running number "

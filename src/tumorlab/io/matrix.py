@@ -11,7 +11,7 @@ import pyarrow as pa
 from tumorlab.errors import InputError, counted, listing
 from tumorlab.io.columns import refuse_thousands_points
 from tumorlab.io.findings import Finding
-from tumorlab.io.genes import gene_names, is_annotation, is_tally
+from tumorlab.io.genes import gene_names, is_annotation, is_tally, names_gene
 from tumorlab.io.layout import NUMBER
 from tumorlab.io.limits import check_shape, no_rows
 from tumorlab.io.numbers import plain_numbers, table_decimal
@@ -23,6 +23,7 @@ from tumorlab.runtime.arrays import Floats, Ints
 # Some rows: each column of their labels, and their numbers by sample.
 type Block = tuple[list[list[str]], Floats]
 SAMPLE = "sample"
+INFINITY = re.compile(r"(?i)\s*[-+]?inf(inity)?\s*")
 N_HEAD_ROWS = 30
 MAX_INSPECTED_COLUMNS = 40
 
@@ -82,6 +83,19 @@ class Matrix:
         names = pa.array([self.header[j] for j in self.samples], pa.string())
         numbers = np.arange(1, len(names) + 1)
         return Table(self.source, {SAMPLE: names}, numbers, keys=(SAMPLE,), is_turned=True)
+
+    @property
+    def first_labels(self) -> Table:
+        cells = {
+            self.header[j] or f"column_{j + 1}": pa.array([row[j] for row in self.head])
+            for j in self.labels[:3]
+        }
+        return Table(self.source, cells, np.arange(1, len(self.head) + 1))
+
+    @property
+    def names_genes(self) -> bool:
+        """Whether its first heading says what the rows are."""
+        return names_gene(self.header[0])
 
     def has_in_rows(self, predictors: Collection[str]) -> bool:
         """Whether a model's predictors name its rows, more than its columns."""
@@ -157,7 +171,7 @@ class Matrix:
         values = read_values(table, sample, ColumnType(sample, "number"), decimal)
         if len(rows := values.unread):
             written = as_text(cells.take(rows)).to_pylist()
-            if words := [w for w in written if not re.fullmatch(r"(?i)\s*[-+]?inf\w*\s*", w)]:
+            if words := [w for w in written if not INFINITY.fullmatch(w)]:
                 raise InputError(
                     f"In {self.source}, sample {sample!r}, {table.name_rows(rows)}, "
                     f"{listing(words, 3)} is no number. A matrix holds only measurements: move "
@@ -172,7 +186,7 @@ class Matrix:
 def _is_text(cells: Iterable[str]) -> bool:
     known = (cell for cell in map(str.strip, cells) if cell.lower() not in NO_NUMBER)
     is_word = [
-        not NUMBER.fullmatch(cell) and "inf" not in cell.lower() for cell in islice(known, 12)
+        not NUMBER.fullmatch(cell) and not INFINITY.fullmatch(cell) for cell in islice(known, 12)
     ]
     return 2 * sum(is_word) > len(is_word)
 

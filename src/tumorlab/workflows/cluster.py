@@ -14,7 +14,7 @@ from tumorlab.io.columns import as_predictor, stack_columns, type_columns
 from tumorlab.io.files import read_files
 from tumorlab.io.images.cases import cases_of, imaging_of
 from tumorlab.io.imaging import Imaging
-from tumorlab.io.output import check_output_file, with_index, write_table
+from tumorlab.io.output import check_output_file, write_table
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells
 from tumorlab.options import ClusterOptions, DataOptions
@@ -23,6 +23,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.cluster import using_scheduler
 from tumorlab.runtime.parallel import using_cores
+from tumorlab.workflows.reading import without_keys
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,10 +47,16 @@ def cluster(data: Any, options: ClusterOptions) -> "pd.DataFrame":
         Each row's `cluster`, of which 1 is the largest, and its `distance` to that cluster's
         centre, in standard deviations.
     """
-    return with_index(cluster_table(data, options), data)
+    clusters, table = _clustered(data, options)
+    index = table.index_in(data, np.arange(len(table)))
+    return clusters.to_pandas() if index is None else clusters.to_pandas().set_axis(index)
 
 
 def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
+    return _clustered(data, options)[0]
+
+
+def _clustered(data: Any, options: ClusterOptions) -> tuple[pa.Table, Table]:
     if out := options.out_path:
         check_output_file(out, [data, *options.with_], overwrite=options.overwrite)
     table = read_files(data, options, [options.image] if options.image else [])
@@ -69,7 +76,7 @@ def cluster_table(data: Any, options: ClusterOptions) -> pa.Table:
         swarm.fit_step(scaled)
     distances = np.linalg.norm(scaled.X - swarm.cluster_centers_[swarm.labels_], axis=1)
     columns = names | {"cluster": swarm.labels_ + 1, "distance": distances}
-    return write_table(out, columns, overwrite=options.overwrite)
+    return write_table(out, columns, overwrite=options.overwrite), table
 
 
 def _by_texture(table: Table, imaging: Imaging, options: ClusterOptions) -> Described:
@@ -86,7 +93,7 @@ def _by_texture(table: Table, imaging: Imaging, options: ClusterOptions) -> Desc
 def _by_columns(table: Table, options: DataOptions) -> Described:
     """Identifiers, sites, dates and free text are left out, as the audit leaves them."""
     target = options.target and table.require(options.target, "target")
-    dropped, kept = chosen_columns(table, options, [target] if target else [])
+    dropped, kept = chosen_columns(table, without_keys(table, options), [target] if target else [])
     columns = type_columns(table, [name for name in table.cells if name != target], options)
     _, roles = find_roles(table, columns)
     rows = np.arange(len(table))
@@ -97,7 +104,7 @@ def _by_columns(table: Table, options: DataOptions) -> Described:
             "too_few",
         )
     typed = [as_predictor(table, columns[name], rows) for name in used]
-    shown = [n for n in table.cells if n == target or roles.get(n) in NAMING_ROLES]
+    shown = [n for n in table.cells if n in (target, *table.keys) or roles.get(n) in NAMING_ROLES]
     return (
         stack_columns([values.numbers for _, values in typed], rows),
         np.array([len(kind.levels) for kind, _ in typed], np.int64),

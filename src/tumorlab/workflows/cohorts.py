@@ -24,7 +24,7 @@ from tumorlab.io.table import Table, is_none
 from tumorlab.options import DataOptions, Progress, TrainOptions, silent
 from tumorlab.outcomes import read_targets
 from tumorlab.runtime.extras import how_to_install, require_extra
-from tumorlab.workflows.reading import read_study, with_keys, without_keys
+from tumorlab.workflows.reading import key_findings, read_study, with_keys, without_keys
 
 if TYPE_CHECKING:
     from tumorlab.methods.declaration import Method
@@ -50,6 +50,7 @@ def cohort_of(
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
     study = read_study(table, read_targets(table, options), imaging_of(table, options), options)
     cohort = with_keys(table, audit_study(study, without_keys(table, options)))
+    cohort = cohort.noting(*key_findings(table, options))
     n_columns = len(cohort.predictors)
     if study.images:
         cohort = _measured(cohort, study.images, blocks, options.encoder, progress)

@@ -43,7 +43,7 @@ def read_cases(data: Any, options: DataOptions) -> Table:
 
 def without_keys(table: Table, options: DataOptions) -> DataOptions:
     """What joins files is no predictor, and rows that share an outcome by it are one patient's."""
-    keys = [name for name in table.keys if name != table.find(options.target or "")]
+    keys = _keys(table, options)
     if kept := sorted(table.select(options.keep, "keep").intersection(keys)):
         raise InputError(
             t"{listing(kept)} names the rows of {table.source}, so {Option('keep')} cannot make it "
@@ -51,6 +51,17 @@ def without_keys(table: Table, options: DataOptions) -> DataOptions:
             columns=kept,
         )
     return replace(options, drop=(*options.drop, *keys), patient=options.patient or table.patient)
+
+
+def key_findings(table: Table, options: DataOptions) -> list[Finding]:
+    return [
+        Finding("identifier", (name,), "dropped", f"{name!r} names the rows, and is no predictor.")
+        for name in _keys(table, options)
+    ]
+
+
+def _keys(table: Table, options: DataOptions) -> list[str]:
+    return [name for name in table.keys if name != table.find(options.target or "")]
 
 
 def with_keys(table: Table, cohort: Cohort) -> Cohort:

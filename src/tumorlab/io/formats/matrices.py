@@ -117,7 +117,9 @@ def _parsed(matrix: Matrix, text: str, separator: str, n_above: int) -> tuple[Bl
     parsed = pyarrow.csv.read_csv(
         pa.py_buffer(content),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, invalid_row_handler=note),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, ignore_empty_lines=False, invalid_row_handler=note
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             include_columns=[names[j] for j in matrix.used],

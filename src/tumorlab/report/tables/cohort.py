@@ -44,7 +44,6 @@ def _flow(results: Results, labels: list[str]) -> Table:
         and f.kind not in ("holdout_overlap", "unmatched_rows", "unused_rows")
     ]
     steps = [
-        *[("Set aside: only in a joined file", n_unused, None)] * bool(n_unused),
         (
             "Read",
             results.n_rows_read,
@@ -61,6 +60,7 @@ def _flow(results: Results, labels: list[str]) -> Table:
         steps.append(("Held out", holdout.n_rows, holdout.n_patients))
         by_class = zip(labels, holdout.rows_by_class, holdout.patients_by_class, strict=True)
         steps += [(f"\u2003{label}", n_rows, n) for label, n_rows, n in by_class][::-1]
+    steps += [("Not used: in a joined file only", n_unused, None)] * bool(n_unused)
     is_mixed = sum(c.n_patients for c in results.classes) > results.n_patients
     return Table(
         "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
