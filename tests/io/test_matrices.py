@@ -57,6 +57,8 @@ WRITTEN = {
     .to_csv(sep="\t", index=False),
     "GCT": "#1.2\n64\t12\n" + annotated(Name=GENES, Description="na").to_csv(sep="\t", index=False),
     "HTSeq": COUNTS.to_csv() + "__no_feature" + ",9999" * 12 + "\n__ambiguous" + ",7" * 12,
+    "names last": COUNTS.assign(feature=GENES).to_csv(index=False),
+    "an empty margin": "".join(f",{line}\n" for line in COUNTS.to_csv().splitlines()),
     "titled": "Counts" + "," * 12 + "\n\n" + COUNTS.to_csv() + "\n" + "," * 12 + "\n",
     "decimal commas": COUNTS.astype(float).to_csv(sep=";", decimal=","),
 }
@@ -101,6 +103,16 @@ def test_samples_may_be_numbers_and_genes_too(tmp_path):
 def test_one_sample_is_turned_for_a_model(label, tmp_path):
     COUNTS.iloc[:, :1].to_csv(tmp_path / "m.tsv", sep="\t", index_label=label)
     assert_holds(read(tmp_path / "m.tsv", predictors=GENES[:2]), COUNTS.iloc[:, :1])
+
+
+def test_a_file_of_one_sample_needs_no_header(tmp_path):
+    COUNTS.iloc[:, :1].to_csv(tmp_path / "0-T.counts", sep="\t", header=False)
+    assert_holds(read(tmp_path / "0-T.counts", predictors=GENES), COUNTS.iloc[:, :1])
+
+
+def test_a_sample_is_never_taken_for_the_names_of_the_genes():
+    with pytest.raises(InputError, match="share no identifier"):
+        read(SHEET, COUNTS.reset_index(drop=True))
 
 
 def test_a_table_with_samples_in_rows_is_not_turned():

@@ -56,14 +56,14 @@ def test_the_study_is_the_same_with_the_matrix_first_and_from_frames(run):
 
 def test_predict_turns_a_matrix_and_a_sample_scores_alone_as_in_a_batch(run, tmp_path):
     matrix = cohort(1)[1]
-    expected = run.predict(matrix.T).risk.to_numpy()
+    expected = run.predict(matrix.T).p_1.to_numpy()
     matrix[::-1].to_csv(tmp_path / "all.csv")
     matrix.iloc[:, [5]].to_csv(tmp_path / "one.csv")
     for data in (tmp_path / "all.csv", matrix):
         scores = tumorlab.predict(run, data)
         assert list(scores["sample"]) == list(matrix)
-        np.testing.assert_allclose(scores.risk, expected)
-    np.testing.assert_allclose(tumorlab.predict(run, tmp_path / "one.csv").risk, expected[5])
+        np.testing.assert_allclose(scores.p_1, expected)
+    np.testing.assert_allclose(tumorlab.predict(run, tmp_path / "one.csv").p_1, expected[5])
 
 
 def test_predict_keeps_every_row_in_order_and_refers_those_without_a_match(run):
@@ -73,7 +73,7 @@ def test_predict_keeps_every_row_in_order_and_refers_those_without_a_match(run):
     assert list(scores.tube) == list(sheet.tube)
     assert list(scores["flags"][:3]) == ["no match in data frame 2"] * 3
     assert set(scores.decision[:3]) == {"refer"}
-    np.testing.assert_allclose(scores.risk[3:], run.predict(matrix.T).risk[3:])
+    np.testing.assert_allclose(scores.p_1[3:], run.predict(matrix.T).p_1[3:])
 
 
 def test_evaluate_leaves_out_rows_without_a_match_and_keeps_a_frames_index(run):

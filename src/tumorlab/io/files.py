@@ -105,7 +105,7 @@ def _lacks_a_sheet(matrix: Matrix, target: str) -> bool:
     cells = [*matrix.header, *(cell for row in matrix.head[:3] for cell in row)]
     # Part of the name may stand in another row of the header.
     is_in_part = any(key and key in name_key(target) for key in map(name_key, cells))
-    is_numeric = matrix.samples[0] > matrix.labels[-1]
+    is_numeric = matrix.samples[0] > max(matrix.labels)
     return is_numeric and not is_in_part and not nearest(target, matrix.header[:2000])
 
 

@@ -53,18 +53,19 @@ class Matrix:
         decimal: str | None,
         blocks: Callable[[Matrix], Iterator[Block]],
     ) -> Matrix | None:
-        """None unless the first column names the rows, and those after the labels are numbers."""
+        """None unless some column names the rows, and others hold numbers."""
         names = [clean_name(name) for name in header]
         if not head or len(names) < 2 or NUMBER.fullmatch(names[0]):
             return None
         ends = {*range(len(names))[:MAX_INSPECTED_COLUMNS], *range(len(names))[-10:]}
         labels = [
-            j
-            for j in sorted(ends)
-            if j == 0 or is_annotation(names[j]) or _is_text(row[j] for row in head)
+            j for j in sorted(ends) if is_annotation(names[j]) or _is_text(row[j] for row in head)
         ]
+        first = next((j for j in sorted(ends) if any(row[j].strip() for row in head)), 0)
+        if first not in labels and not _is_sample(names, first, head, labels):
+            labels.insert(0, first)
         samples = [j for j, name in enumerate(names) if name and j not in labels]
-        if not samples:
+        if not (labels and samples):
             return None
         shown = [pa.array([row[j] for row in head]) for j in samples[:MAX_INSPECTED_COLUMNS]]
         return cls(source, names, head, labels, samples, decimal or table_decimal(shown), blocks)
@@ -95,7 +96,7 @@ class Matrix:
     @property
     def names_genes(self) -> bool:
         """Whether its first heading says what the rows are."""
-        return names_gene(self.header[0])
+        return names_gene(self.header[self.labels[0]])
 
     def has_in_rows(self, predictors: Collection[str]) -> bool:
         """Whether a model's predictors name its rows, more than its columns."""
@@ -181,6 +182,14 @@ class Matrix:
                     words[:3],
                 )
         return values.numbers
+
+
+def _is_sample(names: list[str], j: int, head: list[list[str]], labels: list[int]) -> bool:
+    """Whether a first column of numbers holds measurements, and not the genes' numbers."""
+    shapes = [re.sub(r"\d+", "0", name) for name in names[j : j + 2]]
+    is_like_next = len(shapes) == 2 and shapes[0] == shapes[1]
+    has_fractions = any(re.search(r"[.,]\d*[1-9]", row[j]) for row in head)
+    return bool(names[j]) and (is_like_next or has_fractions or min(labels, default=0) > j + 1)
 
 
 def _is_text(cells: Iterable[str]) -> bool:

@@ -17,6 +17,7 @@ from tumorlab.io.formats.decoding import first_lines, text_parts
 from tumorlab.io.formats.delimited import find_separator
 from tumorlab.io.formats.scanning import scan_lines
 from tumorlab.io.formats.typed import PART_CELLS, typed_table
+from tumorlab.io.genes import is_annotation
 from tumorlab.io.matrix import N_HEAD_ROWS, Block, Matrix
 from tumorlab.io.text import as_text
 from tumorlab.options import FileOptions
@@ -49,13 +50,16 @@ def matrix_in_text(
     except csv.Error:
         return None
     header, head, n_above = _top(rows)
+    if len(header) == 2 and header[0] and header[1].isdigit() and not is_annotation(header[0]):
+        # HTSeq writes a file for each sample, with no header.
+        header, head, n_above = ["", source.partition(".")[0]], [header, *head], n_above - 1
 
     def below_header() -> Iterator[str]:
         for i, part in enumerate(parts()):
             part = _single_spaced(part) if separator == " " else part
             if f'{separator} "' in part[:100_000]:
                 part = part.replace(f'{separator} "', f'{separator}"')
-            yield part if i else re.split(r"\r\n?|\n", part, maxsplit=n_above)[-1]
+            yield part if i or not n_above else re.split(r"\r\n?|\n", part, maxsplit=n_above)[-1]
 
     def blocks(matrix: Matrix) -> Iterator[Block]:
         def scanned(part: str) -> Block | None:
