@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from tumorlab.errors import InputError, Option, listing, near_match, nearest
 from tumorlab.io.joining import joined
-from tumorlab.io.links import Link, find_link, keys_of_table, names_its_rows, on_names
+from tumorlab.io.links import Link, find_link, header_link, keys_of_table, on_names
 from tumorlab.io.matrix import Matrix
 from tumorlab.io.read import (
     existing_file,
@@ -38,8 +39,10 @@ def read_files(
     Rows of `data` that another file lacks are left out, unless it `keeps_rows`.
     """
     if not options.with_:
-        turned = turned_alone(data, options, wanted, predictors)
-        return turned or read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+        read = cache(partial(read_table_or_images, data, options, wanted, by_lesion=by_lesion))
+        # To see a workbook's header is to read all of it, which most need only once.
+        is_plain = is_workbook(data) and not options.on and all(map(read().find, wanted))
+        return (None if is_plain else turned_alone(data, options, wanted, predictors)) or read()
     if is_images(data):
         raise InputError(
             t"{Option('with_')} joins tables. To add columns to images, give a table that names "
@@ -59,7 +62,9 @@ def read_files(
         name for name in (getattr(options, "target", None), *getattr(options, "time", ())) if name
     ]
     is_turned, sources = tables[0].is_turned, [table.source for table in tables]
-    folder = next((t.folder for t in tables if t.find(options.image or "")), tables[0].folder)
+    folder = next(
+        (t.folder for t in tables if options.image and t.find(options.image)), tables[0].folder
+    )
     if is_turned and not keeps_rows:
         tables = _sheet_first(tables, options)
     table, *others = tables
@@ -78,7 +83,9 @@ def turned_alone(
     """One file, turned if a model's predictors name its rows. Without a model, it needs a sheet."""
     if options.on:
         raise InputError(t"{Option('on')} is for joining another file: add {Option('with_')}.")
-    if not wanted or options.columns or is_images(data) or _has_columns(data, options, wanted):
+    if not wanted or options.columns or is_images(data):
+        return None
+    if hasattr(data, "iloc") and set(wanted) <= set(map(str, getattr(data, "columns", ()))):
         return None
     matrix = read_matrix(data, options)
     if matrix and predictors:
@@ -94,18 +101,11 @@ def turned_alone(
     return None
 
 
-def _has_columns(data: Any, options: FileOptions, wanted: Sequence[str]) -> bool:
-    """Known at once for a frame. A workbook has to be read to see its header at all."""
-    if hasattr(data, "columns") and hasattr(data, "iloc"):
-        return set(wanted) <= set(map(str, data.columns))
-    return False
-
-
 def _lacks_a_sheet(matrix: Matrix, target: str) -> bool:
     cells = [*matrix.header, *(cell for row in matrix.head[:3] for cell in row)]
     # Part of the name may stand in another row of the header.
     is_in_part = any(key and key in name_key(target) for key in map(name_key, cells))
-    is_numeric = matrix.samples[0] > matrix.labels[-1]
+    is_numeric = matrix.samples[0] > max(matrix.labels)
     return is_numeric and not is_in_part and not nearest(target, matrix.header[:2000])
 
 
@@ -118,8 +118,10 @@ def _tables(
     book = next((i for i, each in enumerate(files) if is_workbook(each)), 0)
     chosen = [
         replace(
-            options, sheet=options.sheet if i == book else None, columns=options.columns * (not i)
-        )  # type: ignore[operator]
+            options,
+            sheet=options.sheet if i == book else None,
+            columns=() if i else options.columns,
+        )
         for i in range(len(files))
     ]
     names = [
@@ -129,12 +131,13 @@ def _tables(
     sheets: dict[int, Table] = {}
     faults: dict[int, InputError] = {}
 
+    def link_of(i: int) -> Link | None:
+        return header_link(shaped[i], (sheets[j] for j in sheets if j != i))
+
     def has_genes_in_rows(i: int) -> bool:
-        others = [sheet for j, sheet in sheets.items() if j != i]
-        return i in shaped and (
-            any(names_its_rows(shaped[i].sample_names, sheet) for sheet in others)
-            or shaped[i].has_in_rows(predictors)
-        )
+        if not (matrix := shaped.get(i)):
+            return False
+        return bool(matrix.names_genes or link_of(i) or matrix.has_in_rows(predictors))
 
     # The small files first, so that a large matrix is never read as text.
     for i in sorted(range(len(files)), key=lambda i: (i in shaped, _size(files[i]))):
@@ -147,8 +150,16 @@ def _tables(
                     raise
                 faults[i] = fault
     turned = [i for i in shaped if i not in sheets | faults or has_genes_in_rows(i)]
-    for i in faults.keys() - turned:
-        raise faults[i]
+    for i in sorted(faults.keys() - turned):
+        # R's header, one name short, is no fault in a matrix.
+        if shaped[i].header[0]:
+            raise faults[i]
+        turned.append(i)
+    for i in turned:
+        sheets.pop(i, None)
+    for i in turned:
+        if i and (link := link_of(i)):
+            shaped[i] = shaped[i].in_order(link.rows)
     return [shaped[i].turned(predictors) if i in turned else sheets[i] for i in range(len(files))]
 
 
@@ -171,7 +182,7 @@ def _size(data: Any) -> int:
 def _sheet_first(tables: list[Table], options: FileOptions) -> list[Table]:
     """The study is the same whichever is given first, if the sheet has a row for each sample."""
     for i, sheet in enumerate(tables):
-        link = None if sheet.is_turned else find_link(sheet, tables[0], options.on)
+        link = None if sheet.is_turned else _link(sheet, tables[0], options)
         if link and not link.repeats(0) and not link.repeats(1) and not _is_by_patient(link):
             return [sheet, *tables[:i], *tables[i + 1 :]]
     return tables
@@ -181,11 +192,14 @@ def _is_by_patient(link: Link) -> bool:
     return link.left.barcode_length < link.right.barcode_length
 
 
+def _link(left: Table, right: Table, options: FileOptions) -> Link | None:
+    return find_link(left, right, options.on, insists=len(options.with_) == 1)
+
+
 def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
     """A file may share its identifier only with another that is still to be joined."""
-    links = (find_link(table, other, options.on) for other in others)
-    link = next(filter(None, links), None)
-    if link and (len(options.with_) > 1 or _is_as_asked(link, options.on)):
+    links = (_link(table, other, options) for other in others)
+    if link := next(filter(None, links), None):
         return link
     other = others[0]
     asked = [name for entry in options.on for name in on_names(entry, [table, other])]
@@ -197,12 +211,6 @@ def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
         t"{Option('on')}, as COL or FIRST=SECOND.",
         "unknown_column",
     )
-
-
-def _is_as_asked(link: Link, on: Sequence[str]) -> bool:
-    tables = [link.left.table, link.right.table]
-    asked = {name_key(name) for entry in on for name in on_names(entry, tables)}
-    return not on or bool(asked & {name_key(link.left.name), name_key(link.right.name)})
 
 
 def _examples(table: Table, asked: Sequence[str]) -> str:
