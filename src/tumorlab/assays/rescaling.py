@@ -104,7 +104,7 @@ class Rescaler:
         best = min(others, key=lambda each: known.distance(each.values), default=None)
         if assay.has_profile:
             ranked = Sample(known.by_rank(given), (BY_RANK,))
-            if not best or known.distance(best.values) > 1.1 * known.distance(ranked.values):
+            if not best or known.distance(best.values) > 1.3 * known.distance(ranked.values):
                 best = ranked
         return self._within(limit, best) if best else Sample(given, fault=OFF_SCALE)
 
