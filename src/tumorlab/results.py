@@ -174,6 +174,63 @@ class Drivers:
 
 
 @dataclass(frozen=True)
+class Marker:
+    """A leading measurement, whether it is higher in the class `label`, and in how many folds it led."""
+
+    name: str
+    label: str
+    is_higher: bool
+    n_chosen: int
+
+
+@dataclass(frozen=True)
+class SignatureSize:
+    n_predictors: int
+    auroc: Estimate
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """`values` are `names` by columns, in standard deviations. `sizes` count each class's columns."""
+
+    names: list[str]
+    sizes: dict[str, int]
+    values: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Cloud:
+    label: str
+    n_patients: int
+    centre: list[float]
+    covariance: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Components:
+    """The first two's `shares` of the variance, and where the outcome's and a batch's levels lie."""
+
+    shares: list[float]
+    clouds: dict[str, list[Cloud]]
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Of a wide table's measurements. Each of `n_fits` folds names its first `n_leading`."""
+
+    n_measured: int
+    n_used: int
+    n_leading: int
+    markers: list[Marker]
+    is_shuffled_whole: bool
+    n_fits: int = 0
+    overlap: float | None = None
+    sizes: Sequence[SignatureSize] = ()
+    heat_map: HeatMap | None = None
+    components: Components | None = None
+
+
+@dataclass(frozen=True)
 class PredictorSummary:
     """For each stratum: its `quartiles`, or for each level its rows and those with a value."""
 
@@ -367,6 +424,7 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     resamples: int | None = None
     drivers: Drivers | None = None
     importance: Metrics | None = None
+    signature: Signature | None = None
     baseline: Baseline | None = None
     holdout: HoldoutResults[Kind] | None = None
 
@@ -385,6 +443,15 @@ class Example:
     towards: int
     risk: float
     is_wrong: bool
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A `Signature`'s pictures with every sample in them. It holds patients, and is not saved."""
+
+    heat_map: HeatMap
+    shares: list[float]
+    points: dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)

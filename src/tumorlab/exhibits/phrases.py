@@ -102,6 +102,15 @@ def describe_parameters(size: Any) -> str:
 
 def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> str:
     """`asked` says what Riley's criteria need for a plain `model`."""
+    if results.signature:
+        n_supported = size.n_independent * size.n_parameters // max(size.for_shrinkage, size.for_optimism)
+        return (
+            f"Riley's criteria are for predictors named in advance: these {size.n_independent:,} "
+            f"patients would support a {model} model of about {counted(max(n_supported, 1), 'parameter')}. "
+            f"No formula gives the sample that a search among {results.signature.n_measured:,} "
+            "measurements needs. Judge this one by the width of the intervals and by how far the "
+            "folds agree, and treat the signature as a discovery until another cohort confirms it."
+        )
     if not size.is_enough:
         return (
             f"The sample is too small, unless the predictors were known to be strong: {asked} "

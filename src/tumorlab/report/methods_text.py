@@ -8,6 +8,7 @@ from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.paths import without_folder
+from tumorlab.report.signature import describe_choice
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -182,4 +183,6 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
         )
     if results.sites:
         yield f"Each site in “{results.sites.column}” was also left out in turn."
+    if results.signature:
+        yield describe_choice(results.signature)
     yield "Importance was the rise in held-out log loss when a predictor was permuted."

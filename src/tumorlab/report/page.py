@@ -10,13 +10,14 @@ import jinja2
 from tumorlab.exhibits import cells, phrases
 from tumorlab.exhibits.figures import Gallery
 from tumorlab.exhibits.table import Table
-from tumorlab.report import heterogeneity, opening, wording
+from tumorlab.report import heterogeneity, opening, signature, wording
 from tumorlab.report.charts import draw_all
 from tumorlab.report.methods_text import methods_paragraph
+from tumorlab.report.signature_charts import draw_samples, draw_signature
 from tumorlab.report.summary import HEADINGS
 from tumorlab.report.tables import tables_of
 from tumorlab.report.tripod import checklist, sections_of
-from tumorlab.results import Results
+from tumorlab.results import Results, Samples
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.ChoiceLoader(
@@ -30,10 +31,15 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
 TEMPLATES.globals["heterogeneity"] = heterogeneity
+TEMPLATES.globals["signature"] = signature
 
 
 def render(template: str, **content: Any) -> str:
     return TEMPLATES.get_template(template).render(content)
+
+
+def samples_page(samples: Samples) -> str:
+    return render("samples.html", pictures=draw_samples(samples).pictures.values())
 
 
 def write_report(folder: Path, page: str, tables: Mapping[str, Table], gallery: Gallery) -> None:
@@ -69,6 +75,7 @@ class Report:
     def gallery(self) -> Gallery:
         self.reporter.draw(gallery := Gallery())
         draw_all(gallery, self.results)
+        draw_signature(gallery, self.results)
         return gallery
 
     def page(self) -> str:

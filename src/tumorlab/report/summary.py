@@ -7,6 +7,7 @@ from tumorlab.errors import Spelling, counted, listing
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import comparisons, wording
+from tumorlab.report.signature import describe_signature
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
@@ -43,7 +44,8 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             f"Method {results.saved_method!r} was fitted without validation: its accuracy is "
             "unknown."
         )
-    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results, spell)
+    sentences += wording.describe_drivers(results) + describe_signature(results, spell)
+    sentences += wording.describe_further_tests(results, spell)
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")
     sentences += reporter.remarks() + wording.describe_storage(results)

@@ -51,6 +51,7 @@ def sections_of(reporter: Reporter) -> dict[str, str]:
         "performance": "Performance",
         **own,
         "comparison": "Comparisons" * bool(len(results.methods) > 1 or results.compared),
+        "signature": "The signature" * bool(results.signature),
         "importance": "What the model relies on"
         * bool(results.importance or results.saved.selection),
         "subgroups": "Subgroups" * bool(results.subgroups),

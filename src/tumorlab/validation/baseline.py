@@ -18,6 +18,7 @@ from tumorlab.runtime.parallel import parallel_map
 from tumorlab.statistics.counting import n_distinct, patients_by_level
 from tumorlab.validation.evaluation_columns import Strata
 from tumorlab.validation.fold import CVConfig
+from tumorlab.validation.leading import sheet_features
 
 MAX_DESCRIBED = 60
 MAX_LEVELS = 12
@@ -28,9 +29,13 @@ MAX_LEADING = 12
 def baseline(
     cohort: Cohort, site: Strata | None, foremost: Sequence[str], holdout: Cohort | None = None
 ) -> Baseline:
-    """Each predictor by outcome and by source. Of too many, `foremost` are described first."""
+    """Each predictor by outcome and by source. Of too many, `foremost` are described first.
+
+    A matrix's measurements are not described.
+    """
     features = feature_groups(cohort.predictors)
-    described = set(list(dict.fromkeys([*foremost, *features]))[:MAX_DESCRIBED])
+    sheet = sheet_features(cohort)
+    described = set([n for n in dict.fromkeys([*foremost, *sheet]) if n in sheet][:MAX_DESCRIBED])
     in_order = dict.fromkeys([*cohort.features, *features])
     shown = {name: features[name] for name in in_order if name in described and name in features}
     everyone = np.ones(len(cohort.y), bool)
@@ -110,7 +115,7 @@ def _levels(
 def predictors_of(cohort: Cohort, foremost: Sequence[str], config: CVConfig) -> Predictors:
     """Every candidate counts, selected or not. A block of image measurements is one parameter."""
     firsts = {n: cohort.predictors[js[0]] for n, js in feature_groups(cohort.predictors).items()}
-    leading = [firsts[name] for name in foremost if not firsts[name].block][:MAX_LEADING]
+    leading = [firsts[n] for n in foremost if n in firsts and not firsts[n].block][:MAX_LEADING]
     candidates = cohort.with_predictors([*firsts.values()]).dataset
     saved = config.settings.adapted(config.methods[0], config.dataset)
     return Predictors(

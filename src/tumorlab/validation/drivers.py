@@ -1,11 +1,12 @@
 """The few columns that carry a model. No audit knows every leak, but a reader may know these."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
+from tumorlab.auditing.matrix import measured_in
 from tumorlab.model.model import Model
 from tumorlab.options import StudyOptions
 from tumorlab.results import Drivers, Without
@@ -15,6 +16,7 @@ from tumorlab.validation.fold import CVConfig, Split
 from tumorlab.validation.importance import importance_of, permutation_losses
 from tumorlab.validation.nested import predict_held_out
 from tumorlab.validation.results import assessor_of
+from tumorlab.validation.leading import sheet_features
 
 MAX_NAMED = 5
 # As shares of all the columns' importance.
@@ -32,12 +34,19 @@ def drivers_of(importance: Mapping[str, Estimate]) -> dict[str, float]:
     return shares
 
 
+def _on_the_sheet(names: Iterable[str], cohort: Cohort) -> list[str]:
+    """A matrix's measurements are left to the signature."""
+    own = sheet_features(cohort)
+    return [name for name in names if name in own]
+
+
 def drivers_in(model: Model, cohort: Cohort) -> Drivers:
     """Those of a fitted model, by shuffling each among these patients."""
     dataset = cohort.with_predictors(model.predictors).dataset
     features = model.summary.explained_groups(model.predictors)
     n_rows = min(MAX_ROWS_SHUFFLED, MAX_CELLS_SHUFFLED // len(model.predictors))
     rows = np.arange(len(dataset))
+    features = {name: features[name] for name in _on_the_sheet(features, cohort)}
     losses = permutation_losses(model.scorer, model.outcome, dataset, rows, features, 0, n_rows)
     return Drivers(drivers_of(importance_of([losses])))
 
@@ -51,6 +60,9 @@ def validated_drivers(
 ) -> Drivers:
     """Where one column dominates, the study is validated again without it, on these `folds`."""
     shares = drivers_of(importance)
+    if len(measured_in(cohort)):
+        # Beside a matrix, the sheet's columns are named only where they clearly count.
+        shares = {n: shares[n] for n in _on_the_sheet(shares, cohort) if importance[n].low > 0}
     first = next(iter(shares), "")
     others = np.flatnonzero([kind.name != first for kind in cohort.predictors])
     is_clear = shares.get(first, 0) > DOMINANT and importance[first].low > 0

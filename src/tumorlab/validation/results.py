@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
+from tumorlab.auditing.matrix import measured_in
 from tumorlab.errors import InputError
 from tumorlab.model.summary import feature_groups
 from tumorlab.options import StudyOptions
@@ -15,6 +16,9 @@ from tumorlab.runtime.arrays import Ints
 from tumorlab.statistics.bootstrap import resamples_for
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.validation.nested import Validation
+
+# A model that uses more of a matrix has selected nothing worth listing.
+MAX_SELECTED = 200
 
 
 def assessor_of(cohort: Cohort, predictions: CVPredictions, options: StudyOptions) -> Assessor:
@@ -76,7 +80,7 @@ def _with_selection(results: MethodResults, cohort: Cohort, used: list[Ints]) ->
     for u, columns in enumerate(features.values()):
         feature_of[columns] = u
     chosen = np.array([np.bincount(feature_of[each], minlength=len(features)) > 0 for each in used])
-    if chosen.all():
+    if chosen.all() or (len(measured_in(cohort)) and chosen.sum(axis=1).mean() > MAX_SELECTED):
         return results
     names, shares = list(features), chosen.mean(axis=0)
     ranked = [u for u in np.argsort(-shares, kind="stable") if shares[u] > 0]

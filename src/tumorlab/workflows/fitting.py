@@ -22,6 +22,7 @@ from tumorlab.statistics.counting import patients_by_level
 from tumorlab.validation.nested import Validation, validate_and_fit
 from tumorlab.validation.results import design_of, validated_methods
 from tumorlab.validation.shift import summarise
+from tumorlab.validation.signature import shuffled_together, signature_of
 from tumorlab.workflows.provenance import results_of, versions
 from tumorlab.workflows.run import Run
 from tumorlab.workflows.specification import check_specified
@@ -43,7 +44,7 @@ def train_cohort(
         validation, design, found = None, None, {saved.name: MethodResults()}
         fitted = fit_final(saved, dataset, settings, options.seed)
     else:
-        features = feature_groups(cohort.predictors) if wants_importance else None
+        features = shuffled_together(cohort, options.max_features) if wants_importance else None
         methods = with_rivals(methods, dataset, settings) if wants_importance else methods
         validation, fitted = validate_and_fit(
             methods, dataset, settings, options.seed, options.progress, features
@@ -67,6 +68,7 @@ def train_cohort(
             for m in methods
         },
         validation=design,
+        signature=signature_of(cohort, model, validation, options) if wants_importance or not validation else None,
     )
     return Run(model, results, cohort), validation
 

@@ -17,7 +17,7 @@ from tumorlab.model.model import Model
 from tumorlab.options import ScoringOptions
 from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
-from tumorlab.results import Metrics, Results
+from tumorlab.results import Metrics, Results, Samples
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.workflows.prediction_table import PredictionTable
 
@@ -31,7 +31,7 @@ REPORT_ENTRIES = (
     *("results.json", "report.html", "report.docx", "tables.xlsx", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
-RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv")
+RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv", "samples.html")
 # A frame of its own keeps the report's styles from the notebook's.
 NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
 
@@ -56,6 +56,7 @@ class Run:
     scored: PredictionTable | None = None
     held_out: PredictionTable | None = None
     encoder: str | None = None
+    samples: Samples | None = None
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -144,6 +145,10 @@ class Run:
                 self.scored.write(folder / "predictions.csv")
                 self.scored.write_errors(folder / "misclassified.csv")
                 self._report().write(folder)
+            if self.samples:
+                from tumorlab.report.page import samples_page
+
+                (folder / "samples.html").write_text(samples_page(self.samples), "utf-8")
             if self.scored and self.cohort.cases:
                 (folder / "contact_sheet.html").write_text(
                     self._contact_sheet(self.scored), "utf-8"

@@ -30,6 +30,7 @@ from tumorlab.validation.external import external_results
 from tumorlab.validation.fold import CVConfig
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.results import assessor_of
+from tumorlab.validation.samples import with_samples
 from tumorlab.validation.strata import leave_sites_out, stratified_results
 from tumorlab.workflows.cohorts import training_cohorts
 from tumorlab.workflows.fitting import train_cohort
@@ -107,6 +108,9 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     )
     scored = PredictionTable.of(data, table, cohort, whole, validation.folds)
     run = replace(run, scored=scored, encoder=options.encoder)
+    if signature := run.typed_results.signature:
+        signature, samples = with_samples(signature, cohort, whole.predictions, table)
+        run = replace(run, samples=samples).adding(signature=signature)
     if holdout is None:
         return run
     columns = everyones.only(np.isin(everyone.rows, holdout.cohort.rows))

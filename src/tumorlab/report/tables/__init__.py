@@ -2,6 +2,7 @@
 
 from tumorlab.exhibits.table import Table
 from tumorlab.outcomes.base import Reporter
+from tumorlab.report.signature import signature_tables
 from tumorlab.report.tables.cohort import cohort_tables
 from tumorlab.report.tables.external import shift_tables
 from tumorlab.report.tables.performance import performance_tables
@@ -13,6 +14,7 @@ def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
     labels = [entry.label for entry in results.classes]
     headings = [reporter.rows_of(label) for label in labels]
     tables = dict(cohort_tables(results, baseline, labels, headings))
+    tables |= signature_tables(results)
     parts: dict[str, Part | None] = {"": results, "holdout_": results.holdout}
     for prefix, part in parts.items():
         if part:
