@@ -22,6 +22,9 @@ MAX_IDENTIFIERS = 6
 MIN_KEYS, MANY_KEYS = 4, 12
 # The part of a TCGA barcode that names the participant; a shorter one names the hospital.
 TCGA_PARTICIPANT = r"(?P<part>(?i:TCGA)[-._]\w\w[-._]\w{4})"
+# A number, and letters that may say which of its samples this is: 039A and 039B, 7_T and 7_N.
+LETTERED = r"^(?P<part>.*\d)[-_. ]?\pL+$"
+MIN_PAIRED = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,10 @@ def find_keys(
     groups = np.unique(patients[sampled], return_inverse=True)[1]
     measured = {name: p for name, p in profiles.items() if name not in roles}
     witnesses, found = Witnesses(measured, rows, y[rows]), []
-    candidates = sorted(_candidates(table, profiles, roles, rows), key=lambda c: -c[1].max())
+    candidates = sorted(
+        _candidates(table, profiles, roles, rows),
+        key=lambda c: (-c[1].max(), not names.names_person(c[0].column)),
+    )
     for key, codes in candidates:
         # Text that seldom repeats may be a diagnosis, so a label has a name or holds codes.
         is_label = names.names_identifier(key.column) or (
@@ -72,6 +78,10 @@ def _is_patients(
     same, near = pairs_by_key(codes, groups)
     if key.pattern == TCGA_PARTICIPANT or not same.size:
         return bool(same.size)
+    # A tumour and the tissue beside it are not alike, but come in pairs.
+    is_paired = same.shape[1] >= MIN_PAIRED and np.not_equal(*witnesses.y[same]).mean() >= 0.9
+    if key.pattern == LETTERED and is_paired:
+        return True
     counts = class_counts_by_group(witnesses.y[codes >= 0], codes[codes >= 0])
     is_pure = counts.max(axis=1).sum() > 0.97 * counts.sum()
     is_small = counts.sum() <= 8 * len(counts)
@@ -135,6 +145,7 @@ def _patterns(cells: Cells) -> Iterator[tuple[str, float]]:
         min(max((len(re.findall(part, example)) for example in examples), default=0), 5)
         for part in (r"\d+", r"[^\W_]+")
     )
+    yield LETTERED, np.inf
     field, mark = r"[\pL\d]+", r"[^\pL\d]+"
     for n in range(1, n_fields):
         yield rf"^(?P<part>.+?)(?:{mark}{field}){{{n}}}$", np.inf

@@ -16,16 +16,18 @@ MAX_LEVELS = 8
 BLOCK_CELLS = 2**21
 
 
+def scores_of(numbers: Floats) -> Floats:
+    shares = (midranks(numbers) - 0.5) / np.maximum((~np.isnan(numbers)).sum(axis=0), 1)
+    return ndtri(np.where(np.isnan(numbers), np.nan, shares))
+
+
 def normal_scores(dataset: Dataset) -> tuple[Floats, float]:
     """Coordinates in which no column outweighs another, and the squared distance that rounding
     hides: two rows that tie in coarse columns may be that far apart. Gaps stay gaps.
     """
     dataset = dataset.columns(spread_evenly(dataset.X.shape[1], MAX_COLUMNS))
     is_category = dataset.n_levels > 2
-    numbers = dataset.X[:, ~is_category]
-    n_known = (~np.isnan(numbers)).sum(axis=0)
-    shares = (midranks(numbers) - 0.5) / np.maximum(n_known, 1)
-    parts = [ndtri(np.where(np.isnan(numbers), np.nan, shares))]
+    parts = [scores_of(dataset.X[:, ~is_category])]
     for codes in dataset.X[:, is_category].T:
         counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64))
         is_level = codes[:, None] == np.argsort(-counts, kind="stable")[:MAX_LEVELS]

@@ -1,9 +1,13 @@
 """Single columns that give the outcome away."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import special
 
 from tumorlab.auditing.association import Association
+from tumorlab.io.names import words_of
+from tumorlab.io.vocabulary import ANSWERS
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
 
@@ -35,6 +39,26 @@ def restate_by_value(dataset: Dataset, association: Association, is_verdict: Mas
             or _lie_far_apart(dataset.X[dataset.y == k, j], dataset.X[dataset.y != k, j])
         )
     return restates
+
+
+def spell_the_class(dataset: Dataset, labels: Sequence[str]) -> Mask:
+    """Categories in whose words nearly every row's own class stands, as in "tumour, replicate 2".
+
+    Of "tumour" and "non-tumour", the longer counts.
+    """
+    spelt = [f" {' '.join(words_of(label))} " for label in labels]
+    found = np.zeros(len(dataset.n_levels), bool)
+    # Two columns of yes and no agree by their values, if at all.
+    if any(label.strip() in ANSWERS or len(label.strip()) < 2 or label.strip().isdigit() for label in spelt):
+        return found
+    longest_first = sorted(range(len(spelt)), key=lambda k: -len(spelt[k]))
+    kinds = dataset.column_types()
+    for j in np.flatnonzero(dataset.n_levels > len(labels)):
+        texts = [f" {' '.join(words_of(level))} " for level in kinds[j].levels]
+        named = [next((k for k in longest_first if spelt[k] in text), -1) for text in texts]
+        codes = np.nan_to_num(dataset.X[:, j], nan=-1).astype(np.int64)
+        found[j] = np.mean(np.array([*named, -1])[codes] == dataset.y) >= TOO_GOOD_FOR_A_VERDICT
+    return found
 
 
 def _chance_if_honest(auroc: float, n_in: float, n_out: float) -> float:

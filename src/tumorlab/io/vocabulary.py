@@ -124,5 +124,14 @@ VERDICT = _set(
 )
 # After a marker's name, as in "HPV status", these name no verdict.
 BESIDE_VERDICT = _set("status type code group binary flag result disease patient case")
+# On the sample sheet of an archive such as GEO.
+LABORATORY = _pattern(
+    "contact (extract|label|hyb|scan)_protocol data_processing "
+    "library_(strategy|source|selection) data_row_count"
+)
+DEPOSIT = _pattern(
+    "title description comments? relation supplementary source_name contact protocol_ch "
+    "(extract|label|hyb|scan)_protocol data_processing"
+)
 DATE = _pattern("date dob timestamp datetime fecha", "datum 日期")
 BIRTH = _pattern("dob yob born", "birth geburt naissance nacimiento nascita nascimento 出生")
