@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from tumorlab.io.findings import Finding
     from tumorlab.model.file import load
     from tumorlab.model.model import Model
+    from tumorlab.workflows.assess import assess
     from tumorlab.workflows.audit import audit
     from tumorlab.workflows.cluster import cluster
+    from tumorlab.workflows.define import define
     from tumorlab.workflows.demo import demo
     from tumorlab.workflows.evaluate import evaluate
     from tumorlab.workflows.features import features
@@ -28,8 +30,10 @@ __all__ = [
     "InputError",
     "Model",
     "Run",
+    "assess",
     "audit",
     "cluster",
+    "define",
     "demo",
     "evaluate",
     "features",

@@ -10,6 +10,7 @@ from tumorlab.auditing.duplicates import group_duplicates
 from tumorlab.auditing.groups import join_shared, key_of, leaves_enough
 from tumorlab.auditing.keys import Key
 from tumorlab.auditing.relatives import find_relatives
+from tumorlab.auditing.replicates import are_patients, join_replicates
 from tumorlab.auditing.runs import join_runs
 from tumorlab.errors import Option, counted, listing
 from tumorlab.io.findings import Finding
@@ -39,6 +40,22 @@ def group_by_keys(
     return groups, findings
 
 
+def group_by_expression(dataset: Dataset, *, may_stop: bool) -> tuple[Ints, list[Finding]]:
+    """Pairs and triples stand out from any subtype or batch. Larger sets must share an outcome."""
+    before, findings = group_duplicates(dataset.X, dataset.y, dataset.groups)
+    groups = join_replicates(dataset.X, before)
+    if not leaves_enough(groups, before, dataset.y):
+        groups = before
+    runs = join_runs(replace(dataset, groups=groups))
+    groups = runs if are_patients(runs, groups, dataset.y) else groups
+    relatives = find_relatives(replace(dataset, groups=groups))
+    groups = relatives.groups if are_patients(relatives.groups, groups, dataset.y) else groups
+    if groups.max() < before.max():
+        reason = "Some samples are far more alike in their genes than a subtype or a batch makes them, as one patient's are"
+        findings.append(_related(reason, groups))
+    return groups, findings + [_unresolved(may_stop=may_stop)] * (not relatives.is_resolved)
+
+
 def group_by_values(
     dataset: Dataset, names: Sequence[str], *, may_stop: bool
 ) -> tuple[Ints, list[Finding]]:
@@ -50,12 +67,8 @@ def group_by_values(
         if joined.max() == dataset.groups.max():
             return dataset
         shared = tuple(names[j] for j in columns)
-        message = (
-            t"{reason.format(listing(shared))}, as one patient's visits or noisy copies are. They "
-            t"make {counted(joined.max() + 1, 'set')} of rows, and each stays in one fold. If a "
-            t"column names the patient, give it with {Option('patient')}."
-        )
-        findings.append(Finding("relatives", shared, "grouped", message))
+        reason = f"{reason.format(listing(shared))}, as one patient's visits or noisy copies are"
+        findings.append(_related(reason, joined, shared))
         return replace(dataset, groups=joined)
 
     if columns := find_baseline_columns(dataset):
@@ -70,13 +83,22 @@ def group_by_values(
     if relatives.is_resolved and (columns := find_steady_columns(dataset)):
         relatives = find_relatives(dataset.columns(np.array(columns)), are_certain=True)
         dataset = join(relatives.groups, "Rows are all but equal in {}", columns)
-    if not relatives.is_resolved:
-        rest = (
-            t"would be far too good. Add a column that names the patient and remove made-up rows, "
-            t"or give {Option('patient', 'none')} if every row is a different patient."
-            if may_stop
-            else t"may be far too good, unless {Option('patient')} is right."
-        )
-        message = t"{UNRESOLVED}{rest}"
-        findings.append(Finding("possible_relatives", (), "reported", message, stops=may_stop))
-    return dataset.groups, findings
+    return dataset.groups, findings + [_unresolved(may_stop=may_stop)] * (not relatives.is_resolved)
+
+
+def _related(reason: str, groups: Ints, columns: tuple[str, ...] = ()) -> Finding:
+    message = (
+        t"{reason}. They make {counted(groups.max() + 1, 'set')} of rows, and each stays in one "
+        t"fold. If a column names the patient, give it with {Option('patient')}."
+    )
+    return Finding("relatives", columns, "grouped", message)
+
+
+def _unresolved(*, may_stop: bool) -> Finding:
+    rest = (
+        t"would be far too good. Add a column that names the patient and remove made-up rows, "
+        t"or give {Option('patient', 'none')} if every row is a different patient."
+        if may_stop
+        else t"may be far too good, unless {Option('patient')} is right."
+    )
+    return Finding("possible_relatives", (), "reported", t"{UNRESOLVED}{rest}", stops=may_stop)

@@ -1,6 +1,6 @@
 """The checks that read the outcome. They may remove a column for being too good, and no more."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tumorlab.auditing.afterwards import classify_timing, only_in_one_class
 from tumorlab.auditing.association import measure_association
 from tumorlab.auditing.joint import find_joint_rules
 from tumorlab.auditing.notes import column_notes
-from tumorlab.auditing.restating import filled_for_some_classes, restate_by_value
+from tumorlab.auditing.restating import filled_for_some_classes, restate_by_value, spell_the_class
 from tumorlab.errors import Option, listing
 from tumorlab.io import names
 from tumorlab.io.findings import Finding
@@ -17,7 +17,7 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.io.text import UNKNOWN
 from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Mask
+from tumorlab.runtime.arrays import Ints, Mask
 from tumorlab.scoring.base import marked
 
 MAX_SAMPLED_ROWS = 20_000
@@ -26,6 +26,7 @@ PLACEHOLDERS = UNKNOWN | {"not applicable", "not done", "not performed", "--"}
 REASONS = {
     "filled_for_one_class": "is filled in for only some classes, which gives the outcome away",
     "restates_outcome": "all but restates the outcome (AUROC {auroc:.3f} alone)",
+    "spells_outcome": "has each row's class among its words",
     "determines_outcome": "together determine the outcome, as if it had been derived from them",
     "after_diagnosis": "names a treatment or a stage, and its values follow from the diagnosis",
     "follow_up": roles.REASONS["follow_up"],
@@ -36,18 +37,22 @@ def find_leaks(
     dataset: Dataset, predictors: Sequence[ColumnType], outcome: Outcome, kept: set[str]
 ) -> tuple[Mask, list[Finding]]:
     """Mark the predictors to use. Those in `kept` stay whatever is found."""
-    sample = _independent_rows(dataset)
+    max_rows = int(np.clip(MAX_SAMPLED_CELLS // dataset.X.shape[1], 500, MAX_SAMPLED_ROWS))
+    sample = dataset.rows(independent_rows(dataset, max_rows))
     association = measure_association(sample)
     column_names = [predictor.name for predictor in predictors]
     is_verdict = np.array([names.names_verdict(name, outcome.target) for name in column_names])
     by_filling = filled_for_some_classes(_is_filled(sample, predictors), sample)
     by_value = restate_by_value(sample, association, is_verdict) & ~by_filling
+    by_words = spell_the_class(sample, predictors, outcome.labels) & ~(by_filling | by_value)
+    by_value |= by_words
     timing = dict(classify_timing(sample, association, predictors, outcome))
     late = {j: kind for j, kind in timing.items() if kind and not (by_filling | by_value)[j]}
     is_free = ~(by_filling | by_value | marked(np.array(list(late), np.int64), len(predictors)))
     leaks: dict[str, Iterable] = {
         "filled_for_one_class": np.argwhere(by_filling),
-        "restates_outcome": np.argwhere(by_value),
+        "restates_outcome": np.argwhere(by_value & ~by_words),
+        "spells_outcome": np.argwhere(by_words),
         "determines_outcome": find_joint_rules(sample, association, is_free),
     } | {kind: [[j] for j in late if late[j] == kind] for kind in dict.fromkeys(late.values())}
     findings = []
@@ -69,6 +74,17 @@ def find_leaks(
     return is_used, findings
 
 
+def by_role(found: Mapping[str, str], kept: set[str]) -> Iterator[Finding]:
+    """The columns that are left out for their roles. An archive's many constants share a line."""
+    constants = tuple(name for name in found if found[name] == "constant" and name not in kept)
+    for name, role in found.items():
+        if name not in constants:
+            yield from leave_out(role, [name], roles.REASONS[role], kept)
+    if constants:
+        message = f"Every sample has the same value in {listing(constants, 5)}, so nothing is taken from there."
+        yield Finding("constant", constants, "dropped", message)
+
+
 def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) -> list[Finding]:
     seen = f"{listing(columns)} {reason}."
     dropped, stay = (tuple(n for n in columns if (n in kept) == flag) for flag in (False, True))
@@ -84,16 +100,15 @@ def leave_out(kind: str, columns: Sequence[str], reason: str, kept: set[str]) ->
     return findings
 
 
-def _independent_rows(dataset: Dataset) -> Dataset:
+def independent_rows(dataset: Dataset, max_rows: int) -> Ints:
     """One row of each class from each patient, up to a number that settles every test."""
     firsts = np.unique(dataset.groups * dataset.n_classes + dataset.y, return_index=True)[1]
-    max_rows = int(np.clip(MAX_SAMPLED_CELLS // dataset.X.shape[1], 500, MAX_SAMPLED_ROWS))
     if len(firsts) > max_rows:
         # Equal shares, so that a rare class keeps all its rows.
         shuffled = np.random.default_rng(0).permutation(firsts)
         by_class = [shuffled[dataset.y[shuffled] == k] for k in range(dataset.n_classes)]
         firsts = np.concatenate([rows[: max_rows // dataset.n_classes] for rows in by_class])
-    return dataset.rows(np.sort(firsts))
+    return np.sort(firsts)
 
 
 def _is_filled(dataset: Dataset, predictors: Sequence[ColumnType]) -> Mask:

@@ -24,7 +24,7 @@ def without_rarities(cohort: Cohort, fitted: Mask | None = None) -> Cohort:
     outcome is looked at.
     """
     rows = slice(None) if fitted is None else fitted
-    patients, is_known = cohort.patients[rows], ~np.isnan(cohort.X[rows])
+    patients, is_known = cohort.patients[rows], ~np.isnan(cohort.X)[rows]
     is_used = np.ones(len(cohort.predictors), bool)
     for j in np.flatnonzero(is_known.sum(axis=0) < MIN_SHOWN * np.bincount(patients).max()):
         is_used[j] = n_distinct(patients[is_known[:, j]]) >= MIN_SHOWN
@@ -39,13 +39,13 @@ def without_rarities(cohort: Cohort, fitted: Mask | None = None) -> Cohort:
             pooled += [kind.name] if is_used[j] else []
     if is_used.all() and not recoded:
         return cohort
-    X = cohort.X.copy()
-    for j, column in recoded.items():
-        X[:, j] = column
+    X, places = cohort.X.compress(is_used, axis=1), is_used.cumsum() - 1
+    for j in filter(is_used.__getitem__, recoded):
+        X[:, places[j]] = recoded[j]
     dropped = [predictors[j].name for j in np.flatnonzero(~is_used)]
     return replace(
         cohort,
-        X=X.compress(is_used, axis=1),
+        X=X,
         predictors=tuple(predictors[j] for j in np.flatnonzero(is_used)),
         features=tuple(name for name in cohort.features if name not in dropped),
         findings=(*cohort.findings, *_findings(tuple(pooled), tuple(dropped))),

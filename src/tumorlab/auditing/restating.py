@@ -7,6 +7,7 @@ from scipy import special
 
 from tumorlab.auditing.association import Association
 from tumorlab.io.names import words_of
+from tumorlab.io.schema import ColumnType
 from tumorlab.io.vocabulary import ANSWERS
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Mask
@@ -41,7 +42,7 @@ def restate_by_value(dataset: Dataset, association: Association, is_verdict: Mas
     return restates
 
 
-def spell_the_class(dataset: Dataset, labels: Sequence[str]) -> Mask:
+def spell_the_class(dataset: Dataset, kinds: Sequence[ColumnType], labels: Sequence[str]) -> Mask:
     """Categories in whose words nearly every row's own class stands, as in "tumour, replicate 2".
 
     Of "tumour" and "non-tumour", the longer counts.
@@ -52,7 +53,6 @@ def spell_the_class(dataset: Dataset, labels: Sequence[str]) -> Mask:
     if any(label.strip() in ANSWERS or len(label.strip()) < 2 or label.strip().isdigit() for label in spelt):
         return found
     longest_first = sorted(range(len(spelt)), key=lambda k: -len(spelt[k]))
-    kinds = dataset.column_types()
     for j in np.flatnonzero(dataset.n_levels > len(labels)):
         texts = [f" {' '.join(words_of(level))} " for level in kinds[j].levels]
         named = [next((k for k in longest_first if spelt[k] in text), -1) for text in texts]

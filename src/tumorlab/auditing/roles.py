@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tumorlab.auditing.bookkeeping import bookkeeping_role
 from tumorlab.auditing.profile import Profile
 from tumorlab.io import names
 from tumorlab.io import vocabulary as v
@@ -22,6 +23,8 @@ REASONS = {
     "free_text": "is free text, which often states the diagnosis",
     "date": "is a date, which tells when a patient was recruited or followed up",
     "site": "names a site or batch, which a model would learn in place of the disease",
+    "bookkeeping": "describes the record, and may state the diagnosis",
+    "constant": "has the same value for every sample",
     "follow_up": "is known only after follow-up, not when a prediction is needed",
 }
 NAMING_ROLES = ("identifier", "row_counter")
@@ -34,11 +37,15 @@ MAX_SERIAL_COLUMNS = 12
 
 
 def find_roles(
-    table: Table, columns: dict[str, Column]
+    table: Table, columns: dict[str, Column], *, is_sample_sheet: bool = False
 ) -> tuple[dict[str, Profile], dict[str, str]]:
     """Every column's profile, and the role of each that has one of those in REASONS."""
     profiles = {name: Profile(table, column) for name, column in columns.items()}
     roles = {name: role for name, profile in profiles.items() if (role := _role(profile))}
+    for name, profile in profiles.items() if is_sample_sheet else ():
+        role = bookkeeping_role(profile)
+        if role and (name not in roles or role == "constant"):
+            roles[name] = role
     large = [name for name, profile in profiles.items() if _is_large_and_distinct(profile)]
     if len(large) <= MAX_SERIAL_COLUMNS:
         first = next(iter(table.cells))

@@ -4,6 +4,7 @@ import numpy as np
 
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.leaks import find_leaks
+from tumorlab.auditing.matrix import are_genes
 from tumorlab.errors import listing
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.dataset import Dataset
@@ -18,13 +19,13 @@ def leaks_in(cohort: Cohort, kept: set[str]) -> list[Finding]:
     if len(classes) < 2:
         return []
     rows, y = np.isin(cohort.y, classes), np.searchsorted(classes, cohort.y)
-    dataset = Dataset(cohort.X, y, cohort.patients, len(classes), cohort.n_levels).rows(rows)
-    is_column = np.array([not kind.block for kind in cohort.predictors])
-    columns = np.flatnonzero(is_column & ~np.isnan(dataset.X).all(axis=0))
+    is_column = np.array([not kind.block for kind in cohort.predictors]) & ~are_genes(cohort)
+    columns = np.flatnonzero(is_column & ~np.isnan(cohort.X)[rows].all(axis=0))
     if not len(columns):
         return []
     predictors = [cohort.predictors[j] for j in columns]
-    findings = find_leaks(dataset.columns(columns), predictors, cohort.outcome, kept)[1]
+    dataset = Dataset(cohort.X, y, cohort.patients, len(classes), cohort.n_levels)
+    findings = find_leaks(dataset.columns(columns).rows(rows), predictors, cohort.outcome, kept)[1]
     return [finding for finding in findings if finding.action == "dropped"]
 
 

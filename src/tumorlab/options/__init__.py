@@ -28,6 +28,7 @@ from tumorlab.options.declaration import (
 
 FLAG, SHARE = OneOf((True, False)), Between(1e-6, 1 - 1e-6)
 MAX_JOBS = 1024
+OTHER_CUTOFF = "Call this risk or more positive, or high. Default: the model's own."
 
 # Called, from any thread, with the name of a stage, the steps done and the steps in all.
 type Progress = Callable[[str, int, int], None]
@@ -83,6 +84,14 @@ class RunOptions(Options):
 
 @dataclass(kw_only=True)
 class FileOptions(Options):
+    with_: Any = option(
+        (),
+        FILE,
+        "Another table or a matrix, to join by the identifier that they share.",
+        "FILE",
+        "repeated",
+    )
+    on: Sequence[str] = _columns(FILE, "That identifier, where it is in doubt: COL, or COL=OTHER.")
     sheet: str | int | None = option(None, FILE, "A workbook's sheet, by name or number.", "NAME")
     encoding: str | None = option(
         None, FILE, "The text's encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME"
@@ -179,6 +188,7 @@ class HorizonOptions(Options):
 
 @dataclass(kw_only=True)
 class ScoringOptions(HorizonOptions, FileOptions):
+    cutoff: float | None = _share(OTHER_CUTOFF, "0.1")
     explain: bool = option(
         False, SCORES, "Add the columns that moved each risk most.", allowed=FLAG
     )
@@ -193,7 +203,7 @@ class PredictOptions(RunOptions, ScoringOptions):
 class FeatureOptions(RunOptions, DataOptions):
     without = (
         *("target", "positive", "classes", "time", "censored", "patient", "site", "seed"),
-        *("predictors", "drop", "keep", "categorical", "numeric", "missing"),
+        *("predictors", "drop", "keep", "categorical", "numeric", "missing", "with_", "on"),
     )
 
 
@@ -227,6 +237,51 @@ class StudyOptions(RunOptions, HorizonOptions, DataOptions):
 class EvaluateOptions(StudyOptions):
     # A frozen model's columns and their types are settled.
     without = ("predictors", "drop", "keep", "categorical", "numeric")
+
+    cutoff: float | None = _share(OTHER_CUTOFF, "0.1")
+    update: str | None = option(
+        None,
+        METHOD,
+        "Also save the model recalibrated to this cohort: intercept, or slope for both.",
+        "WHAT",
+        allowed=OneOf(("intercept", "slope")),
+    )
+
+
+@dataclass(kw_only=True)
+class AssessOptions(StudyOptions):
+    without = (
+        *("predictors", "drop", "keep", "categorical", "scheduler"),
+        *("image", "mask", "region", "encoder", "within", "patient_pattern"),
+    )
+
+    score: str | None = _column(SCORES, "The column that holds the risk or the marker.")
+    scale: str | None = option(
+        None,
+        SCORES,
+        "What the score is: risk (0 to 1), percent or marker. Default: found in the data.",
+        "KIND",
+        allowed=OneOf(("risk", "percent", "marker")),
+    )
+    direction: str | None = option(
+        None,
+        SCORES,
+        "Which values mean the outcome: higher, or lower as for a chance of survival.",
+        "WAY",
+        allowed=OneOf(("higher", "lower")),
+    )
+    cutoff: str | float | None = option(
+        None,
+        DECISIONS,
+        "Call this risk, or this value of a marker, positive or high.",
+        "VALUE",
+        convert=format_value,
+    )
+
+
+@dataclass(kw_only=True)
+class DefineOptions(RunOptions):
+    without = ("seed", "jobs", "scheduler", "progress")
 
 
 @dataclass(kw_only=True)

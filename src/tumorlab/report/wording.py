@@ -7,6 +7,7 @@ from tumorlab.io.findings import Finding
 from tumorlab.outcomes import Outcome
 from tumorlab.outcomes.base import Reporter
 from tumorlab.report import comparisons, heterogeneity
+from tumorlab.report.marker import MarkerReporter
 from tumorlab.results import CohortResults, Results
 
 # Findings that put the figures themselves in doubt.
@@ -16,6 +17,8 @@ FEW_GROUPS = 0.9
 
 
 def reporter_of(results: Results) -> Reporter:
+    if results.origin.kind == "marker":
+        return MarkerReporter(results)
     return Outcome.kinds[results.outcome.kind].reporter()(results)
 
 

@@ -13,6 +13,7 @@ from tumorlab.scoring import (  # noqa: F401
     neighbours,
     network,
     placement,
+    recalibration,
     terms,
     trees,
 )

@@ -8,6 +8,7 @@ import numpy as np
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.matrix import measured_in
 from tumorlab.model.model import Model
+from tumorlab.model.summary import feature_groups
 from tumorlab.options import StudyOptions
 from tumorlab.results import Drivers, Without
 from tumorlab.runtime.arrays import Ints
@@ -43,7 +44,8 @@ def _on_the_sheet(names: Iterable[str], cohort: Cohort) -> list[str]:
 def drivers_in(model: Model, cohort: Cohort) -> Drivers:
     """Those of a fitted model, by shuffling each among these patients."""
     dataset = cohort.with_predictors(model.predictors).dataset
-    features = model.summary.explained_groups(model.predictors)
+    summary, predictors = model.summary, model.predictors
+    features = summary.explained_groups(predictors) if summary else feature_groups(predictors)
     n_rows = min(MAX_ROWS_SHUFFLED, MAX_CELLS_SHUFFLED // len(model.predictors))
     rows = np.arange(len(dataset))
     features = {name: features[name] for name in _on_the_sheet(features, cohort)}

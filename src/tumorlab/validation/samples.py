@@ -6,7 +6,7 @@ import numpy as np
 
 from tumorlab.auditing.batches import tie
 from tumorlab.auditing.cohort import Batches, Cohort
-from tumorlab.auditing.matrix import measured_in
+from tumorlab.auditing.matrix import measured_in, most_variable
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.table import Table
 from tumorlab.results import Cloud, Components, HeatMap, Samples, Signature
@@ -17,7 +17,7 @@ from tumorlab.validation.leading import standardised
 MAX_MARKERS = 30
 MAX_MEANS = 30
 MAX_BATCHES = 7
-N_VARIABLE, N_ROWS_FOR_VARIANCE = 1000, 200
+N_VARIABLE = 1000
 MAX_DEVIATIONS = 4
 
 
@@ -84,10 +84,7 @@ def _first_components(cohort: Cohort) -> tuple[Floats, list[float]]:
     """Of the most variable measurements, which are chosen without the outcome."""
     from sklearn.utils.extmath import randomized_svd
 
-    measured, rows = measured_in(cohort), spread_evenly(len(cohort.y), N_ROWS_FOR_VARIANCE)
-    parts = (cohort.X[np.ix_(rows, js)] for js in np.array_split(measured, 20))
-    variances = np.concatenate([known_mean((X - known_mean(X)) ** 2) for X in parts])
-    X = cohort.X[:, measured[np.argsort(-variances, kind="stable")[:N_VARIABLE]]]
+    X = cohort.X[:, most_variable(cohort.X, measured_in(cohort), N_VARIABLE)]
     # So that no component is one odd sample.
     X = standardised(standardised(X).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
     left, lengths, _ = randomized_svd(X, 2, random_state=0)
