@@ -7,16 +7,16 @@ from itertools import compress
 import numpy as np
 
 from tumorlab.auditing.cohort import Batches, Cohort
+from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
 from tumorlab.auditing.images import with_patients_in_files
 from tumorlab.auditing.leaks import by_role, find_leaks
-from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.matrix import are_genes, measured_in, most_variable
-from tumorlab.auditing.rare import without_rarities
 from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.profile import Profile
-from tumorlab.auditing.roles import NAMING_ROLES, REASONS, find_roles
+from tumorlab.auditing.rare import without_rarities
+from tumorlab.auditing.roles import NAMING_ROLES, find_roles
 from tumorlab.auditing.study import StudyData
 from tumorlab.auditing.synthetic import without_made_up_rows
 from tumorlab.errors import InputError, Option, listing
@@ -52,7 +52,9 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     # A dropped column still says who the patient is.
     cohort, keys = _grouped(study, profiles, roles, origins, options)
     roles = dict.fromkeys(keys, "identifier") | roles
-    findings = list(by_role({n: roles[n] for n in columns if n in roles and n not in dropped}, kept))
+    findings = list(
+        by_role({n: roles[n] for n in columns if n in roles and n not in dropped}, kept)
+    )
     candidates = [n for n in columns if n not in dropped and (n in kept or n not in roles)]
     candidates.sort(key=lambda name: (name_key(name), name))
     typed = [as_predictor(table, columns[name], rows) for name in candidates]

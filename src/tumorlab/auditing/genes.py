@@ -6,23 +6,21 @@ separate the classes perfectly.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import batched, compress
+from itertools import compress
 
 import numpy as np
 
 from tumorlab.assays.genes import named_unlike_genes
 from tumorlab.auditing.association import measure_association
 from tumorlab.auditing.cohort import Cohort
-from tumorlab.auditing.leaks import REASONS, independent_rows, leave_out
+from tumorlab.auditing.leaks import independent_rows, leave_out
 from tumorlab.auditing.notes import STRONG_AUROC
-from tumorlab.auditing.quality import quality_notes
 from tumorlab.auditing.restating import restate_by_value
 from tumorlab.errors import Option, Text, counted, listing
 from tumorlab.io.columns import Column, stack_columns
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.text import name_key
-from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints, Mask, known_mean
 
 BLOCK_CELLS = 2**19
@@ -88,10 +86,15 @@ def _survey(cohort: Cohort, genes: Sequence[Column]) -> _Survey:
             found.is_strong[js] = association.strength >= STRONG_AUROC
             # A sheet's column that strayed among the genes has another name, or the outcome's codes.
             is_stray = is_odd[js] | (association.n_values <= truth.n_classes)
-            found.restates[js] = is_stray & restate_by_value(strong, association, np.zeros(len(js), bool))
+            found.restates[js] = is_stray & restate_by_value(
+                strong, association, np.zeros(len(js), bool)
+            )
     # Where many genes are that strong, one with an unusual name is just another.
     if (found.is_strong & ~is_odd).sum() > MAX_LISTED:
-        found.restates[is_odd] &= [len(np.unique(g.values.numbers[cohort.rows])) <= truth.n_classes for g in compress(genes, is_odd)]
+        found.restates[is_odd] &= [
+            len(np.unique(g.values.numbers[cohort.rows])) <= truth.n_classes
+            for g in compress(genes, is_odd)
+        ]
     return found
 
 

@@ -31,5 +31,7 @@ def measured_in(cohort: Cohort) -> Ints:
         return found if len(found) >= MIN_GENES else found[:0]
     least = max(MIN_OTHERS, len(cohort.y))
     kinds = cohort.predictors if len(cohort.predictors) >= least else ()
-    found = np.flatnonzero([k.kind == "number" and not (k.block or is_clinical(k.name)) for k in kinds])
+    found = np.flatnonzero(
+        [k.kind == "number" and not (k.block or is_clinical(k.name)) for k in kinds]
+    )
     return found if len(found) >= least else found[:0]

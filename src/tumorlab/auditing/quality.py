@@ -47,10 +47,15 @@ def _traits(cohort: Cohort) -> dict[str, Floats]:
     if not len(genes):
         return {}
     X = cohort.X[:, genes[spread_evenly(len(genes), MAX_GENES)]]
-    shares = {"share of zeros": (X == 0).mean(axis=1), "share of missing values": np.isnan(X).mean(axis=1)}
+    shares = {
+        "share of zeros": (X == 0).mean(axis=1),
+        "share of missing values": np.isnan(X).mean(axis=1),
+    }
     traits = {name: each for name, each in shares.items() if each.std() > MIN_SHARE}
     if cohort.depths is not None:
-        return ({"sequencing depth": cohort.depths} if np.log(cohort.depths).std() > 0.02 else {}) | traits
+        return (
+            {"sequencing depth": cohort.depths} if np.log(cohort.depths).std() > 0.02 else {}
+        ) | traits
     centred = X - known_mean(X)
     # The median, since even many genes that differ leave the others where they were.
     shifts = np.ma.median(np.ma.masked_invalid(centred), axis=1).filled(0)

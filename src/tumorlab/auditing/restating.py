@@ -50,7 +50,10 @@ def spell_the_class(dataset: Dataset, kinds: Sequence[ColumnType], labels: Seque
     spelt = [f" {' '.join(words_of(label))} " for label in labels]
     found = np.zeros(len(dataset.n_levels), bool)
     # Two columns of yes and no agree by their values, if at all.
-    if any(label.strip() in ANSWERS or len(label.strip()) < 2 or label.strip().isdigit() for label in spelt):
+    if any(
+        label.strip() in ANSWERS or len(label.strip()) < 2 or label.strip().isdigit()
+        for label in spelt
+    ):
         return found
     longest_first = sorted(range(len(spelt)), key=lambda k: -len(spelt[k]))
     for j in np.flatnonzero(dataset.n_levels > len(labels)):

@@ -103,7 +103,9 @@ def describe_parameters(size: Any) -> str:
 def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> str:
     """`asked` says what Riley's criteria need for a plain `model`."""
     if results.signature:
-        n_supported = size.n_independent * size.n_parameters // max(size.for_shrinkage, size.for_optimism)
+        n_supported = (
+            size.n_independent * size.n_parameters // max(size.for_shrinkage, size.for_optimism)
+        )
         return (
             f"Riley's criteria are for predictors named in advance: these {size.n_independent:,} "
             f"patients would support a {model} model of about {counted(max(n_supported, 1), 'parameter')}. "

@@ -21,7 +21,10 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     if not signature.markers:
         return [f"The model uses none of the {signature.n_measured:,} measurements."]
     first = signature.markers[:MAX_NAMED]
-    ways = {_direction(marker): [m.name for m in first if _direction(m) == _direction(marker)] for marker in first}
+    ways = {
+        _direction(marker): [m.name for m in first if _direction(m) == _direction(marker)]
+        for marker in first
+    }
     named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
     text = f"The model uses {signature.n_used:,} of the {signature.n_measured:,} measurements. The leading ones are {named}."
     if not signature.n_fits:
@@ -88,7 +91,11 @@ def signature_tables(results: Results) -> Tables:
     if not (signature := results.signature):
         return
     rows = [
-        [marker.name, _direction(marker).capitalize()[0] + _direction(marker)[1:], count_of(marker.n_chosen, signature.n_fits)]
+        [
+            marker.name,
+            _direction(marker).capitalize()[0] + _direction(marker)[1:],
+            count_of(marker.n_chosen, signature.n_fits),
+        ]
         for marker in signature.markers
     ]
     caption = "The saved model's leading measurements."

@@ -39,9 +39,14 @@ def draw_signature(gallery: Gallery, results: Results) -> None:
                 for k, cloud in enumerate(clouds):
                     squares, ways = np.linalg.eigh(cloud.covariance)
                     edge = (ways * np.sqrt(squares.clip(0)) @ circle).T + cloud.centre
-                    colour, label = COLOURS[k % len(COLOURS)], f"{shortened(cloud.label)} ({cloud.n_patients:,})"
+                    colour, label = (
+                        COLOURS[k % len(COLOURS)],
+                        f"{shortened(cloud.label)} ({cloud.n_patients:,})",
+                    )
                     axes.fill(*edge.T, color=colour, alpha=0.1, linewidth=0)
-                    axes.plot(*edge.T, color=colour, linestyle=DASHES[k % len(DASHES)], label=f" {label}")
+                    axes.plot(
+                        *edge.T, color=colour, linestyle=DASHES[k % len(DASHES)], label=f" {label}"
+                    )
                     axes.plot(*cloud.centre, "+", color=colour)
                 _label_components(axes, components.shares)
     if signature.sizes:
@@ -63,10 +68,17 @@ def draw_samples(samples: Samples) -> Gallery:
 
 
 def _heat_map(gallery: Gallery, heat_map: HeatMap, columns: str) -> None:
-    caption = f"The leading measurements. {columns}, in order of class and of held-out risk. {PICKED}"
+    caption = (
+        f"The leading measurements. {columns}, in order of class and of held-out risk. {PICKED}"
+    )
     with gallery.plot("heat_map", caption, (6.6, 1.2 + 0.16 * len(heat_map.names))) as axes:
         image = axes.imshow(
-            heat_map.values, "RdBu_r", vmin=-MAX_SHADE, vmax=MAX_SHADE, aspect="auto", interpolation="none"
+            heat_map.values,
+            "RdBu_r",
+            vmin=-MAX_SHADE,
+            vmax=MAX_SHADE,
+            aspect="auto",
+            interpolation="none",
         )
         sizes = np.array(list(heat_map.sizes.values()))
         edges = sizes.cumsum() - 0.5
@@ -77,13 +89,22 @@ def _heat_map(gallery: Gallery, heat_map: HeatMap, columns: str) -> None:
         axes.set_yticks(range(len(heat_map.names)), map(shortened, heat_map.names), fontsize=8)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-        axes.figure.colorbar(image, label="Standard deviations", ticks=range(-MAX_SHADE, MAX_SHADE + 1), aspect=30)
+        axes.figure.colorbar(
+            image, label="Standard deviations", ticks=range(-MAX_SHADE, MAX_SHADE + 1), aspect=30
+        )
 
 
 def _label_components(axes: Axes, shares: Sequence[float]) -> None:
-    first, second = (f"Component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1))
+    first, second = (
+        f"Component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1)
+    )
     axes.set(xlabel=first, ylabel=second)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=1 + (len(axes.get_legend_handles_labels()[1]) > 3), fontsize=8)
+    axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=1 + (len(axes.get_legend_handles_labels()[1]) > 3),
+        fontsize=8,
+    )
 
 
 def _by_size(gallery: Gallery, signature: Signature, results: Results) -> None:

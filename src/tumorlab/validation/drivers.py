@@ -15,9 +15,9 @@ from tumorlab.runtime.arrays import Ints
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.validation.fold import CVConfig, Split
 from tumorlab.validation.importance import importance_of, permutation_losses
+from tumorlab.validation.leading import sheet_features
 from tumorlab.validation.nested import predict_held_out
 from tumorlab.validation.results import assessor_of
-from tumorlab.validation.leading import sheet_features
 
 MAX_NAMED = 5
 # As shares of all the columns' importance.

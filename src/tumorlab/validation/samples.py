@@ -10,7 +10,7 @@ from tumorlab.auditing.matrix import measured_in, most_variable
 from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.table import Table
 from tumorlab.results import Cloud, Components, HeatMap, Samples, Signature
-from tumorlab.runtime.arrays import Floats, Ints, known_mean, spread_evenly
+from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.validation.leading import standardised
 
@@ -36,7 +36,9 @@ def with_samples(
     names = [marker.name for marker in markers]
     values = standardised(cohort.X[:, [place[name] for name in names]])
     outcome, a = cohort.outcome, predictions
-    said = outcome.output_columns(a.probabilities.mean(axis=0), a.predicted[0], a.decided[0], typed=False)
+    said = outcome.output_columns(
+        a.probabilities.mean(axis=0), a.predicted[0], a.decided[0], typed=False
+    )
     risks = np.asarray(said[outcome.risk_columns[-1]], float)
     scores, shares = _first_components(cohort)
     batch = cohort.batches or max(cohort.origins, key=lambda b: tie(b.codes, scores), default=None)
@@ -110,5 +112,7 @@ def _clouds(scores: Floats, levels: _Levels, groups: Ints) -> list[Cloud]:
         rows = levels.codes == k
         if (n_patients := len(np.unique(groups[rows]))) >= MIN_SHOWN:
             centre, spread = scores[rows].mean(axis=0), np.cov(scores[rows].T)
-            clouds.append(Cloud(label, n_patients, centre.round(1).tolist(), spread.round().tolist()))
+            clouds.append(
+                Cloud(label, n_patients, centre.round(1).tolist(), spread.round().tolist())
+            )
     return clouds

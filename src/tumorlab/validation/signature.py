@@ -69,7 +69,13 @@ def signature_of(
         Marker(cohort.predictors[j].name, cohort.outcome.labels[k], bool(is_up), counts[j])
         for j, k, is_up in zip(ranked, classes, is_higher, strict=True)
     ]
-    signature = Signature(len(measured), int(np.isin(used[0], measured).sum()), most, markers, not _is_panel(options.max_features))
+    signature = Signature(
+        len(measured),
+        int(np.isin(used[0], measured).sum()),
+        most,
+        markers,
+        not _is_panel(options.max_features),
+    )
     if not validation:
         return signature
     kept = [len(a & b) / max(len(a), len(b), 1) for a, b in combinations(chosen, 2)]

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_study
+from tumorlab.auditing.grouped_findings import grouped
 from tumorlab.auditing.holdout import Holdout, holdout_values, set_aside
 from tumorlab.auditing.images import with_features, with_images
 from tumorlab.auditing.leaks import leave_out
+from tumorlab.auditing.normalising import normalise
 from tumorlab.auditing.notes import few_events_note
+from tumorlab.auditing.quality import quality_notes
 from tumorlab.auditing.study import StudyImages
 from tumorlab.auditing.subsets import leaks_in
 from tumorlab.errors import InputError, Option
@@ -48,13 +51,26 @@ def cohort_of(
         require_extra("deep", "The convolutional network")
         remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
-    study = read_study(table, read_targets(table, options), imaging_of(table, options), options)
-    cohort = with_keys(table, audit_study(study, without_keys(table, options)))
+    cohort, images = _from_columns(table, options)
     n_columns = len(cohort.predictors)
-    if study.images:
-        cohort = _measured(cohort, study.images, blocks, options.encoder, progress)
+    if images:
+        cohort = _measured(cohort, images, blocks, options.encoder, progress)
     notes = few_events_note(*cohort.outcome.scarcest(cohort.dataset), n_columns)
-    return with_batches(cohort.noting(*notes))
+    cohort = cohort.noting(*notes, *quality_notes(cohort))
+    return with_batches(replace(cohort, findings=grouped(cohort.findings)))
+
+
+def _from_columns(table: Table, options: DataOptions) -> tuple[Cohort, StudyImages | None]:
+    """The audit sees an assay's genes as the model will, normalised."""
+    targets, imaging = read_targets(table, options), imaging_of(table, options)
+    if (found := normalise(table, targets, options)) is None:
+        study = read_study(table, targets, imaging, options)
+        return with_keys(table, audit_study(study, without_keys(table, options))), study.images
+    study = read_study(table, found.targets, imaging, options, found.taken)
+    study = replace(study, columns=study.columns | found.columns, assayed=found.assay.genes)
+    cohort = with_keys(table, audit_study(study, without_keys(table, options)))
+    depths = None if found.depths is None else found.depths[cohort.rows]
+    return replace(cohort, assay=found.assay, depths=depths), study.images
 
 
 def _measured(

@@ -14,7 +14,6 @@ from tumorlab.methods.regression import check_regression, with_rivals
 from tumorlab.methods.settings import FitSettings
 from tumorlab.model.coefficients import coefficients_of
 from tumorlab.model.model import Model
-from tumorlab.model.summary import feature_groups
 from tumorlab.options import TrainOptions
 from tumorlab.resampling.splits import MIN_PATIENTS
 from tumorlab.results import CountsAndMetrics, MethodResults
@@ -68,7 +67,9 @@ def train_cohort(
             for m in methods
         },
         validation=design,
-        signature=signature_of(cohort, model, validation, options) if wants_importance or not validation else None,
+        signature=signature_of(cohort, model, validation, options)
+        if wants_importance or not validation
+        else None,
     )
     return Run(model, results, cohort), validation
 

@@ -32,12 +32,8 @@ REPORT_ENTRIES = (
     *("results.json", "report.html", "report.docx", "tables.xlsx", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
-<<<<<<< HEAD
-RUN_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, "holdout_predictions.csv", "samples.html")
-=======
 UPDATE_ENTRIES = (FILE_NAME, *REPORT_ENTRIES)
-RUN_ENTRIES = (*UPDATE_ENTRIES, "holdout_predictions.csv")
->>>>>>> files
+RUN_ENTRIES = (*UPDATE_ENTRIES, "holdout_predictions.csv", "samples.html")
 # A frame of its own keeps the report's styles from the notebook's.
 NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
 
@@ -64,11 +60,8 @@ class Run:
     scored: PredictionTable | None = None
     held_out: PredictionTable | None = None
     encoder: str | None = None
-<<<<<<< HEAD
-    samples: Samples | None = None
-=======
     updated_model: Model | None = None
->>>>>>> files
+    samples: Samples | None = None
 
     @cached_property
     def results(self) -> dict[str, Any]:

@@ -15,11 +15,8 @@ def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
     labels = [entry.label for entry in results.classes]
     headings = [reporter.rows_of(label) for label in labels]
     tables = dict(cohort_tables(results, baseline, labels, headings))
-<<<<<<< HEAD
     tables |= signature_tables(results)
-=======
     tables |= update_tables(results)
->>>>>>> files
     parts: dict[str, Part | None] = {"": results, "holdout_": results.holdout}
     for prefix, part in parts.items():
         if part:
