@@ -175,7 +175,7 @@ class Drivers:
 
 @dataclass(frozen=True)
 class Marker:
-    """A leading measurement, whether it is higher in the class `label`, and in how many folds it led."""
+    """A leading measurement: whether it is higher with `label`, and in how many folds it led."""
 
     name: str
     label: str
@@ -191,7 +191,7 @@ class SignatureSize:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`values` are `names` by columns, in standard deviations. `sizes` count each class's columns."""
+    """`values` are `names` by columns, standardised. `sizes` count each class's columns."""
 
     names: list[str]
     sizes: dict[str, int]
@@ -208,7 +208,7 @@ class Cloud:
 
 @dataclass(frozen=True)
 class Components:
-    """The first two's `shares` of the variance, and where the outcome's and a batch's levels lie."""
+    """The first two's `shares` of the variance, and where the classes and batches lie."""
 
     shares: list[float]
     clouds: dict[str, list[Cloud]]

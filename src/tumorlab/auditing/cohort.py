@@ -66,6 +66,7 @@ class Cohort:
     y_extra: np.ndarray | None = None
     assay: Assay | None = None
     depths: Floats | None = None
+    genes: frozenset[str] = frozenset()
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -107,7 +108,8 @@ class Cohort:
     def with_predictors(self, predictors: Sequence[ColumnType]) -> Cohort:
         """These of its own, such as a model's."""
         place = {kind.name: j for j, kind in enumerate(self.predictors)}
-        X = self.X.take([place[kind.name] for kind in predictors], axis=1)
+        columns = [place[kind.name] for kind in predictors]
+        X = self.X if columns == list(place.values()) else self.X.take(columns, axis=1)
         return replace(self, predictors=tuple(predictors), X=X)
 
     def only(self, rows: Mask) -> Cohort:

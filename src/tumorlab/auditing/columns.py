@@ -11,7 +11,7 @@ from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
 from tumorlab.auditing.images import with_patients_in_files
 from tumorlab.auditing.leaks import by_role, find_leaks
-from tumorlab.auditing.matrix import are_genes, measured_in, most_variable
+from tumorlab.auditing.matrix import MIN_GENES, are_genes, measured_in, most_variable
 from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.profile import Profile
@@ -71,14 +71,18 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     naming = [n for n in columns if n == cohort.patient_column or roles.get(n) in NAMING_ROLES]
     cohort = replace(cohort.noting(*findings), identifiers=tuple(naming))
     genes = [c for n, c in study.columns.items() if n not in columns and n not in dropped]
+    may_stop = options.patient is None
     # Beside images or genes, a few columns that match are no sign of a copy.
     if len(cohort.predictors) >= (MIN_COLUMNS_OF_A_COPY if images or genes else 1):
-        cohort = _with_relatives(cohort, cohort.dataset, may_stop=options.patient is None)
+        cohort = _with_relatives(cohort, cohort.dataset, may_stop=may_stop)
     if genes:
         cohort = cohort.noting(*cell_findings(table, [(c.type, c.values) for c in genes]))
         # Now, as pooling a category later would copy the genes too.
         cohort = with_genes(without_rarities(cohort), genes, kept)
-        cohort = _with_replicates(cohort, may_stop=options.patient is None)
+    if are_genes(cohort).sum() >= MIN_GENES:
+        cohort = _with_replicates(cohort, may_stop=may_stop)
+    elif genes and cohort.predictors:
+        cohort = _with_relatives(cohort, cohort.dataset, may_stop=may_stop)
     used = {kind.name for kind in cohort.predictors}
     return replace(cohort, features=tuple(name for name in table.cells if name in used))
 
@@ -101,7 +105,7 @@ def audit_new_study(
     cohort = replace(cohort, predictors=tuple(predictors), X=X[rows])
     if study.images or not predictors:
         return cohort
-    if len(measured_in(cohort)) and cohort.assay:
+    if are_genes(cohort).sum() >= MIN_GENES:
         return _with_replicates(cohort, may_stop=False)
     y = cohort.present_classes
     return _with_relatives(
@@ -111,7 +115,7 @@ def audit_new_study(
 
 def _roles(study: StudyData) -> tuple[dict[str, Profile], dict[str, str]]:
     """Genes have no role. Some are profiled, as they show which rows are one patient's."""
-    profiles, roles = find_roles(study.table, study.sheet, is_sample_sheet=bool(study.assay))
+    profiles, roles = find_roles(study.table, study.sheet, is_sample_sheet=bool(study.genes))
     genes = sorted(study.columns.keys() - study.sheet.keys())
     for j in spread_evenly(len(genes), N_GENES_PROFILED):
         profiles[genes[j]] = Profile(study.table, study.columns[genes[j]])
@@ -148,7 +152,7 @@ def _grouped(
         findings=(*table.findings, *targets.findings, *patients.findings, *joined),
         n_rows_read=len(table),
         origins=origins,
-        assay=study.assay,
+        genes=study.genes,
     )
     return cohort, [name for name in (patients.column, *(key.column for key in keys)) if name]
 

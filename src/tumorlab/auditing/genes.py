@@ -19,9 +19,9 @@ from tumorlab.auditing.restating import restate_by_value
 from tumorlab.errors import Option, Text, counted, listing
 from tumorlab.io.columns import Column, stack_columns
 from tumorlab.io.disclosure import MIN_SHOWN
-from tumorlab.io.findings import Finding
+from tumorlab.io.findings import Action, Finding
 from tumorlab.io.text import name_key
-from tumorlab.runtime.arrays import Floats, Ints, Mask, known_mean
+from tumorlab.runtime.arrays import Floats, Ints, Mask, count_values, known_mean
 
 BLOCK_CELLS = 2**19
 MAX_LISTED = 20
@@ -72,7 +72,7 @@ def _survey(cohort: Cohort, genes: Sequence[Column]) -> _Survey:
     judged = independent_rows(truth, MAX_ROWS_RANKED)
     sample = truth.rows(judged)
     weights = sample.one_hot() / np.maximum(sample.class_counts(), 1)
-    is_odd = named_unlike_genes([gene.name for gene in genes])
+    is_coded = np.zeros(len(genes), bool)
     found = _Survey(*np.zeros((4, len(genes)), bool))
     for part, X in _blocks(genes, cohort.rows):
         found.is_filled[part] = (~np.isnan(X)).sum(axis=0) >= MIN_SHOWN
@@ -84,25 +84,20 @@ def _survey(cohort: Cohort, genes: Sequence[Column]) -> _Survey:
             strong = sample.with_numbers(X[np.ix_(judged, js)])
             association, js = measure_association(strong), part.start + js
             found.is_strong[js] = association.strength >= STRONG_AUROC
-            # A sheet's column that strayed among the genes has another name, or the outcome's codes.
-            is_stray = is_odd[js] | (association.n_values <= truth.n_classes)
-            found.restates[js] = is_stray & restate_by_value(
-                strong, association, np.zeros(len(js), bool)
-            )
-    # Where many genes are that strong, one with an unusual name is just another.
-    if (found.is_strong & ~is_odd).sum() > MAX_LISTED:
-        found.restates[is_odd] &= [
-            len(np.unique(g.values.numbers[cohort.rows])) <= truth.n_classes
-            for g in compress(genes, is_odd)
-        ]
-    return found
+            found.restates[js] = restate_by_value(strong, association, np.zeros(len(js), bool))
+            is_coded[js] = association.n_values <= truth.n_classes
+    # A sheet's column that strayed among the genes holds codes, or has an odd name and no peers.
+    is_coded &= np.median(count_values(X)) > truth.n_classes
+    is_odd = named_unlike_genes([gene.name for gene in genes])
+    is_odd &= found.is_strong[~is_odd].sum() <= MAX_LISTED
+    return replace(found, restates=found.restates & (is_coded | is_odd))
 
 
 def _notes(names: list[str], found: _Survey) -> Iterator[Finding]:
     def note(kind: str, is_found: Mask, before: str, after: Text) -> Iterator[Finding]:
         if own := list(compress(names, is_found)):
             message = t"{before.format(counted(len(own), 'gene'))}: {listing(own, 5)}. {after}"
-            action = "dropped" if kind == "few_values" else "reported"
+            action: Action = "dropped" if kind == "few_values" else "reported"
             yield Finding(kind, tuple(own[:MAX_LISTED]), action, message)
 
     yield from note(

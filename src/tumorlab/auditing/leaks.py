@@ -81,7 +81,7 @@ def by_role(found: Mapping[str, str], kept: set[str]) -> Iterator[Finding]:
         if name not in constants:
             yield from leave_out(role, [name], roles.REASONS[role], kept)
     if constants:
-        message = f"Every sample has the same value in {listing(constants, 5)}, so nothing is taken from there."
+        message = f"Left out, as every sample has the same value: {listing(constants, 5)}."
         yield Finding("constant", constants, "dropped", message)
 
 

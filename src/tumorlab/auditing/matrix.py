@@ -11,8 +11,7 @@ N_ROWS_FOR_VARIANCE = 200
 
 
 def are_genes(cohort: Cohort) -> Mask:
-    genes = set(cohort.assay.genes if cohort.assay else ())
-    return np.array([kind.name in genes for kind in cohort.predictors], bool)
+    return np.array([kind.name in cohort.genes for kind in cohort.predictors], bool)
 
 
 def most_variable(X: Floats, columns: Ints, most: int) -> Ints:
@@ -26,7 +25,7 @@ def measured_in(cohort: Cohort) -> Ints:
     """Those too many to judge one by one: genes, or numbers such as radiomics that outnumber the
     rows. A short panel of genes is reported as any table is.
     """
-    if cohort.assay:
+    if cohort.genes:
         found = np.flatnonzero(are_genes(cohort))
         return found if len(found) >= MIN_GENES else found[:0]
     least = max(MIN_OTHERS, len(cohort.y))

@@ -34,8 +34,8 @@ def quality_notes(cohort: Cohort) -> Iterator[Finding]:
                 tied.append(f"{name} (correlation {r:.2f})")
     if tied:
         message = (
-            f"The outcome goes with the samples' {listing(tied, quote=False)}. That may be biology, "
-            "but often shows that they were stored or measured differently, which a model can "
+            f"The outcome goes with the samples' {listing(tied, quote=False)}. That may be "
+            "biology, but often shows that they were stored or measured differently, which a model can "
             "learn in place of the disease. Add any column that records the batch, and test the "
             "model on samples that were all processed alike."
         )

@@ -56,7 +56,7 @@ def spell_the_class(dataset: Dataset, kinds: Sequence[ColumnType], labels: Seque
     ):
         return found
     longest_first = sorted(range(len(spelt)), key=lambda k: -len(spelt[k]))
-    for j in np.flatnonzero(dataset.n_levels > len(labels)):
+    for j in np.flatnonzero(dataset.n_levels > len(labels)).tolist():
         texts = [f" {' '.join(words_of(level))} " for level in kinds[j].levels]
         named = [next((k for k in longest_first if spelt[k] in text), -1) for text in texts]
         codes = np.nan_to_num(dataset.X[:, j], nan=-1).astype(np.int64)

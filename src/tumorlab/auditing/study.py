@@ -11,6 +11,9 @@ from tumorlab.io.imaging import Imaging
 from tumorlab.io.table import Table
 from tumorlab.outcomes import Targets
 
+# Fewer rows of a matrix may be clinical variables.
+MIN_TURNED = 100
+
 
 @dataclass(frozen=True)
 class StudyImages:
@@ -23,16 +26,22 @@ class StudyImages:
 
 @dataclass(frozen=True)
 class StudyData:
-    """`columns` are typed, and hold neither the outcome nor an outline. Some may be an `assay`'s."""
+    """`columns` are typed, and hold no outcome or outline. The `assayed` are genes."""
 
     table: Table
     targets: Targets
     columns: dict[str, Column]
     images: StudyImages | None
-    assay: Assay | None = None
+    assayed: tuple[str, ...] = ()
+
+    @cached_property
+    def genes(self) -> frozenset[str]:
+        """Also the numbers of any long matrix, such as one of mutations, which is no assay."""
+        turned = self.table.matrix & self.columns.keys()
+        numbers = [name for name in turned if self.columns[name].type.kind == "number"]
+        return frozenset((*self.assayed, *(numbers if len(numbers) >= MIN_TURNED else ())))
 
     @cached_property
     def sheet(self) -> dict[str, Column]:
         """The columns that are no genes."""
-        genes = set(self.assay.genes if self.assay else ())
-        return {name: column for name, column in self.columns.items() if name not in genes}
+        return {name: column for name, column in self.columns.items() if name not in self.genes}

@@ -108,7 +108,8 @@ def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> st
         )
         return (
             f"Riley's criteria are for predictors named in advance: these {size.n_independent:,} "
-            f"patients would support a {model} model of about {counted(max(n_supported, 1), 'parameter')}. "
+            f"patients would support a {model} model of about "
+            f"{counted(max(n_supported, 1), 'parameter')}. "
             f"No formula gives the sample that a search among {results.signature.n_measured:,} "
             "measurements needs. Judge this one by the width of the intervals and by how far the "
             "folds agree, and treat the signature as a discovery until another cohort confirms it."

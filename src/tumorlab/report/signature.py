@@ -26,11 +26,13 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
         for marker in first
     }
     named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
-    text = f"The model uses {signature.n_used:,} of the {signature.n_measured:,} measurements. The leading ones are {named}."
+    share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
+    text = f"The model uses {share} {signature.n_measured:,} measurements. It relies most on {named}."
     if not signature.n_fits:
         return [f"{text} Without validation, nothing shows that they are more than chance."]
     low, high = first[-1].n_chosen, first[0].n_chosen
-    text += f" They led in {low if low == high else f'{low} to {high}'} of the {signature.n_fits} folds."
+    span = low if low == high else f"{low} to {high}"
+    text += f" These led in {span} of the {signature.n_fits} folds."
     if is_chance(results) and not proposed_size(results, signature):
         text += " The model is no better than chance, so they may be noise: some always lead."
     return [f"{text} Check that nothing there is known only afterwards."]
@@ -60,7 +62,7 @@ def describe_sizes(
         f"signature of {shown.n_predictors}, chosen afresh in each fold, has an AUROC of "
         f"{with_interval(shown.auroc, 'auroc')}{within(results)}, against {own:.3f} for this model."
     )
-    option = Option("max_features", shown.n_predictors)
+    option = Option("max_features", str(shown.n_predictors))
     if size:
         message = t"A {found} To fit one, give {option}."
     else:
@@ -93,7 +95,7 @@ def signature_tables(results: Results) -> Tables:
     rows = [
         [
             marker.name,
-            _direction(marker).capitalize()[0] + _direction(marker)[1:],
+            _direction(marker),
             count_of(marker.n_chosen, signature.n_fits),
         ]
         for marker in signature.markers

@@ -1,4 +1,4 @@
-"""A wide table's samples as a heat map and on their first components: each one, and in aggregate."""
+"""A wide table's samples in a heat map and on their components: singly, and in aggregate."""
 
 from dataclasses import dataclass, replace
 
@@ -63,13 +63,13 @@ def with_samples(
 
 def _averaged(names: list[str], values: Floats, risks: Floats, cohort: Cohort) -> HeatMap:
     """Each column is the mean of several patients of one class, who are next in order of risk."""
-    least = max(MIN_SHOWN, (cohort.groups.max() + 1) // MAX_MEANS)
+    least = max(MIN_SHOWN, (int(cohort.groups.max()) + 1) // MAX_MEANS)
     sizes, means = {}, []
     for k, label in enumerate(cohort.outcome.labels):
         rows = cohort.y == k
         own = _by_patient(np.column_stack([risks, values])[rows], cohort.groups[rows])
         if len(own) >= MIN_SHOWN:
-            sizes[label] = max(int(len(own) // least), 1)
+            sizes[label] = max(len(own) // least, 1)
             ordered = own[np.argsort(own[:, 0], kind="stable"), 1:]
             means += [part.mean(axis=0) for part in np.array_split(ordered, sizes[label])]
     return HeatMap(names, sizes, np.round(means, 1).T.tolist())
@@ -94,7 +94,7 @@ def _first_components(cohort: Cohort) -> tuple[Floats, list[float]]:
 
 
 def _named(batch: Batches, table: Table, rows: Ints) -> _Levels:
-    """The largest batches. A date or a part of an identifier may be a patient's, so is not shown."""
+    """The largest batches. A date or a prefix may be a patient's, and so is not shown."""
     largest = np.sort(np.argsort(-np.bincount(batch.codes), kind="stable")[:MAX_BATCHES])
     largest = largest[np.isin(largest, batch.codes)]
     labels = [f"{'Period' if batch.kind == 'date' else 'Level'} {code + 1}" for code in largest]
