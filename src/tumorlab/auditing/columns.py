@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from tumorlab.auditing.bookkeeping import with_bookkeeping
 from tumorlab.auditing.cohort import Batches, Cohort
 from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
@@ -115,7 +116,9 @@ def audit_new_study(
 
 def _roles(study: StudyData) -> tuple[dict[str, Profile], dict[str, str]]:
     """Genes have no role. Some are profiled, as they show which rows are one patient's."""
-    profiles, roles = find_roles(study.table, study.sheet, is_sample_sheet=bool(study.genes))
+    profiles, roles = find_roles(study.table, study.sheet)
+    if study.genes:
+        roles = with_bookkeeping(profiles, roles, study.targets.rows)
     genes = sorted(study.columns.keys() - study.sheet.keys())
     for j in spread_evenly(len(genes), N_GENES_PROFILED):
         profiles[genes[j]] = Profile(study.table, study.columns[genes[j]])

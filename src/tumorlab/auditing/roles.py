@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tumorlab.auditing.bookkeeping import bookkeeping_role
 from tumorlab.auditing.profile import Profile
 from tumorlab.io import names
 from tumorlab.io import vocabulary as v
@@ -37,15 +36,11 @@ MAX_SERIAL_COLUMNS = 12
 
 
 def find_roles(
-    table: Table, columns: dict[str, Column], *, is_sample_sheet: bool = False
+    table: Table, columns: dict[str, Column]
 ) -> tuple[dict[str, Profile], dict[str, str]]:
     """Every column's profile, and the role of each that has one of those in REASONS."""
     profiles = {name: Profile(table, column) for name, column in columns.items()}
     roles = {name: role for name, profile in profiles.items() if (role := _role(profile))}
-    for name, profile in profiles.items() if is_sample_sheet else ():
-        role = bookkeeping_role(profile)
-        if role and (name not in roles or role == "constant"):
-            roles[name] = role
     large = [name for name, profile in profiles.items() if _is_large_and_distinct(profile)]
     if len(large) <= MAX_SERIAL_COLUMNS:
         first = next(iter(table.cells))

@@ -24,4 +24,7 @@ def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
             found += shift_tables(part.shift, headings) if part.shift else ()
             # A study has at most one of each of these, so they need no prefix.
             tables |= {prefix * (n not in ("shift", "recalibration")) + n: t for n, t in found}
+    if results.signature:
+        # Riley's criteria do not cover a search among thousands.
+        tables.pop("sample_size", None)
     return {name: table for name, table in tables.items() if table.rows}
