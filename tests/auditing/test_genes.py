@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import cohort_of
-from expression import alike, followed, log_expression, with_sheet
+from log_expression import alike, followed, log_expression, with_sheet
 
 import tumorlab
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from expression import alike, followed, log_expression, with_sheet
+from log_expression import alike, followed, log_expression, with_sheet
 from sklearn.decomposition import PCA
 
 import tumorlab

@@ -53,6 +53,15 @@ class ColumnType:
     block: str = ""
     scale: str = ""
 
+    @property
+    def heading(self) -> str:
+        return f"{self.scale} of {self.name}" if self.scale else self.name
+
+    @property
+    def as_printed(self) -> ColumnType:
+        """The plain number that an equation takes."""
+        return replace(self, name=self.heading, scale="") if self.scale else self
+
 
 @dataclass(frozen=True)
 class Decimal:

@@ -1,5 +1,6 @@
 """A model with everything it needs to score new patients."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 
+from tumorlab.assays.assay import Assay
 from tumorlab.errors import InputError, Option
 from tumorlab.io.atomic import atomic_write
 from tumorlab.io.imaging import Imaging
@@ -19,6 +21,7 @@ from tumorlab.io.table import Table
 from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.equation import undefined_terms
 from tumorlab.model.explain import reasons
+from tumorlab.model.gene_inputs import check_faults, read_genes
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible, StatedRanges
 from tumorlab.model.scores import Scores
@@ -80,6 +83,7 @@ class Model:
     imaging: Imaging | None = None
     origin: Origin = field(default_factory=Origin)
     imprints: tuple[Imprint, ...] = ()
+    assay: Assay | None = None
 
     def __post_init__(self) -> None:
         require((self.summary is not None) == self.origin.is_trained, "summary")
@@ -117,7 +121,7 @@ class Model:
     def plausible(self) -> Plausible:
         if self.summary is None:
             return StatedRanges(self.predictors)
-        return Plausible(self.predictors, self.summary)
+        return Plausible(self.predictors, self.summary, self.assay)
 
     @takes(ScoringOptions)
     def predict(self, data: Any, options: ScoringOptions) -> "pd.DataFrame":
@@ -163,6 +167,7 @@ class Model:
         explain: bool = False,
     ) -> Scores:
         scores = self.score_part(table, options, progress, explain=explain)
+        check_faults(Counter(scores.inputs.faults), self.predictors, table.source)
         self.plausible.check_units(scores.inputs.X, table.source)
         return scores
 
@@ -172,6 +177,11 @@ class Model:
         """Some rows of a table. Only all of them can show that it is in other units."""
         if self.origin.is_score:
             raise InputError(NO_MODEL, "model")
+        genes = None
+        if self.assay and self.summary:
+            genes = read_genes(
+                table, self.assay, self.predictors, self.summary, self.scorer, options
+            )
         inputs = read_inputs(
             table,
             self.predictors,
@@ -180,6 +190,7 @@ class Model:
             options,
             self.imaging,
             progress,
+            genes,
         )
         if self.summary is None:
             return self._by_equation(inputs, explain=explain)

@@ -33,6 +33,13 @@ def describe_missing(results: Results) -> str:
         return "Missing values were handled as the model handles any new patient's."
     if (results.settings.set or {}).get("mark_gaps"):
         return "As asked, the model could learn from which values were missing, inside each fold."
+    if results.model.equation:
+        drawn = "a random draw, so that the model could not learn which were missing"
+        how = "multiple imputation" if results.saved_method == "regression" else drawn
+        return (
+            f"Inside each fold, a training row's missing values were filled by {how}, and a new "
+            "patient's by the training median, or by each category's share."
+        )
     return (
         "Missing values were imputed inside each fold: a training row's by a random draw, so that "
         "the model could not learn which were missing, and a new patient's by a typical value. "

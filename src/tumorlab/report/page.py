@@ -14,6 +14,8 @@ from tumorlab.report import heterogeneity, opening, signature, wording
 from tumorlab.report.charts import draw_all
 from tumorlab.report.methods_text import methods_paragraph
 from tumorlab.report.signature_charts import draw_samples, draw_signature
+from tumorlab.report.printed.charts import draw_printed
+from tumorlab.report.printed.page import FUNCTIONS
 from tumorlab.report.summary import HEADINGS
 from tumorlab.report.tables import tables_of
 from tumorlab.report.tripod import checklist, sections_of
@@ -30,6 +32,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.globals |= {"wording": wording, "opening": opening, "cells": cells, "phrases": phrases}
 TEMPLATES.globals["headings"] = HEADINGS
+TEMPLATES.globals["printed"] = FUNCTIONS
 TEMPLATES.globals["origins"] = origins
 TEMPLATES.globals["heterogeneity"] = heterogeneity
 TEMPLATES.globals["signature"] = signature
@@ -69,7 +72,8 @@ class Report:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
-        items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], checklist(self.sections))
+        rows = checklist(self.sections, self.results)
+        items = Table("TRIPOD+AI items.", ["Item", "Topic", "Where"], rows)
         return tables_of(self.reporter, self.baseline) | {"tripod_ai": items}
 
     @cached_property
@@ -77,6 +81,7 @@ class Report:
         self.reporter.draw(gallery := Gallery())
         draw_all(gallery, self.results)
         draw_signature(gallery, self.results)
+        draw_printed(gallery, self.results.model)
         return gallery
 
     def page(self) -> str:

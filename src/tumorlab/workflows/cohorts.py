@@ -51,7 +51,8 @@ def cohort_of(
         require_extra("deep", "The convolutional network")
         remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
-    cohort, images = _from_columns(table, options)
+    cohort, images = _from_columns(table, without_keys(table, options))
+    cohort = with_keys(table, cohort)
     n_columns = len(cohort.predictors)
     if images:
         cohort = _measured(cohort, images, blocks, options.encoder, progress)
@@ -65,10 +66,10 @@ def _from_columns(table: Table, options: DataOptions) -> tuple[Cohort, StudyImag
     targets, imaging = read_targets(table, options), imaging_of(table, options)
     if (found := normalise(table, targets, options)) is None:
         study = read_study(table, targets, imaging, options)
-        return with_keys(table, audit_study(study, without_keys(table, options))), study.images
+        return audit_study(study, options), study.images
     study = read_study(table, found.targets, imaging, options, found.taken)
     study = replace(study, columns=study.columns | found.columns, assayed=found.assay.genes)
-    cohort = with_keys(table, audit_study(study, without_keys(table, options)))
+    cohort = audit_study(study, options)
     depths = None if found.depths is None else found.depths[cohort.rows]
     return replace(cohort, assay=found.assay, depths=depths), study.images
 

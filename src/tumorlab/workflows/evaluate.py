@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.assays.reading import match_genes
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_new_study
@@ -20,6 +21,7 @@ from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
 from tumorlab.model.file import model_and_file
 from tumorlab.model.model import Model
+from tumorlab.model.printing import printed
 from tumorlab.model.scores import Scores
 from tumorlab.options import EvaluateOptions, silent
 from tumorlab.options.declaration import takes
@@ -116,7 +118,9 @@ def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) 
     if not options.update:
         return run
     new, update = updated(model, cohort, whole, options)
-    return replace(run, updated_model=new).adding(update=update)
+    return replace(run, updated_model=new).adding(
+        update=update, updated_equation=printed(new, cohort)
+    )
 
 
 def _development(model: Model, options: EvaluateOptions) -> CountsAndMetrics:
@@ -133,7 +137,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     imaging = trained and imaging_of(table, options, trained)
     if imaging and trained and not trained.outline:
         imaging = Imaging(imaging.image)
-    study = read_study(table, targets, imaging, options)
+    genes = match_genes(model.assay.genes, table).values() if model.assay else ()
+    study = read_study(table, targets, imaging, options, genes)
     if trained and trained.outline and not (study.images and study.images.imaging.outline):
         raise InputError(
             f"The model scores outlined lesions, and too many rows of {table.source} have no "
@@ -155,6 +160,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         # They were cached in scoring, so no image is decoded again.
         seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
+    cohort = cohort.noting(*(f for f in scores.inputs.findings if f not in table.findings))
+    cohort = replace(cohort, assay=model.assay)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         usual = "training data" if model.summary else "equation's patients"
         message = (
@@ -177,4 +184,5 @@ def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) ->
         )
         for kind in model.predictors
     )
-    return replace(model, predictors=predictors)
+    assay = model.assay and replace(model.assay, missing=model.assay.missing + codes[None])
+    return replace(model, predictors=predictors, assay=assay)

@@ -4,6 +4,7 @@ from tumorlab.exhibits.origins import update_tables
 from tumorlab.exhibits.table import Table
 from tumorlab.outcomes.base import Reporter
 from tumorlab.report.signature import signature_tables
+from tumorlab.report.printed.tables import printed_tables
 from tumorlab.report.tables.cohort import cohort_tables
 from tumorlab.report.tables.external import shift_tables
 from tumorlab.report.tables.performance import performance_tables
@@ -27,4 +28,5 @@ def tables_of(reporter: Reporter, baseline: Baseline) -> dict[str, Table]:
     if results.signature:
         # Riley's criteria do not cover a search among thousands.
         tables.pop("sample_size", None)
+    tables |= dict(printed_tables(results))
     return {name: table for name, table in tables.items() if table.rows}
