@@ -27,7 +27,7 @@ from tumorlab.io.table import Table, is_none
 from tumorlab.options import DataOptions, Progress, TrainOptions, silent
 from tumorlab.outcomes import read_targets
 from tumorlab.runtime.extras import how_to_install, require_extra
-from tumorlab.workflows.reading import read_study, with_keys, without_keys
+from tumorlab.workflows.reading import key_findings, read_study, with_keys, without_keys
 
 if TYPE_CHECKING:
     from tumorlab.methods.declaration import Method
@@ -52,7 +52,7 @@ def cohort_of(
         remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
     cohort, images = _from_columns(table, without_keys(table, options))
-    cohort = with_keys(table, cohort)
+    cohort = with_keys(table, cohort).noting(*key_findings(table, options))
     n_columns = len(cohort.predictors)
     if images:
         cohort = _measured(cohort, images, blocks, options.encoder, progress)
