@@ -50,6 +50,12 @@ def test_nor_among_the_genes_of_one_table():
     assert results["dropped"] == {"batch"}
 
 
+def test_a_time_among_the_genes_is_told_by_its_values():
+    frame = with_sheet(log_expression(80), cancer=CANCER).rename(columns={"GENE300": "TIME"})
+    frame["TIME"] = np.random.default_rng(0).exponential(30, 80)
+    assert audit(frame)["dropped"] == {"TIME"}
+
+
 def test_strong_genes_stay_and_the_sheets_copies_of_the_outcome_go():
     X = log_expression(80)
     X[:, :40] += 9 * CANCER[:, None]

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 
 from tumorlab.io import names as naming
 from tumorlab.io import vocabulary as v
-from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # None of these is a gene's symbol.
 CLINICAL = frozenset(
@@ -60,6 +60,7 @@ TRAITS = tuple(map(re.compile, (r"(?!orf|rf)[a-z]{2}", r"[ _]", r"[^\x00-\x7f]",
 RARE = 0.05
 # A log likelihood ratio that settles whether a column follows the depth.
 CONVINCING = 4
+N_NEAR = 200
 
 
 def named_unlike_genes(names: Sequence[str]) -> Mask:
@@ -111,12 +112,28 @@ def sort_columns(
     for j in np.flatnonzero((is_odd | is_named) & ~is_alien).tolist() if len(inside) else ():
         evidence, is_scale = _follows(columns[j], depths), not np.fmax.reduce(columns[j]) > 10
         is_total = np.nansum(columns[j]) > depths.sum() / 2
-        if inside[0] < j < inside[-1] and not (is_named[j] or is_total):
+        is_apart = is_named[j] and not _is_amid_its_like(j, names, columns, inside)
+        if inside[0] < j < inside[-1] and not (is_apart or is_total):
             is_gene[j] = evidence > -CONVINCING
         else:
             needed = max(len(depths) * is_named[j], CONVINCING)
             is_tally[j] = evidence > needed and not is_scale
     return is_gene, is_tally
+
+
+def _is_amid_its_like(j: int, names: Sequence[str], columns: Sequence[Floats], genes: Ints) -> bool:
+    """A symbol such as TIME, with a gene's values, that no sorting of the names put there."""
+    near = genes[np.argsort(np.abs(genes - j), kind="stable")[:N_NEAR]].tolist()
+    around = [names[k].casefold() for k in sorted([j, *near[:4]])]
+    if not (names[j].isalpha() and names[j].isupper()) or around == sorted(around):
+        return False
+    own, *others = (_shape(columns[k]) for k in (j, *near))
+    return bool((np.min(others, axis=0) <= own).all() and (own <= np.max(others, axis=0)).all())
+
+
+def _shape(values: Floats) -> Floats:
+    known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+    return np.array([known.mean(), known.std(), (known % 1 == 0).all()])
 
 
 def _follows(values: Floats, depths: Floats) -> float:

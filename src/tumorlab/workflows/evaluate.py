@@ -139,6 +139,7 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         imaging = Imaging(imaging.image)
     genes = match_genes(model.assay.genes, table).values() if model.assay else ()
     study = read_study(table, targets, imaging, options, genes)
+    study = replace(study, assayed=model.assay.genes if model.assay else ())
     if trained and trained.outline and not (study.images and study.images.imaging.outline):
         raise InputError(
             f"The model scores outlined lesions, and too many rows of {table.source} have no "
