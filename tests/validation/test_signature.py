@@ -97,7 +97,7 @@ def test_the_genes_are_shuffled_as_one_and_a_column_of_the_sheet_is_still_named(
     assert not run.typed_results.drivers.shares
     X = log_expression(N)
     smoker = np.random.default_rng(0).random(N) < np.where(frame.tissue == "tumour", 0.93, 0.07)
-    other = train(with_sheet(X, tissue=frame.tissue, smoker=smoker * 1), method="auto")
+    other = train(with_sheet(X, tissue=frame.tissue, smoker=smoker * 1))
     assert list(other.typed_results.drivers.shares) == ["smoker"]
 
 

@@ -12,22 +12,26 @@ from tumorlab.auditing.likeness import class_agreement, pairs_by_key
 from tumorlab.auditing.neighbours import scores_of
 from tumorlab.runtime.arrays import Floats, Ints
 
-MIN_ROWS, MAX_ROWS = 15, 4000
+MIN_ROWS, MAX_ROWS = 15, 3000
 # Strangers in eight public studies, of expression and of radiomics, stayed under this.
 MIN_PARTIAL = 0.3
 MIN_DEVIATIONS = 6
 RIDGE = 0.2
 MIN_SETS = 8
+BLOCK_CELLS = 2**18
 
 
 def join_replicates(X: Floats, groups: Ints) -> Ints:
     if not MIN_ROWS <= len(X) <= MAX_ROWS:
         return groups
-    scores = np.nan_to_num(scores_of(X))
-    scores -= scores.mean(axis=0)
-    scores /= np.linalg.norm(scores, axis=1, keepdims=True) + 1e-9
+    products = np.zeros((len(X), len(X)))
+    for part in np.array_split(X, -(-X.size // BLOCK_CELLS), axis=1):
+        scores = np.nan_to_num(scores_of(part))
+        scores -= scores.mean(axis=0)
+        products += scores @ scores.T
+    lengths = np.sqrt(products.diagonal()) + 1e-9
     # Centred rows sum to nothing, which would tie each to all; adding 1 undoes that.
-    precision = np.linalg.inv(scores @ scores.T + 1 + RIDGE * np.eye(len(X)))
+    precision = np.linalg.inv(products / lengths / lengths[:, None] + 1 + RIDGE * np.eye(len(X)))
     rows, others = np.triu_indices(len(X), 1)
     sizes = np.sqrt(precision.diagonal())
     partial = -precision[rows, others] / (sizes[rows] * sizes[others])

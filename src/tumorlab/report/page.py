@@ -43,7 +43,7 @@ def render(template: str, **content: Any) -> str:
 
 
 def samples_page(samples: Samples) -> str:
-    return render("samples.html", pictures=draw_samples(samples).pictures.values())
+    return render("samples.html", pictures=draw_samples(samples).pictures)
 
 
 def write_report(folder: Path, page: str, tables: Mapping[str, Table], gallery: Gallery) -> None:

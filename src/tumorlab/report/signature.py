@@ -27,7 +27,7 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     }
     named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
     share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
-    text = f"The model uses {share} {signature.n_measured:,} measurements. It relies most on {named}."
+    text = f"The model uses {share} {signature.n_measured:,} measurements. The leading ones are {named}."
     if not signature.n_fits:
         return [f"{text} Without validation, nothing shows that they are more than chance."]
     low, high = first[-1].n_chosen, first[0].n_chosen
@@ -35,7 +35,7 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     text += f" These led in {span} of the {signature.n_fits} folds."
     if is_chance(results) and not proposed_size(results, signature):
         text += " The model is no better than chance, so they may be noise: some always lead."
-    return [f"{text} Check that nothing there is known only afterwards."]
+    return [text]
 
 
 def _direction(marker: Marker) -> str:

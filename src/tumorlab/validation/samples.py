@@ -41,10 +41,7 @@ def with_samples(
     )
     risks = np.asarray(said[outcome.risk_columns[-1]], float)
     scores, shares = _first_components(cohort)
-    batch = cohort.batches or max(cohort.origins, key=lambda b: tie(b.codes, scores), default=None)
-    levels = {outcome.target: _Levels(cohort.y, outcome.labels)}
-    if batch and np.ptp(batch.codes):
-        levels[batch.column] = _named(batch, table, cohort.rows)
+    levels = {outcome.target: _Levels(cohort.y, outcome.labels)} | _batch(cohort, scores, table)
     order = np.lexsort((risks, cohort.y))
     sizes = dict(zip(outcome.labels, np.bincount(cohort.y).tolist(), strict=False))
     samples = Samples(
@@ -91,6 +88,20 @@ def _first_components(cohort: Cohort) -> tuple[Floats, list[float]]:
     X = standardised(standardised(X).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
     left, lengths, _ = randomized_svd(X, 2, random_state=0)
     return left * lengths, np.round(lengths**2 / max(np.square(X).sum(), 1), 3).tolist()
+
+
+def _batch(cohort: Cohort, scores: Floats, table: Table) -> dict[str, _Levels]:
+    """The one tied to the outcome, or else most to the components. Failing any, the depth."""
+    origins = [each for each in cohort.origins if each.kind != "prefix" or tie(each.codes, scores)]
+    origins.sort(key=lambda each: -tie(each.codes, scores))
+    for batch in filter(None, (cohort.batches, *origins)):
+        levels = _named(batch, table, cohort.rows)
+        if len(_clouds(scores, levels, cohort.groups)) > 1:
+            return {batch.column: levels}
+    if cohort.depths is None:
+        return {}
+    is_deep = cohort.depths > np.median(cohort.depths)
+    return {"sequencing depth": _Levels(is_deep.astype(np.int64), ["Shallower half", "Deeper half"])}
 
 
 def _named(batch: Batches, table: Table, rows: Ints) -> _Levels:
