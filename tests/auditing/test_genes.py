@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import cohort_of
+from cohorts import cohort_of, found
 from log_expression import alike, followed, log_expression, with_sheet
 
 import tumorlab
@@ -23,8 +23,8 @@ def audit(frame, target="cancer", **options):
 
 
 def message(results, kind):
-    [found] = [f["message"] for f in results["findings"] if f["kind"] == kind]
-    return found
+    [text] = [f["message"] for f in results["findings"] if f["kind"] == kind]
+    return text
 
 
 NAMES = ["SITE", "DATE", "ID1", "OS9", "TIME", "CASE", "PID", "DEATH", "BATCH", "MARCH1"]
@@ -117,7 +117,7 @@ def test_a_category_that_spells_the_class_is_left_out_of_a_sample_too_small_to_p
     tissue = np.where(CANCER[:12], "tumor", "non-tumor")
     told = [f"{each} {'ABC'[i % 3]}" for i, each in enumerate(tissue)]
     frame = with_sheet(log_expression(12, 3), tissue=tissue, kind=told, other=sorted(told))
-    assert audit(frame, "tissue", positive="tumor")["dropped"] == {"kind"}
+    assert found(cohort_of(frame, "tissue", positive="tumor"), "spells_outcome") == {"kind"}
 
 
 @pytest.mark.parametrize("column", ["Individual", "sample"])
@@ -216,7 +216,9 @@ def test_the_liver_series(shared):
 
 
 def test_the_melanoma_biopsies(shared):
-    counts, sheet = (shared / "omics" / f"GSE91061_{n}" for n in ("raw_counts.csv.gz", "samples.csv"))
+    counts, sheet = (
+        shared / "omics" / f"GSE91061_{n}" for n in ("raw_counts.csv.gz", "samples.csv")
+    )
     results = audit(counts, "Response", with_=[sheet])
     assert results["n_patients"] == 61
     assert {"BOR", "PatientID", "Cohort"} <= results["dropped"]

@@ -132,7 +132,10 @@ def test_the_components_show_the_batches(frame, run):
     oracle = PCA(2, svd_solver="full").fit((genes - genes.mean()) / genes.std())
     components = run.typed_results.signature.components
     np.testing.assert_allclose(components.shares, oracle.explained_variance_ratio_, atol=0.002)
-    apart = {c: np.ptp([own.centre for own in clouds], 0).max() for c, clouds in components.clouds.items()}
+    apart = {
+        c: np.ptp([own.centre for own in clouds], 0).max()
+        for c, clouds in components.clouds.items()
+    }
     assert apart["batch"] > 10 * apart["tissue"]
 
 

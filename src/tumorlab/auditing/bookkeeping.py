@@ -9,7 +9,9 @@ from tumorlab.runtime.arrays import Ints
 DATED = r"\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL* \d\d?,? \d{4}\b"
 
 
-def with_bookkeeping(profiles: dict[str, Profile], roles: dict[str, str], rows: Ints) -> dict[str, str]:
+def with_bookkeeping(
+    profiles: dict[str, Profile], roles: dict[str, str], rows: Ints
+) -> dict[str, str]:
     """Whatever else a constant is, it is listed with the other constants."""
     found = {name: role for name, profile in profiles.items() if (role := _role(profile, rows))}
     return found | {name: role for name, role in roles.items() if found.get(name) != "constant"}

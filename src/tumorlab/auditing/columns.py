@@ -12,7 +12,7 @@ from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
 from tumorlab.auditing.images import with_patients_in_files
 from tumorlab.auditing.leaks import by_role, find_leaks
-from tumorlab.auditing.matrix import MIN_GENES, are_genes, measured_in, most_variable
+from tumorlab.auditing.matrix import MIN_GENES, are_genes, most_variable
 from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.profile import Profile

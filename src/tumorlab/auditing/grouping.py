@@ -51,8 +51,10 @@ def group_by_expression(dataset: Dataset, *, may_stop: bool) -> tuple[Ints, list
     relatives = find_relatives(replace(dataset, groups=groups))
     groups = relatives.groups if are_patients(relatives.groups, groups, dataset.y) else groups
     if groups.max() < before.max():
-        reason = ("Some samples are far more alike in their genes than a subtype or a batch makes them, "
- "as one patient's are")
+        reason = (
+            "Some samples are far more alike in their genes than a subtype or a batch makes them, "
+            "as one patient's are"
+        )
         findings.append(_related(reason, groups))
     return groups, findings + [_unresolved(may_stop=may_stop)] * (not relatives.is_resolved)
 

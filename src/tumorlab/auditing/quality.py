@@ -35,9 +35,9 @@ def quality_notes(cohort: Cohort) -> Iterator[Finding]:
     if tied:
         message = (
             f"The outcome goes with the samples' {listing(tied, quote=False)}. That may be "
-            "biology, but often shows that they were stored or measured differently, which a model can "
-            "learn in place of the disease. Add any column that records the batch, and test the "
-            "model on samples that were all processed alike."
+            "biology, but often shows that they were stored or measured differently, which a model "
+            "can learn in place of the disease. Add any column that records the batch, and test "
+            "the model on samples that were all processed alike."
         )
         yield Finding("sample_quality", (), "reported", message)
 

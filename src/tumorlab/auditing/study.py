@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tumorlab.assays.assay import Assay
 from tumorlab.io.columns import Column
 from tumorlab.io.images.cases import Case
 from tumorlab.io.images.header import Header

@@ -9,8 +9,8 @@ from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.paths import without_folder
-from tumorlab.report.signature import describe_choice
 from tumorlab.report.printed.wording import describe_methods
+from tumorlab.report.signature import describe_choice
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 

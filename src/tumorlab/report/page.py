@@ -13,9 +13,9 @@ from tumorlab.exhibits.table import Table
 from tumorlab.report import heterogeneity, opening, signature, wording
 from tumorlab.report.charts import draw_all
 from tumorlab.report.methods_text import methods_paragraph
-from tumorlab.report.signature_charts import draw_samples, draw_signature
 from tumorlab.report.printed.charts import draw_printed
 from tumorlab.report.printed.page import FUNCTIONS
+from tumorlab.report.signature_charts import draw_samples, draw_signature
 from tumorlab.report.summary import HEADINGS
 from tumorlab.report.tables import tables_of
 from tumorlab.report.tripod import checklist, sections_of

@@ -27,7 +27,8 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     }
     named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
     share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
-    text = f"The model uses {share} {signature.n_measured:,} measurements. The leading ones are {named}."
+    text = f"The model uses {share} {signature.n_measured:,} measurements."
+    text += f" The leading ones are {named}."
     if not signature.n_fits:
         return [f"{text} Without validation, nothing shows that they are more than chance."]
     low, high = first[-1].n_chosen, first[0].n_chosen

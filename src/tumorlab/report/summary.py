@@ -8,8 +8,8 @@ from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import comparisons, wording
-from tumorlab.report.signature import describe_signature
 from tumorlab.report.printed.wording import summarise_ratios
+from tumorlab.report.signature import describe_signature
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {

@@ -101,7 +101,9 @@ def _batch(cohort: Cohort, scores: Floats, table: Table) -> dict[str, _Levels]:
     if cohort.depths is None:
         return {}
     is_deep = cohort.depths > np.median(cohort.depths)
-    return {"sequencing depth": _Levels(is_deep.astype(np.int64), ["Shallower half", "Deeper half"])}
+    return {
+        "sequencing depth": _Levels(is_deep.astype(np.int64), ["Shallower half", "Deeper half"])
+    }
 
 
 def _named(batch: Batches, table: Table, rows: Ints) -> _Levels:
