@@ -4,7 +4,7 @@ A field that has its default value is left out of the file.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, cast
 
 from tumorlab.errors import Spelling, in_plain_words
@@ -177,12 +177,16 @@ class Drivers:
 
 @dataclass(frozen=True)
 class Marker:
-    """A leading measurement: whether it is higher with `label`, and in how many folds it led."""
+    """A leading measurement: whether it is higher with `label`, and in how many folds it led.
+
+    `p` is corrected for the number of measurements.
+    """
 
     name: str
     label: str
     is_higher: bool
     n_chosen: int
+    p: float
 
 
 @dataclass(frozen=True)
@@ -230,6 +234,13 @@ class Signature:
     sizes: Sequence[SignatureSize] = ()
     heat_map: HeatMap | None = None
     components: Components | None = None
+
+    def relabelled(self, labels: dict[str, str]) -> Signature:
+        markers = [replace(each, label=labels[each.label]) for each in self.markers]
+        if not (heat_map := self.heat_map):
+            return replace(self, markers=markers)
+        sizes = {labels[label]: size for label, size in heat_map.sizes.items()}
+        return replace(self, markers=markers, heat_map=replace(heat_map, sizes=sizes))
 
 
 @dataclass(frozen=True)

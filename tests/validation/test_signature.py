@@ -1,11 +1,13 @@
 """What is reported of a model of thousands of genes."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from log_expression import alike, followed, log_expression, with_sheet
+from scipy.stats import ttest_ind
 from sklearn.decomposition import PCA
 
 import tumorlab
@@ -69,7 +71,13 @@ def test_the_true_genes_lead_every_fold_in_their_directions(run):
     assert {m.name: (m.label, m.is_higher, m.n_chosen) for m in first} == {
         name: ("tumour", name in UP, 5) for name in UP + DOWN
     }
-    assert all(repr(name) in said(run) for name in UP + DOWN)
+    assert set(re.findall(r"GENE\d+", said(run).partition("leading ones")[2])) == set(UP + DOWN)
+
+
+def test_the_p_values_are_bonferronis(frame, run):
+    for marker in run.typed_results.signature.markers:
+        p = ttest_ind(*(part for _, part in frame.groupby("tissue")[marker.name])).pvalue
+        assert marker.p == pytest.approx(min(600 * p, 1), rel=1e-4)
 
 
 def test_a_short_signature_is_proposed_and_does_as_the_curve_says(frame, run):
@@ -162,10 +170,10 @@ def test_a_time_to_event(tmp_path):
     assert (tmp_path / "run" / "figures" / "heat_map.png").exists()
 
 
-def test_without_validation_the_leading_genes_are_named_with_a_caution(frame):
+def test_without_validation_the_leading_genes_are_still_named(frame):
     run = train(frame, no_validation=True)
     assert {m.name for m in run.typed_results.signature.markers[:3]} == set(UP + DOWN)
-    assert "nothing shows that they are more than chance" in said(run)
+    assert "The leading ones are" in said(run) and "folds" not in said(run)
 
 
 def test_a_narrow_table_has_none(clinic_run):

@@ -13,7 +13,7 @@ from tumorlab.auditing.neighbours import scores_of
 from tumorlab.runtime.arrays import Floats, Ints
 
 MIN_ROWS, MAX_ROWS = 15, 3000
-# Strangers in eight public studies, of expression and of radiomics, stayed under this.
+# Strangers in eight public studies, of expression and of radiomics, hardly ever passed this.
 MIN_PARTIAL = 0.3
 MIN_DEVIATIONS = 6
 RIDGE = 0.2

@@ -1,7 +1,7 @@
 """What is said of a model of thousands of measurements."""
 
 from tumorlab.errors import Message, Option, Spelling, in_plain_words, listing
-from tumorlab.exhibits.cells import count, count_of, with_interval
+from tumorlab.exhibits.cells import count, count_of, p_value, with_interval
 from tumorlab.exhibits.phrases import is_chance, within
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.results import Marker, Results, Signature, SignatureSize
@@ -9,6 +9,7 @@ from tumorlab.results import Marker, Results, Signature, SignatureSize
 MAX_NAMED = 5
 # A signature may give up this much AUROC for being shorter.
 TOLERANCE = 0.02
+LEVEL = 0.05
 
 
 def describe_signature(results: Results, spell: Spelling = in_plain_words) -> list[str]:
@@ -20,7 +21,8 @@ def describe_signature(results: Results, spell: Spelling = in_plain_words) -> li
 def describe_markers(results: Results, signature: Signature) -> list[str]:
     if not signature.markers:
         return [f"The model uses none of the {signature.n_measured:,} measurements."]
-    first = signature.markers[:MAX_NAMED]
+    clear = [marker for marker in signature.markers if marker.p < LEVEL]
+    first = (clear or signature.markers)[:MAX_NAMED]
     ways = {
         _direction(marker): [m.name for m in first if _direction(m) == _direction(marker)]
         for marker in first
@@ -29,13 +31,12 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
     text = f"The model uses {share} {signature.n_measured:,} measurements."
     text += f" The leading ones are {named}."
-    if not signature.n_fits:
-        return [f"{text} Without validation, nothing shows that they are more than chance."]
-    low, high = first[-1].n_chosen, first[0].n_chosen
-    span = low if low == high else f"{low} to {high}"
-    text += f" These led in {span} of the {signature.n_fits} folds."
-    if is_chance(results) and not proposed_size(results, signature):
-        text += " The model is no better than chance, so they may be noise: some always lead."
+    if signature.n_fits:
+        low, high = first[-1].n_chosen, first[0].n_chosen
+        span = low if low == high else f"{low} to {high}"
+        text += f" These led in {span} of the {signature.n_fits} folds."
+    if not clear:
+        text += " None is stronger than chance makes the best of so many, so they may be noise."
     return [text]
 
 
@@ -98,11 +99,15 @@ def signature_tables(results: Results) -> Tables:
             marker.name,
             _direction(marker),
             count_of(marker.n_chosen, signature.n_fits),
+            p_value(marker.p),
         ]
         for marker in signature.markers
     ]
     caption = "The saved model's leading measurements."
-    yield "signature", Table(caption, ["Measurement", "Direction", "Folds in which it led"], rows)
+    yield (
+        "signature",
+        Table(caption, ["Measurement", "Direction", "Folds in which it led", "Corrected p"], rows),
+    )
     rows = [[count(s.n_predictors), with_interval(s.auroc, "auroc")] for s in signature.sizes]
     caption = f"AUROC on unseen patients{within(results)}, by the size of the signature."
     yield "signature_size", Table(caption, ["Predictors", "AUROC"], rows)

@@ -4,15 +4,17 @@ Shuffling one of thousands changes nothing, as the others stand in for it. So ea
 columns that its model uses, by how strongly they go with the outcome in its own training rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.special import betainc
 
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.matrix import measured_in
 from tumorlab.model.summary import feature_groups
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.targets import residuals_of
+from tumorlab.results import Marker
 from tumorlab.runtime.arrays import Floats, Ints, Mask, known_mean
 
 BLOCK_CELLS = 2**20
@@ -59,10 +61,19 @@ def leading(strengths: Floats, candidates: Ints, most: int) -> Ints:
     return candidates[np.argsort(-strengths[candidates], kind="stable")[:most]]
 
 
-def directions(X: Floats, contrasts: Floats) -> tuple[Ints, Mask]:
-    """For each column, the class that it goes with most, and whether it is higher there."""
-    ties = standardised(X).T @ standardised(contrasts)
-    if contrasts.shape[1] <= 2:
-        return np.ones(len(ties), np.int64), ties[:, -1] > 0
-    classes = np.abs(ties).argmax(axis=1)
-    return classes, ties[np.arange(len(ties)), classes] > 0
+def markers_of(
+    cohort: Cohort, columns: Sequence[int], counts: Mapping[int, int], n_tried: int
+) -> list[Marker]:
+    """Each with the class that it goes with most. A patient's rows count once in its p-value."""
+    contrasts = cohort.outcome.contrasts(cohort.dataset.truth)
+    is_several = contrasts.shape[1] > 2
+    contrasts = standardised(contrasts if is_several else contrasts[:, -1:])
+    ties = standardised(cohort.X[:, columns]).T @ contrasts / len(contrasts)
+    freedom, markers = max(int(cohort.groups.max()) - 1, 1), []
+    for j, own in zip(columns, ties, strict=True):
+        k = int(np.abs(own).argmax())
+        p = betainc(freedom / 2, 0.5, max(1 - own[k] ** 2, 0)) * n_tried * len(own)
+        label = cohort.outcome.labels[k if is_several else 1]
+        name = cohort.predictors[j].name
+        markers.append(Marker(name, label, bool(own[k] > 0), counts[j], min(float(p), 1)))
+    return markers

@@ -16,19 +16,19 @@ from tumorlab.model.model import Model
 from tumorlab.model.summary import feature_groups
 from tumorlab.options import TrainOptions
 from tumorlab.resampling.effort import EFFORTS
-from tumorlab.results import Marker, Signature, SignatureSize
+from tumorlab.results import Signature, SignatureSize
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.decision import Predictions
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.validation.importance import MAX_FEATURES
-from tumorlab.validation.leading import directions, leading, sheet_features, strengths_in
+from tumorlab.validation.leading import leading, markers_of, sheet_features, strengths_in
 from tumorlab.validation.nested import Validation
 from tumorlab.validation.results import assessor_of
 
 N_LEADING = 20
 SIZES = (1, 2, 3, 5, 10, 20)
-N_SCREENED = 300
+N_SCREENED = 1000
 RIDGES = ("logistic", "cox")
 
 
@@ -62,13 +62,7 @@ def signature_of(
     chosen = [set(each.tolist()) for each in by_fold]
     counts = Counter(j for each in chosen for j in each)
     ranked = sorted(final.tolist(), key=lambda j: -counts[j])
-    classes, is_higher = directions(
-        cohort.X[:, ranked], cohort.outcome.contrasts(cohort.dataset.truth)
-    )
-    markers = [
-        Marker(cohort.predictors[j].name, cohort.outcome.labels[k], bool(is_up), counts[j])
-        for j, k, is_up in zip(ranked, classes, is_higher, strict=True)
-    ]
+    markers = markers_of(cohort, ranked, counts, len(measured))
     signature = Signature(
         len(measured),
         int(np.isin(used[0], measured).sum()),
@@ -103,11 +97,13 @@ def _by_size(
     dataset, measured = cohort.dataset, measured_in(cohort)
     is_own = np.array([not kind.block for kind in cohort.predictors])
     others = np.setdiff1d(np.flatnonzero(is_own), measured)
+    # More than the rows, so that the selector still treats them as a wide table.
+    n_screened = max(N_SCREENED, len(dataset) + 1)
     settings = FitSettings(replace(EFFORTS["quick"], inner_folds=2), outcome=cohort.outcome)
 
     def of_fold(f: int) -> list[Predictions]:
         is_held = places[f][1]
-        screened = dataset.columns(np.append(leading(strengths[f], measured, N_SCREENED), others))
+        screened = dataset.columns(np.append(leading(strengths[f], measured, n_screened), others))
         order = PanelSelector(max_features=SIZES[-1]).fit_step(screened.rows(~is_held)).sources
         return [
             fit_methods(ridges, panel.rows(~is_held), settings, options.seed)[0].predict(

@@ -50,6 +50,7 @@ class ClassReporter(Reporter[ClassAssessment]):
             classes=named(*results.classes),
             holdout=results.holdout and shown(results.holdout),
             baseline=replace(baseline, by_outcome=described),
+            signature=results.signature and results.signature.relabelled(plain),
         )
         return replace(self, results=results)
 
