@@ -52,7 +52,8 @@ def cohort_of(
         remedy = t"The network holds every picture in memory; {Option('method', 'auto')} does not."
         check_limit(table.source, len(table), MAX_NETWORK_IMAGES, "images", remedy)
     cohort, images = _from_columns(table, without_keys(table, options))
-    cohort = with_keys(table, cohort).noting(*key_findings(table, options))
+    cohort = with_keys(table, cohort)
+    cohort = cohort.noting(*key_findings(table, options))
     n_columns = len(cohort.predictors)
     if images:
         cohort = _measured(cohort, images, blocks, options.encoder, progress)
