@@ -16,6 +16,8 @@ from tumorlab.scoring.decision import Rule
 from tumorlab.statistics.heterogeneity import Interaction
 from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.points import PointsScore
+from tumorlab.statistics.printed import PrintedModel
 from tumorlab.statistics.random_effects import RandomEffects
 
 type Metrics = dict[str, Estimate]
@@ -241,6 +243,16 @@ class Coefficient:
 
 
 @dataclass(frozen=True)
+class PointsResults:
+    """`risks` has a row for each usual total. `difference` is the score's less the model's."""
+
+    score: PointsScore
+    risks: list[list[float]]
+    metrics: Metrics
+    difference: Metrics
+
+
+@dataclass(frozen=True)
 class ModelResults:
     """`choices` says what each member settled on. Only a linear model has `coefficients`."""
 
@@ -255,6 +267,7 @@ class ModelResults:
     is_storable: bool = True
     coefficients: Sequence[Coefficient] = ()
     inference: Inference | None = None
+    equation: PrintedModel | None = None
 
 
 @dataclass(frozen=True)
@@ -420,6 +433,8 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     resamples: int | None = None
     drivers: Drivers | None = None
     importance: Metrics | None = None
+    points: PointsResults | None = None
+    updated_equation: PrintedModel | None = None
     baseline: Baseline | None = None
     holdout: HoldoutResults[Kind] | None = None
     origin: Origin = Origin()

@@ -20,6 +20,7 @@ from tumorlab.io.output import check_output_folder
 from tumorlab.io.table import Table
 from tumorlab.model.file import model_and_file
 from tumorlab.model.model import Model
+from tumorlab.model.printing import printed
 from tumorlab.model.scores import Scores
 from tumorlab.options import EvaluateOptions, silent
 from tumorlab.options.declaration import takes
@@ -116,7 +117,9 @@ def _evaluated(model: Model, data: Any, options: EvaluateOptions, command: str) 
     if not options.update:
         return run
     new, update = updated(model, cohort, whole, options)
-    return replace(run, updated_model=new).adding(update=update)
+    return replace(run, updated_model=new).adding(
+        update=update, updated_equation=printed(new, cohort)
+    )
 
 
 def _development(model: Model, options: EvaluateOptions) -> CountsAndMetrics:

@@ -20,6 +20,7 @@ from tumorlab.options.declaration import takes
 from tumorlab.report.summary import summarise_run
 from tumorlab.results import Metrics, Results
 from tumorlab.runtime.parallel import using_cores
+from tumorlab.workflows.calculator import CALCULATOR, write_calculator
 from tumorlab.workflows.prediction_table import PredictionTable
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ REPORT_ENTRIES = (
     *("results.json", "report.html", "report.docx", "tables.xlsx", "figures", "tables"),
     *("predictions.csv", "misclassified.csv", "contact_sheet.html"),
 )
-UPDATE_ENTRIES = (FILE_NAME, *REPORT_ENTRIES)
+UPDATE_ENTRIES = (FILE_NAME, *REPORT_ENTRIES, CALCULATOR)
 RUN_ENTRIES = (*UPDATE_ENTRIES, "holdout_predictions.csv")
 # A frame of its own keeps the report's styles from the notebook's.
 NOTEBOOK_FRAME = '<iframe sandbox title="Report" srcdoc="{}" width="100%" height="640"></iframe>'
@@ -146,8 +147,10 @@ class Run:
         with atomic_folder(Path(out), entries, overwrite=overwrite) as folder:
             if results.model.is_storable and not results.development:
                 self.model.save(folder / FILE_NAME)
+                write_calculator(folder, self.model, results)
             if self.updated_model:
                 self.updated_model.save(folder / FILE_NAME)
+                write_calculator(folder, self.updated_model, results)
             write_json(folder / "results.json", results.to_dict())
             if self.held_out:
                 self.held_out.write(folder / "holdout_predictions.csv")

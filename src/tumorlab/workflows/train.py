@@ -33,6 +33,7 @@ from tumorlab.validation.results import assessor_of
 from tumorlab.validation.strata import leave_sites_out, stratified_results
 from tumorlab.workflows.cohorts import training_cohorts
 from tumorlab.workflows.fitting import train_cohort
+from tumorlab.workflows.points import points_results
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for
 from tumorlab.workflows.reading import read_cases
@@ -100,6 +101,7 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
         added_value=validated_added_value(cohort, whole, validation, config, cutoff, options),
         assessment=whole.assess_development(predictors_of(cohort, list(importance), config)),
         importance=importance,
+        points=points_results(run.model, cohort, validation.by_points, whole, options),
         drivers=validated_drivers(importance, cohort, config, validation.folds[0], options),
         baseline=baseline(
             cohort, columns.site, list(importance), holdout.cohort if holdout else None

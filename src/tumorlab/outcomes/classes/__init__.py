@@ -16,6 +16,7 @@ from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, StudyOptions
 from tumorlab.outcomes.base import Assessor, Outcome, Recalibrator, Reporter, Stated, Targets
 from tumorlab.outcomes.classes import reading, relabelling
+from tumorlab.outcomes.classes.link import LogOdds
 from tumorlab.outcomes.classes.results import ClassFacts
 from tumorlab.outcomes.classes.stated import KEYS, stated_classes
 from tumorlab.resampling.calibration import log_losses
@@ -25,6 +26,7 @@ from tumorlab.results import Metrics
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.decision import REFER, DecisionRule, Rule
+from tumorlab.scoring.incidence import Incidence
 from tumorlab.scoring.linear import Affine
 from tumorlab.statistics.intervals import Estimate
 
@@ -157,6 +159,10 @@ class Classes(Outcome, kind="classes"):
             "prediction": self._named(predicted, typed=typed),
             "decision": self._named(decided, "refer", typed=typed),
         }
+
+    @override
+    def link(self, log_hazards: Floats | None, incidence: Incidence | None) -> LogOdds:
+        return LogOdds(self.target, self.labels)
 
     @override
     def truth_columns(self, truth: Dataset, *, typed: bool) -> dict[str, Any]:
