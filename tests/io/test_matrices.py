@@ -169,6 +169,15 @@ def test_a_patient_is_matched_to_the_tumour_and_never_to_one_of_two():
     assert (len(table), table.patient) == (9, "biopsy")
 
 
+def test_samples_are_matched_before_patients_whatever_the_order_of_the_files():
+    barcodes = [f"TCGA-AB-{i % 6:04}-{'01' if i < 6 else '11'}" for i in range(12)]
+    samples = SHEET.assign(biopsy=barcodes, donor=[each[:12] for each in barcodes])
+    patients = pd.DataFrame({"donor": samples.donor[:6], "age": 50.5})
+    matrix = COUNTS.set_axis(barcodes, axis=1)
+    for files in ((matrix, patients, samples), (samples, matrix, patients)):
+        assert_holds(read(*files), matrix)
+
+
 def test_gaps_stay_gaps_and_damage_is_named(tmp_path, either_way):
     path, gappy = tmp_path / "m.csv", COUNTS.mask(COUNTS > 320)
     gappy.to_csv(path, na_rep="NA")

@@ -115,7 +115,8 @@ def _infer(
         is_text = pa.types.is_string(table.cells[name].type)
         if is_text and decimal.mark is None:
             refuse_thousands_points(table, name, plain)
-        number = replace(number, decimal="," if is_text and decimal.mark == "," else None)
+        if is_text and decimal.mark == ",":
+            number = replace(number, decimal=",")
         return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
     labelled_missing = {key_of(labels[code]) for code in missing if code in labels}
     distinct = table.distinct(name)

@@ -51,7 +51,7 @@ def read_files(
     tables = _tables([data, *options.with_], options, wanted, predictors)
     for name in (name for entry in options.on for name in on_names(entry, tables)):
         if not any(table.find(name) for table in tables):
-            own = tuple(n for table in tables for n in table.cells if n not in table.matrix)
+            own = tuple(n for table in tables for n in table.sheet_columns)
             raise InputError(
                 t"None of the files has a column {name!r} for {Option('on', choices=own)}"
                 t"{near_match(name, own)}. Their columns are {listing(own, 15)}.",
@@ -61,7 +61,7 @@ def read_files(
     outcome = [
         name for name in (getattr(options, "target", None), *getattr(options, "time", ())) if name
     ]
-    is_turned, sources = tables[0].is_turned, [table.source for table in tables]
+    is_turned = tables[0].is_turned
     folder = next(
         (t.folder for t in tables if options.image and t.find(options.image)), tables[0].folder
     )
@@ -72,9 +72,7 @@ def read_files(
         link = _next_link(table, others, options)
         others = [other for other in others if other is not link.right.table]
         table = joined(link, outcome, predictors, keeps_rows=keeps_rows)
-    sources.remove(table.source)
-    source = f"{table.source} (with {listing(sources, quote=False)})"
-    return replace(table, source=source, folder=folder, is_turned=is_turned)
+    return replace(table, folder=folder, is_turned=is_turned)
 
 
 def turned_alone(
@@ -183,13 +181,9 @@ def _sheet_first(tables: list[Table], options: FileOptions) -> list[Table]:
     """The study is the same whichever is given first, if the sheet has a row for each sample."""
     for i, sheet in enumerate(tables):
         link = None if sheet.is_turned else _link(sheet, tables[0], options)
-        if link and not link.repeats(0) and not link.repeats(1) and not _is_by_patient(link):
+        if link and not link.repeats(0) and not link.repeats(1) and not link.is_by_patient:
             return [sheet, *tables[:i], *tables[i + 1 :]]
     return tables
-
-
-def _is_by_patient(link: Link) -> bool:
-    return link.left.barcode_length < link.right.barcode_length
 
 
 def _link(left: Table, right: Table, options: FileOptions) -> Link | None:
@@ -198,9 +192,13 @@ def _link(left: Table, right: Table, options: FileOptions) -> Link | None:
 
 def _next_link(table: Table, others: list[Table], options: FileOptions) -> Link:
     """A file may share its identifier only with another that is still to be joined."""
-    links = (_link(table, other, options) for other in others)
-    if link := next(filter(None, links), None):
-        return link
+    by_patient = None
+    for link in filter(None, (_link(table, other, options) for other in others)):
+        if not link.is_by_patient:
+            return link
+        by_patient = by_patient or link
+    if by_patient:
+        return by_patient
     other = others[0]
     asked = [name for entry in options.on for name in on_names(entry, [table, other])]
     shown = [_examples(each, asked) for each in (table, other)]

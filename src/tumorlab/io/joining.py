@@ -51,7 +51,7 @@ def joined(
             **table.unmatched,
             right.source: (rows < 0, frozenset(table.cells.keys() - left.cells.keys())),
         }
-    return table
+    return replace(table, source=f"{left.source} + {right.source}")
 
 
 def _from_file(table: Table) -> Iterator[Finding]:

@@ -163,6 +163,12 @@ class Link:
         return all(key.is_running for key in keys) and not all(key.names_whom for key in keys)
 
     @property
+    def is_by_patient(self) -> bool:
+        """Whether samples' barcodes are cut to match patients'."""
+        shorter, longer = sorted([self.left.barcode_length, self.right.barcode_length])
+        return shorter == PATIENT_BARCODE < longer
+
+    @property
     def is_telling(self) -> bool:
         """Whether categories, or measurements, would not match like this."""
         keys, n = (self.left, self.right), len(self.shared)
@@ -194,7 +200,7 @@ class Link:
 
 def keys_of_table(table: Table) -> list[Key]:
     """The columns that hold text or whole numbers, and no dates."""
-    own = [name for name in table.cells if name not in table.matrix]
+    own = table.sheet_columns
     if len(own) > MAX_TRIED_COLUMNS:
         middle = [n for n in own[20:-20] if not names.is_symbol(n) and names.names_identifier(n)]
         own = [*own[:20], *middle[:MAX_TRIED_COLUMNS], *own[-20:]]
@@ -293,6 +299,7 @@ def on_names(entry: str, tables: Sequence[Table]) -> list[str]:
 
 def _agreed(links: list[Link]) -> Link:
     """The finest identifier, such as the sample's before the patient's, if none contradicts it."""
+    links = [link for link in links if not link.is_by_patient] or links
     single = [link for link in links if not link.repeats(1)] or links
     most = max(len(link.shared) for link in links)
     # A column of few values must not stand in for an identifier that is repeated by mistake.

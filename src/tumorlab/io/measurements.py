@@ -146,6 +146,8 @@ def _without(numbers: Floats, rows: Ints) -> Floats:
 
 def problem_of(table: Table, name: str, values: Values) -> InputError | None:
     """What to ask, where too many cells are damaged to go on without them."""
+    if len(values.unread) + len(values.off_scale) == 0:
+        return None
     causes = [
         (
             values.unread,

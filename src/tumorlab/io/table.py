@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +70,10 @@ class Table:
     def matrix(self) -> frozenset[str]:
         """The columns that came from any matrix."""
         return self.matrices[0] if len(self.matrices) == 1 else frozenset().union(*self.matrices)
+
+    @property
+    def sheet_columns(self) -> list[str]:
+        return list(filterfalse(self.matrix.__contains__, self.cells))
 
     @property
     def is_bare_matrix(self) -> bool:
