@@ -4,7 +4,7 @@ A field that has its default value is left out of the file.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, cast
 
 from tumorlab.errors import Spelling, in_plain_words
@@ -173,6 +173,74 @@ class Drivers:
 
     shares: dict[str, float]
     without: Without | None = None
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A leading measurement: whether it is higher with `label`, and in how many folds it led.
+
+    `p` is corrected for the number of measurements.
+    """
+
+    name: str
+    label: str
+    is_higher: bool
+    n_chosen: int
+    p: float
+
+
+@dataclass(frozen=True)
+class SignatureSize:
+    n_predictors: int
+    auroc: Estimate
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """`values` are `names` by columns, standardised. `sizes` count each class's columns."""
+
+    names: list[str]
+    sizes: dict[str, int]
+    values: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Cloud:
+    label: str
+    n_patients: int
+    centre: list[float]
+    covariance: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Components:
+    """The first two's `shares` of the variance, and where the classes and batches lie."""
+
+    shares: list[float]
+    clouds: dict[str, list[Cloud]]
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Of a wide table's measurements. Each of `n_fits` folds names its first `n_leading`."""
+
+    n_measured: int
+    n_used: int
+    n_leading: int
+    markers: list[Marker]
+    is_shuffled_whole: bool
+    n_fits: int = 0
+    overlap: float | None = None
+    sizes: Sequence[SignatureSize] = ()
+    heat_map: HeatMap | None = None
+    components: Components | None = None
+
+    def relabelled(self, labels: dict[str, str]) -> Signature:
+        markers = [replace(each, label=labels[each.label]) for each in self.markers]
+        if not (heat_map := self.heat_map):
+            return replace(self, markers=markers)
+        sizes = {labels[label]: size for label, size in heat_map.sizes.items()}
+        return replace(self, markers=markers, heat_map=replace(heat_map, sizes=sizes))
 
 
 @dataclass(frozen=True)
@@ -433,6 +501,7 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     resamples: int | None = None
     drivers: Drivers | None = None
     importance: Metrics | None = None
+    signature: Signature | None = None
     points: PointsResults | None = None
     updated_equation: PrintedModel | None = None
     baseline: Baseline | None = None
@@ -455,6 +524,15 @@ class Example:
     towards: int
     risk: float
     is_wrong: bool
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A `Signature`'s pictures with every sample in them. It holds patients, and is not saved."""
+
+    heat_map: HeatMap
+    shares: list[float]
+    points: dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)

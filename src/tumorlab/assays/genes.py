@@ -11,13 +11,14 @@ from scipy.special import xlogy
 from tumorlab.io import names as naming
 from tumorlab.io import vocabulary as v
 from tumorlab.io.disclosure import TOP_OF_A_SCALE
-from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 
 # What a clinical column's name has, and a symbol or an accession seldom does.
 TRAITS = tuple(map(re.compile, (r"(?!orf|rf)[a-z]{2}", r"[ _]", r"[^\x00-\x7f]", r"^\D+$")))
 RARE = 0.05
 # A log likelihood ratio that settles whether a column follows the depth.
 CONVINCING = 4
+N_NEAR = 200
 
 
 def named_unlike_genes(names: Sequence[str]) -> Mask:
@@ -67,7 +68,8 @@ def sort_columns(
         evidence, is_total = _follows(values, depths), np.nansum(values) > depths.sum() / 2 > 0
         is_scale = not (np.fmax.reduce(values) > TOP_OF_A_SCALE or (values % 1 > 0).any())
         if inside[0] < j < inside[-1] and not is_total:
-            is_gene[j] = evidence > (CONVINCING if is_named[j] else 0 if is_scale else -CONVINCING)
+            is_doubted = is_named[j] and not _is_amid_its_like(j, names, columns, inside)
+            is_gene[j] = evidence > (CONVINCING if is_doubted else 0 if is_scale else -CONVINCING)
         else:
             is_tally[j] = evidence > max(len(depths) * is_named[j], CONVINCING) and not is_scale
     return is_gene, is_tally
@@ -75,6 +77,21 @@ def sort_columns(
 
 def _form_of(name: str) -> str:
     return re.sub(r"\d[\d.]*", "0", name)
+
+
+def _is_amid_its_like(j: int, names: Sequence[str], columns: Sequence[Floats], genes: Ints) -> bool:
+    """A symbol such as TIME, with a gene's values, that no sorting of the names put there."""
+    near = genes[np.argsort(np.abs(genes - j), kind="stable")[:N_NEAR]].tolist()
+    around = [names[k].casefold() for k in sorted([j, *near[:4]])]
+    if not (names[j].isalpha() and names[j].isupper()) or around == sorted(around):
+        return False
+    own, *others = (_shape(columns[k]) for k in (j, *near))
+    return bool((np.min(others, axis=0) <= own).all() and (own <= np.max(others, axis=0)).all())
+
+
+def _shape(values: Floats) -> Floats:
+    known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+    return np.array([known.mean(), known.std(), (known % 1 == 0).all()])
 
 
 def _follows(values: Floats, depths: Floats) -> float:

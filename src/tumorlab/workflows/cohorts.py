@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_study
+from tumorlab.auditing.grouped_findings import grouped
 from tumorlab.auditing.holdout import Holdout, holdout_values, set_aside
 from tumorlab.auditing.images import with_features, with_images
 from tumorlab.auditing.leaks import leave_out
 from tumorlab.auditing.normalising import normalise
 from tumorlab.auditing.notes import few_events_note
+from tumorlab.auditing.quality import quality_notes
 from tumorlab.auditing.study import StudyImages
 from tumorlab.auditing.subsets import leaks_in
 from tumorlab.errors import InputError, Option
@@ -56,7 +58,8 @@ def cohort_of(
     if images:
         cohort = _measured(cohort, images, blocks, options.encoder, progress)
     notes = few_events_note(*cohort.outcome.scarcest(cohort.dataset), n_columns)
-    return with_batches(cohort.noting(*notes))
+    cohort = cohort.noting(*notes, *quality_notes(cohort))
+    return with_batches(replace(cohort, findings=grouped(cohort.findings)))
 
 
 def _from_columns(table: Table, options: DataOptions) -> tuple[Cohort, StudyImages | None]:
@@ -66,7 +69,8 @@ def _from_columns(table: Table, options: DataOptions) -> tuple[Cohort, StudyImag
         study = read_study(table, targets, imaging, options)
         return audit_study(study, options), study.images
     study = read_study(table, found.targets, imaging, options, found.taken)
-    cohort = audit_study(replace(study, columns=study.columns | found.columns), options)
+    study = replace(study, columns=study.columns | found.columns, assayed=found.assay.genes)
+    cohort = audit_study(study, options)
     depths = None if found.depths is None else found.depths[cohort.rows]
     return replace(cohort, assay=found.assay, depths=depths), study.images
 
