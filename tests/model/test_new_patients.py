@@ -128,7 +128,7 @@ def test_a_few_extreme_genes_refer_nobody_but_a_code_does():
     table = numbers(counts, np.arange(80) % 2)
     new = table[60:].assign(x7=[-99, *counts[61:, 7]])
     scores = trained(table[:60], "cancer").predict(new)
-    assert scores["flags"].str.contains("far above").sum() > 5
+    assert (scores["flags"] != "").tolist() == [True] + [False] * 19
     assert (scores.decision == "refer").tolist() == [True] + [False] * 19
 
 

@@ -112,7 +112,7 @@ class Assay:
 
     @property
     def noun(self) -> str:
-        return "gene" if self.has_profile or self.kind == "counts" else "column"
+        return "gene" if self.has_profile or self.kind != "as given" else "column"
 
 
 def depth_of(counts: Floats, shares: Floats) -> float:

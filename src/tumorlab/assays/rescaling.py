@@ -32,6 +32,7 @@ DISTANT = (
     "means; the risk is only a ranking"
 )
 SHALLOW = "under half as deep as the training samples"
+NEGATIVE = "negative here and there, which counts as missing"
 NO_READS = "without a read"
 NO_LIBRARY = (
     "without the rest of the library, which a sample's depth is counted from. Give the whole "
@@ -66,6 +67,14 @@ class Rescaler:
 
     def __call__(self, library: Floats) -> Sample:
         """From a value for each of the assay's genes."""
+        # Among the values of an unlogged sample, the odd negative one is a code.
+        if (
+            self.assay.kind != "as given"
+            and 0 < (library < 0).mean() < 0.01
+            and is_unlogged(library[library >= 0])
+        ):
+            sample = self(np.where(library < 0, np.nan, library))
+            return replace(sample, notes=(*sample.notes, NEGATIVE), is_referred=True)
         values = library[self.assay.expressed].astype(np.float64)
         if not (is_known := ~np.isnan(values)).any():
             return Sample(values)

@@ -92,7 +92,7 @@ def read_inputs(
     read = set(names.values())
     if genes:
         read, is_impossible = read | genes.names, is_impossible | genes.is_referred
-        for row, flag in chain(genes.flags, plausible.pooled_flags(is_far)):
+        for row, flag in chain(genes.flags, plausible.pooled_flags(X, is_far)):
             add_flag(row, flag)
         named = np.flatnonzero(is_gene & ~plausible.pooled[: len(own)]).tolist()
         columns |= {j: Values(X[:, j]) for j in named}

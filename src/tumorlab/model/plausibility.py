@@ -20,6 +20,12 @@ COLUMNS_PER_EXTREME, GENES_PER_EXTREME = 100, 20
 MAX_TIMES_THE_HIGHEST = 5
 MIN_ROWS_FOR_UNITS = 5
 MAX_ROWS_FOR_UNITS = 500
+# In training ranges from the mean.
+WILD = 10
+
+
+def _are_codes(values: Floats) -> Mask:
+    return is_usual_code(values) & (np.abs(values) > 100) | (values == -99)
 
 
 class Plausible:
@@ -64,20 +70,28 @@ class Plausible:
         values, is_far = X[:, self.columns], np.zeros(X.shape, bool)
         rows, columns = np.nonzero((values < self.minimum) | (values > self.highest_code))
         suspects = values[rows, columns]
-        is_code = is_usual_code(suspects) & (np.abs(suspects) > 100) | (suspects == -99)
-        is_code &= ~(is_pooled := self.is_pooled[columns])
+        is_code, is_pooled = _are_codes(suspects), self.is_pooled[columns]
         is_outside = (suspects < self.minimum[columns]) | (suspects > self.maximum[columns])
         is_beyond = is_code | is_outside
         is_far[rows[is_beyond], self.columns[columns[is_beyond]]] = True
         is_referred = np.bincount(rows[is_beyond & ~is_pooled], minlength=len(X)) > self.n_tolerated
-        is_referred[[row for row, _ in self.pooled_flags(is_far)]] = True
+        is_referred[[row for row, _ in self.pooled_flags(X, is_far)]] = True
         is_referred[rows[is_code]] = True
         return is_far, is_referred
 
-    def pooled_flags(self, is_far: Mask) -> Iterator[tuple[int, str]]:
-        n_far = is_far[:, np.flatnonzero(self.pooled)].sum(axis=1)
-        for row in np.flatnonzero(n_far > self.n_genes_tolerated).tolist():
-            yield row, f"{n_far[row]:,} of the assay's values: far outside {self.range_name}"
+    def pooled_flags(self, X: Floats, is_far: Mask) -> Iterator[tuple[int, str]]:
+        """The rows with too many genes beyond the limits, or with one that is no measurement."""
+        if not len(own := np.flatnonzero(self.is_pooled)):
+            return
+        widths = np.maximum(self.high - self.low, np.median((self.high - self.low)[own]))
+        for row, is_beyond in enumerate(is_far[:, self.columns[own]]):
+            if len(far := own[is_beyond]) > self.n_genes_tolerated:
+                yield row, f"{len(far):,} of the assay's values: far outside {self.range_name}"
+            elif len(far):
+                values = X[row, self.columns[far]]
+                is_wild = _are_codes(values) | (abs(values - self.mean[far]) > WILD * widths[far])
+                if wild := [self.names[j] for j in far[is_wild]]:
+                    yield row, f"{listing(wild, 3, quote=False)}: far outside {self.range_name}"
 
     def check_units(self, X: Floats, source: str) -> None:
         """Refuse a column whose bulk lies where no group of the training patients did."""
