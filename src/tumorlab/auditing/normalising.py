@@ -145,10 +145,14 @@ def _enough(targets: Targets) -> int:
 
 def _are_expressed(values: np.ndarray, rows: Ints, depth: float, n_needed: int) -> Mask:
     """After any thinning, so that neither the outcome nor the depth has a say."""
-    least = np.log2(1 + (MIN_READS - 0.5) * 1e6 / depth)
-    n_reaching = by_blocks(lambda b: (values[b, rows] > least).sum(axis=1), len(values), 2048)
-    is_expressed = n_reaching >= n_needed
-    return is_expressed if is_expressed.sum() >= MIN_GENES["counts"] else n_reaching >= 0
+
+    def reached_in(genes: slice) -> Floats:
+        return np.sort(np.nan_to_num(values[genes, rows]), axis=1)[:, -min(n_needed, len(rows))]
+
+    reached = by_blocks(reached_in, len(values), 2048)
+    # In a shallow study, the better half of the genes is all that there is to learn from.
+    middle = np.median(reached[reached > 0]) if reached.any() else 0
+    return reached >= min(np.log2(1 + (MIN_READS - 0.5) * 1e6 / depth), middle)
 
 
 def _findings(
