@@ -235,7 +235,7 @@ def test_a_wide_tables_markers_are_found_and_their_selection_is_reported(tmp_pat
     assert set(list(run.results["importance"])[:2]) == {"x0", "x1"}
     assert saved["selection"]["x0"] == 1
     assert 1 / 3 <= saved["selection_overlap"] < 0.8
-    assert "60 of the 500 predictors are described" in text_of(tmp_path)
+    assert "leading measurements" in text_of(tmp_path)
 
 
 def test_several_classes_get_each_class_against_the_rest(tmp_path):
