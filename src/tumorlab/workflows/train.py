@@ -87,6 +87,8 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     everyones = read_evaluation_columns(table, everyone, options)
     columns = everyones.only(np.isin(everyone.rows, cohort.rows))
     columns.check_comparable(cohort)
+    # The cohort has the genes, and the folds need the memory.
+    table = replace(table, cells={n: c for n, c in table.cells.items() if n not in cohort.genes})
     run, validation = train_cohort(cohort, options, wants_importance=True)
     assert validation is not None
     cohort, importance = run.cohort, importance_of(validation.losses)
