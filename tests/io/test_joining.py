@@ -172,3 +172,8 @@ def test_numbered_columns_are_not_taken_for_patients(prefix, ids):
 
 def test_the_row_numbers_of_a_joined_file_are_no_predictor():
     assert "n" in join(clinical(), labs().assign(n=range(N))).keys
+
+
+def test_a_list_of_mutations_is_no_matrix():
+    mutations = labs().assign(gene="KRAS")[["gene", "patient", "psa"]]
+    assert cells(join(clinical(), mutations), "psa") == IN_ORDER

@@ -26,7 +26,7 @@ FILE_NAME = re.compile(
     r"^.*[/\\]|([._](aligned|sorted|dedup)\b.*)?\.(bam|sam|cram|cel|txt)(\.gz)?$"
 )
 ROW_NUMBER = re.compile(
-    r"column\d+|unnamed:?\d*|(row|line)(no|nr|number|id|names)?|index|x1?|v1|#|n"
+    r"column\d+|unnamed:?\d*|(row|line)(no|nr|number|id|names)?|index|x1?|v1|#|n[or]?"
 )
 
 

@@ -24,6 +24,7 @@ from tumorlab.runtime.arrays import Floats, Ints
 type Block = tuple[list[list[str]], Floats]
 SAMPLE = "sample"
 INFINITY = re.compile(r"(?i)\s*[-+]?inf(inity)?\s*")
+NAMES_SAMPLE = re.compile(r"(?i)sample|patient|barcode|^id$")
 N_HEAD_ROWS = 30
 MAX_INSPECTED_COLUMNS = 40
 
@@ -95,8 +96,9 @@ class Matrix:
 
     @property
     def names_genes(self) -> bool:
-        """Whether its first heading says what the rows are."""
-        return names_gene(self.header[self.labels[0]])
+        """Whether its first heading says what the rows are. A list of mutations has one too."""
+        first, *others = (self.header[j] for j in self.labels)
+        return names_gene(first) and not any(map(NAMES_SAMPLE.search, others))
 
     def has_in_rows(self, predictors: Collection[str]) -> bool:
         """Whether a model's predictors name its rows, more than its columns."""
@@ -106,7 +108,12 @@ class Matrix:
             return len(wanted.intersection(map(name_key, names)))
 
         n_columns = n_among(self.header)
-        if 2 * n_columns >= len(wanted):
+        # A table's names may stand in a second row of its header, or be those of no header.
+        below = (
+            row[j] for row in self.head[:2] for j in self.samples if not NUMBER.fullmatch(row[j])
+        )
+        is_headless = all(re.fullmatch(r"column\d+", name) for name in wanted)
+        if is_headless or 2 * (n_columns + n_among(below)) >= len(wanted):
             return False
         n_rows = 0
         for labels, _ in self.blocks(replace(self, samples=[])):

@@ -52,7 +52,9 @@ def assess(data: Any, options: AssessOptions) -> Run:
         The results, tables and figures.
     """
     if out := options.out_path:
-        check_output_folder(out, REPORT_ENTRIES, [data], overwrite=options.overwrite)
+        check_output_folder(
+            out, REPORT_ENTRIES, [data, *options.with_], overwrite=options.overwrite
+        )
     with using_cores(options.jobs):
         run = _assessed(data, options)
         if out:

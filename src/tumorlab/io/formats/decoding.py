@@ -39,7 +39,8 @@ def first_lines(path: Path, encoding: str | None, n_lines: int) -> list[str]:
     if more:
         end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
         content = content[: end + end % 2 * (b"\0" in content)]
-    text = content.decode(encoding, "replace") if encoding else str(_best_match(path, content))
+    with _naming_encoding(path, encoding):
+        text = content.decode(encoding, "replace") if encoding else str(_best_match(path, content))
     return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"), maxsplit=n_lines)[:n_lines]
 
 
@@ -96,9 +97,14 @@ def _telling_bytes(path: Path) -> bytes:
 
 @contextmanager
 def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    with _naming_encoding(path, encoding), open_bytes(path) as content:
+        yield io.TextIOWrapper(content, encoding, newline="")
+
+
+@contextmanager
+def _naming_encoding(path: Path, encoding: str | None) -> Iterator[None]:
     try:
-        with io.TextIOWrapper(open_bytes(path), encoding, newline="") as file:
-            yield file
+        yield
     except (LookupError, UnicodeError) as error:
         raise InputError(
             f"{path.name} cannot be read as {encoding!r}: {error}.",

@@ -50,7 +50,8 @@ def _flow(results: Results, labels: list[str]) -> Table:
             results.n_patients if results.n_rows_read == results.n_rows else None,
         ),
         *[("Excluded: no match in a joined file", n_unmatched, None)] * bool(n_unmatched),
-        ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
+        *[("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None)]
+        * bool(n_unlabelled or not n_unmatched),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
         * bool(n_overlapping),
         ("Analysed" + " in development" * bool(holdout), results.n_rows, results.n_patients),
