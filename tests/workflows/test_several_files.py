@@ -112,3 +112,9 @@ def test_cluster_names_the_rows_that_matched():
     sheet, matrix = cohort(0)
     found = tumorlab.cluster(sheet, with_=matrix.iloc[:, 4:], target="cancer")
     assert found.tube.equals(sheet.tube[4:])
+
+
+def test_assess_takes_its_marker_from_another_file():
+    sheet, matrix = cohort(0)
+    run = tumorlab.assess(sheet, with_=matrix.iloc[:, 4:], target="cancer", score="G0")
+    assert (run.results["n_rows_read"], run.results["n_rows"]) == (70, 66)

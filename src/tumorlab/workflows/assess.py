@@ -31,7 +31,7 @@ from tumorlab.validation.external import external_results, without_unscored
 from tumorlab.validation.marker import marker_results
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for, results_of
-from tumorlab.workflows.reading import read_cases, read_study
+from tumorlab.workflows.reading import read_cases, read_study, with_keys, without_keys
 from tumorlab.workflows.run import REPORT_ENTRIES, Run
 
 
@@ -126,7 +126,7 @@ def _scored_cohort(table: Table, options: AssessOptions) -> tuple[Cohort, Score]
         )
     # Rows that are alike in one column alone need not be related, so the audit is shown none.
     study = replace(study, targets=targets, columns=others)
-    cohort = audit_new_study(study, (), np.empty((len(table), 0)), (), options)
+    cohort = audit_new_study(study, (), np.empty((len(table), 0)), (), without_keys(table, options))
     is_risk = score.origin.kind != "marker"
     cohort = replace(
         cohort.noting(*cell_findings(table, [(kind, values)]), *score.findings),
@@ -136,7 +136,7 @@ def _scored_cohort(table: Table, options: AssessOptions) -> tuple[Cohort, Score]
         features=(name,),
         identifiers=tuple(filter(None, [cohort.patient_column])),
     )
-    return with_batches(cohort), score
+    return with_batches(with_keys(table, cohort)), score
 
 
 def _standing_for(score: Score, cohort: Cohort, rule: Rule) -> Model:
