@@ -35,14 +35,14 @@ class Option:
     ----------
     name : str
         Its keyword in Python.
-    value : str or None
+    value : str, int or None
         The value that the message proposes.
     choices : tuple of str
         The values that it could take here, where they are known.
     """
 
     name: str
-    value: str | None = None
+    value: str | int | None = None
     choices: tuple[str, ...] = ()
 
 
@@ -54,7 +54,7 @@ def as_keyword(option: Option) -> str:
 
 
 def as_flag(option: Option) -> str:
-    value = "" if option.value is None else f" {shlex.quote(option.value)}"
+    value = "" if option.value is None else f" {shlex.quote(str(option.value))}"
     return f"--{option.name.rstrip('_').replace('_', '-')}{value}"
 
 

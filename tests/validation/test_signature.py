@@ -83,7 +83,7 @@ def test_the_p_values_are_bonferronis(frame, run):
 def test_a_short_signature_is_proposed_and_does_as_the_curve_says(frame, run):
     sizes = {size.n_predictors: size.auroc.value for size in run.typed_results.signature.sizes}
     assert sizes[3] > sizes[1] + 0.05
-    assert "max_features=3" in said(run).replace("'", "")
+    assert "max_features=3" in said(run)
     short = train(frame, max_features=3)
     assert sorted(short.results["features"]) == UP + DOWN
     assert short.metrics["auroc"].value == pytest.approx(sizes[3], abs=0.03)

@@ -64,7 +64,7 @@ def describe_sizes(
         f"signature of {shown.n_predictors}, chosen afresh in each fold, has an AUROC of "
         f"{with_interval(shown.auroc, 'auroc')}{within(results)}, against {own:.3f} for this model."
     )
-    option = Option("max_features", str(shown.n_predictors))
+    option = Option("max_features", shown.n_predictors)
     if size:
         message = t"A {found} To fit one, give {option}."
     else:
