@@ -13,12 +13,10 @@ from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE, RecordReader, to_record
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
-from tumorlab.statistics.heterogeneity import Interaction
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.points import PointsScore
 from tumorlab.statistics.printed import PrintedModel
-from tumorlab.statistics.random_effects import RandomEffects
+from tumorlab.statistics.summaries import Inference, Interaction, RandomEffects
 
 type Metrics = dict[str, Estimate]
 
@@ -143,7 +141,11 @@ class Benefit:
 
 @dataclass(frozen=True, kw_only=True)
 class AddedValue:
-    """Each `Estimate` is the `model`'s figure minus that of the `base` model."""
+    """Each `Estimate` is the `model`'s figure minus that of the `base` model.
+
+    Where some rows lack a base column, the figures are for the `n_complete_rows`. With competing
+    risks, `lr_p` is for the event's own hazard.
+    """
 
     base_columns: list[str]
     added_columns: list[str]
@@ -159,6 +161,8 @@ class AddedValue:
     base: Metrics
     net_benefit: Sequence[Benefit] = ()
     base_curves: RiskCurves | None = None
+    n_complete_rows: int | None = None
+    lr_p_competing: float | None = None
 
 
 @dataclass(frozen=True)

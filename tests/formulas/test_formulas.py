@@ -58,6 +58,7 @@ def test_terms(text, terms, dataset):
         ("I(age - (psa - volume))", lambda f: f.age - (f.psa - f.volume)),
         ("I(age / (psa / volume))", lambda f: f.age / (f.psa / f.volume)),
         ("log10(pmin(psa, 10) + 1e-1)", lambda f: np.log10(f.psa.clip(upper=10) + 0.1)),
+        ("log(psa, base=3)", lambda f: np.log(f.psa) / np.log(3)),
         ("(age >= 65)", lambda f: f.age >= 65),
         ('I(zone != "central")', lambda f: f.zone != "central"),
     ],
@@ -137,7 +138,9 @@ def test_columns_with_spaces_and_signs_need_no_quotes(frame):
 
 def test_the_left_side_names_a_time_to_event():
     frame = followed(200)
-    run = cox(frame, "Surv(months, status) ~ psa", target=None, time=None)
+    unsaid = {"target": None, "time": None, "positive": None, "horizon": "5y, 2y"}
+    run = cox(frame, "Surv(months, status == 1) ~ psa", **unsaid)
+    assert run.model.outcome.risk_columns == ["risk_5y", "risk_2y"]
     assert table_of(run).equals(table_of(cox(frame, "psa")))
 
 

@@ -194,14 +194,14 @@ def test_the_sheet_with_the_outcome_is_found(tmp_path):
     codebook = pd.DataFrame(
         {"name": FRAME.columns[::-1], "meaning": [f"note {c}" for c in "abcdef"]}
     )
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
         codebook.to_excel(book, sheet_name="codebook", index=False)
         FRAME.to_excel(book, sheet_name="patients", index=False)
     assert_as_clean(cohort_of(tmp_path / "t.xlsx"))
 
 
 def test_two_sheets_with_the_outcome_need_a_choice(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
         FRAME[:30].to_excel(book, sheet_name="2023", index=False)
         FRAME.to_excel(book, sheet_name="All", index=False)
     with pytest.raises(InputError, match=r"'2023' and 'All'.*`sheet`"):
@@ -278,7 +278,7 @@ def test_input_past_a_limit_is_refused(name, limit, unit, tmp_path, monkeypatch)
 
 
 def test_a_stray_cell_far_down_a_sheet_is_refused_before_it_is_allocated(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
         FRAME.to_excel(book, index=False)
         book.sheets["Sheet1"]["XFD1048576"] = 1
     with pytest.raises(InputError, match="cells, past the limit"):

@@ -129,7 +129,7 @@ def test_a_cell_of_several_lines_stays_whole(read, at):
 @pytest.mark.parametrize(("shown_as", "scale"), [("0%", 100), ("0.0 %", 100), ('0.00"%"', 1)])
 def test_percent_cells_are_the_percentages_shown(shown_as, scale, tmp_path):
     shares = np.random.default_rng(0).integers(0, 100, 60) / 100
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
         FRAME.assign(ki67=shares).to_excel(book, index=False, startrow=1, startcol=1)
         for cell in book.sheets["Sheet1"]["H"]:
             cell.number_format = shown_as
@@ -154,7 +154,7 @@ def test_percent_cells_and_hidden_rows_in_ods(tmp_path):
 
 
 def test_hidden_rows_and_columns_are_read_and_named_and_a_hidden_sheet_is_not(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as writer:
         FRAME.to_excel(writer, sheet_name="now", index=False)
         FRAME[:30].to_excel(writer, sheet_name="old", index=False)
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")

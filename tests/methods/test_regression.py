@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.stats import chi2
 
 import tumorlab
-from tumorlab.methods.regression import nested_test
+from tumorlab.methods.regression import nested_tests
 from tumorlab.methods.settings import FitSettings
 
 NAMES = {
@@ -173,7 +173,7 @@ def test_a_term_that_repeats_others_is_left_out_and_named():
 def test_the_nested_test_is_statsmodels_likelihood_ratio():
     frame = biopsies()
     cohort = logistic(frame, predictors="age,psa,zone").cohort
-    found = nested_test(cohort.dataset, FitSettings(outcome=cohort.outcome, base=("age", "psa")))
+    [found] = nested_tests(cohort.dataset, FitSettings(outcome=cohort.outcome, base=("age", "psa")))
     small, whole = (smf.logit(f"cancer ~ age + psa{z}", frame).fit(disp=0) for z in ("", "+ zone"))
     assert (found.df, found.test) == (2, "likelihood-ratio test")
     assert found.p == pytest.approx(chi2.sf(2 * (whole.llf - small.llf), 2), abs=1e-9)

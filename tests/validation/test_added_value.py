@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import regression_studies
 import statsmodels.formula.api as smf
 from cohorts import blobs, clinic, followed, numbers
 from heterogeneity_simulation import of_classes
@@ -57,9 +58,14 @@ def test_the_differences_are_those_of_two_studies(runs, is_holdout):
     found, y = (results.holdout if is_holdout else results).added_value, frame.diagnosis != "benign"
     tables = (run.predict(frame) if is_holdout else run.predictions for run in runs)
     ours, theirs = (table.p_malignant.to_numpy() for table in tables)
-    for name, naive in (("auroc", roc_auc_score), ("log_loss", log_loss)):
+    folds = np.zeros(len(y)) if is_holdout else runs[0].predictions.fold.to_numpy()
+
+    def within_folds(y, risks):
+        return np.mean([roc_auc_score(y[folds == k], risks[folds == k]) for k in set(folds)])
+
+    for name, naive in (("auroc", within_folds), ("log_loss", log_loss)):
         assert getattr(found, name).value == pytest.approx(
-            naive(y, ours) - naive(y, theirs), abs=1e-5
+            naive(y, ours) - naive(y, theirs), abs=1e-4
         )
     assert [b.threshold for b in found.net_benefit if b.is_main] == [results.model.rule.cutoff]
     assert len(found.net_benefit) == 5 and (found.lr_p is None) == is_holdout
@@ -86,13 +92,13 @@ def test_both_models_are_on_the_plots_and_in_the_file(runs, tmp_path):
         (0.008, GAIN, ["adds information", "That helps"]),
         (0.008, LOSS, ["adds information", "does worse"]),
         (0.4, UNSURE, ["is not shown to add"]),
-        (0.4, GAIN, ["improves on", "a plain regression does not show it"]),
+        (0.4, GAIN, ["improves on", "the test does not show it"]),
         (None, UNSURE, ["is not shown to add", "no likelihood-ratio test"]),
     ],
 )
 def test_the_sentence_keeps_information_apart_from_its_size(runs, p, auroc, words):
     results = runs[0].typed_results
-    found = replace(results.added_value, lr_p=p, auroc=auroc, log_loss=UNSURE)
+    found = replace(results.added_value, lr_p=p, auroc=auroc, log_loss=auroc.map(np.negative))
     sentence = comparisons.describe_added_value(reporter_of(replace(results, added_value=found)))[0]
     assert all(word in sentence for word in words)
     assert ("not shown" in sentence) == ("is not shown to add" in words)
@@ -186,3 +192,42 @@ def test_a_marker_that_only_shows_the_batch_adds_no_information():
     )
     assert found["lr_statistic"] == pytest.approx(2 * (whole - small), abs=1e-6)
     assert found["lr_p"] > 0.05
+
+
+def test_a_coarse_base_keeps_its_own_auroc():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"grade": rng.choice(list("abc"), 300), "noise": rng.normal(size=300)})
+    rank = frame.grade.map({"a": 0, "b": 1, "c": 2})
+    frame["cancer"] = (rng.logistic(size=300) < 1.3 * rank - 2) * 1
+    results = tumorlab.train(frame, formula="cancer ~ grade + noise", base="grade").results
+    true, pooled = roc_auc_score(frame.cancer, rank), results["methods"]["base"]["metrics"]["auroc"]
+    assert pooled["value"] < true - 0.015
+    assert results["added_value"]["base"]["auroc"]["value"] == pytest.approx(true, abs=0.005)
+
+
+def test_a_marker_gets_no_credit_for_standing_in_for_a_missing_base_column():
+    rng = np.random.default_rng(0)
+    known = rng.normal(size=1500)
+    frame = pd.DataFrame({"known": known, "marker": rng.normal(known, 0.5)})
+    frame["cancer"] = (rng.logistic(size=1500) < 2 * known) * 1
+    frame.loc[rng.random(1500) < 0.4, "known"] = np.nan
+    study = {"target": "cancer", "method": "regression", "base": "known", "effort": "quick"}
+    results = tumorlab.train(frame, **study).results
+    assert results["methods"]["base"]["difference"]["auroc"]["high"] < 0
+    assert abs(results["added_value"]["auroc"]["value"]) < 0.01
+    assert results["added_value"]["n_complete_rows"] == frame.known.notna().sum()
+
+
+def test_each_competing_cause_is_tested():
+    frame = regression_studies.followed(600, competing=True)
+    run = regression_studies.cox(frame, "age + psa", base="psa", no_validation=False)
+    for cause, key in ((1, "lr_p"), (2, "lr_p_competing")):
+        small, whole = (
+            smf.phreg(f"months ~ psa{more}", frame, 1 * (frame.status == cause), ties="efron")
+            .fit()
+            .llf
+            for more in ("", "+ age")
+        )
+        assert run.results["added_value"][key] == pytest.approx(
+            chi2.sf(2 * (whole - small), 1), rel=1e-4
+        )

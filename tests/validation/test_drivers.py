@@ -19,10 +19,8 @@ def test_a_dominant_column_is_named_with_the_auroc_of_a_study_without_it(tmp_pat
     run = tumorlab.train(with_hidden_leak(0), **QUICK, out=tmp_path)
     without = metric(tumorlab.train(with_hidden_leak(0), **QUICK, drop="v9"))["value"]
     assert run.results["drivers"]["without"]["auroc"]["value"] == pytest.approx(without)
-    assert f"Without 'v9', which dominates it, the AUROC is {without:.3f}" in " ".join(
-        str(run).split()
-    )
-    assert "which dominates it" in (tmp_path / "report.html").read_text().split("<nav>")[0]
+    assert f"Without 'v9', the AUROC is {without:.3f}" in " ".join(str(run).split())
+    assert "Without &#39;v9&#39;" in (tmp_path / "report.html").read_text().split("<nav>")[0]
 
 
 def test_columns_that_share_the_work_are_named_and_none_dominates():

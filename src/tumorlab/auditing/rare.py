@@ -72,7 +72,8 @@ def _findings(pooled: tuple[str, ...], dropped: tuple[str, ...]) -> list[Finding
     joined = (
         f"In {listing(pooled)}, the categories of under {MIN_SHOWN} patients are joined as "
         f"{POOLED!r}, so that the model names none. Where under {MIN_POOLED} patients have any "
-        "of them, they count as missing."
+        "of them, they count as missing. If the categories have an order, join a rare one to its "
+        "neighbour in the file."
     )
     left_out = (
         f"Left out, as a model would give away the few patients who have a value there, or one "

@@ -28,7 +28,7 @@ from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.runtime.parallel import parallel_map, using_cores
 from tumorlab.scoring.base import FittedStep, softmax
 from tumorlab.scoring.columns import Select
-from tumorlab.statistics.inference import Inference
+from tumorlab.statistics.summaries import Inference
 
 type Seed = int | np.random.RandomState | None
 

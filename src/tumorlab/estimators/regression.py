@@ -24,8 +24,9 @@ from tumorlab.scoring.terms import Terms
 from tumorlab.solvers import likelihoods
 from tumorlab.solvers.chained_equations import imputations
 from tumorlab.solvers.cox import RiskSets
-from tumorlab.statistics.inference import Inference, marking, predictor_tests, uncertainties_of
-from tumorlab.statistics.regression import Likelihoods, NestedTest, PooledFit
+from tumorlab.statistics.inference import marking, predictor_tests, uncertainties_of
+from tumorlab.statistics.regression import Likelihoods, PooledFit
+from tumorlab.statistics.summaries import Inference, NestedTest
 
 SWITCH = OneOf(("auto", True, False))
 # A stray copy or two is no reason to give up the likelihood's own errors.
@@ -158,27 +159,24 @@ class Regression(BaseStep):
         terms, fits = self._design.terms.terms, self._fits
         if not (self.is_final and terms and fits):
             return None
-        overall = self.test_beyond(())
-        assert overall is not None
         return Inference(
             [
                 each
                 for fit in fits
                 for each in uncertainties_of(fit, self._to_units(), self._n_rows)
             ],
-            overall,
+            self.tests_beyond(())[0],
             list(predictor_tests(fits[0], terms, self._n_rows, has_intercept=self.has_intercept)),
             len(fits[0].thetas),
             None if self._clusters is None else int(self._clusters.max()) + 1,
             self._design.aliased,
         )
 
-    def test_beyond(self, columns: Sequence[str]) -> NestedTest | None:
-        """Whether the terms that read any other column add to the rest."""
+    def tests_beyond(self, columns: Sequence[str]) -> list[NestedTest]:
+        """For each cause: whether the terms that read any other column add to the rest."""
         is_new = [not set(term.columns) <= set(columns) for term in self._design.terms.terms]
-        if not (any(is_new) and self._fits):
-            return None
-        return self._fits[0].test(marking(self._fits[0], is_new, has_intercept=self.has_intercept))
+        fits = self._fits if any(is_new) else []
+        return [fit.test(marking(fit, is_new, has_intercept=self.has_intercept)) for fit in fits]
 
 
 class CoxRegression(Regression):

@@ -84,13 +84,14 @@ def describe_net_benefit(curves: Floats, prevalence: float, where: str) -> str:
     cutoffs, own, of_all = curves
     gain = own - np.maximum(of_all, 0)
     is_better = gain > 0.01 * prevalence
-    if not is_better.any():
-        return "At no threshold does the model clearly beat treating everyone or no one."
     edges = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2)
+    # A gain at a threshold or two is the curve's own noise.
+    if not len(edges := edges[edges[:, 1] - edges[:, 0] > 2]):
+        return "Over no range of thresholds does the model beat treating everyone or no one."
     first, end = max(edges, key=lambda edge: gain[slice(*edge)].max())
     return (
-        f"{where}, acting on the model clearly beats treating everyone and treating no one at "
-        f"thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
+        f"{where}, the model's estimated net benefit is above that of treating everyone or no one "
+        f"at thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
         + ", and at some others" * (len(edges) > 1)
         + "."
     )

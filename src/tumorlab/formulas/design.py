@@ -122,6 +122,11 @@ class Coder:
                 return self.number(inner)
             case "call", (_,) if node.text in FUNCTIONS:
                 return Expression(node.text, tuple(map(self.number, node.args)))
+            case "call", (x, base) if node.text == "log":
+                logs = self.number(x), Expression("number", value=_constants([base], ("base",))[0])
+                if (name := f"log{logs[1]}") in ("log2", "log10"):
+                    return Expression(name, logs[:1])
+                return Expression("/", tuple(Expression("log", (each,)) for each in logs))
             case "call", (_, _) if node.text in BOUNDS:
                 return Expression(node.text, tuple(map(self.number, node.args)))
             case op, args if op == "negative" or op in PAIRED:

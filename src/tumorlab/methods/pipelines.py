@@ -10,7 +10,7 @@ from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats
 from tumorlab.runtime.parallel import parallel_map
 from tumorlab.scoring.base import FittedStep
-from tumorlab.statistics.inference import Inference
+from tumorlab.statistics.summaries import Inference
 
 type Tree = dict[StepConfig, Tree]
 

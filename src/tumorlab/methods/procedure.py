@@ -21,7 +21,7 @@ from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import Predictions, Rule
-from tumorlab.statistics.inference import Inference
+from tumorlab.statistics.summaries import Inference
 
 
 @dataclass(frozen=True)

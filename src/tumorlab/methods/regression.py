@@ -14,7 +14,7 @@ from tumorlab.methods.declaration import DataShape, Method, SearchSpace, linear,
 from tumorlab.methods.preparation import ENOUGH_ROWS, thinned
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.statistics.regression import NestedTest
+from tumorlab.statistics.summaries import NestedTest
 
 BASE = "base"
 MAX_PARAMETERS = 300
@@ -120,19 +120,19 @@ def _quickened(method: Method) -> Method:
     return replace(method, members=members, for_others=())
 
 
-def nested_test(dataset: Dataset, settings: FitSettings, seed: int = 0) -> NestedTest | None:
+def nested_tests(dataset: Dataset, settings: FitSettings, seed: int = 0) -> list[NestedTest]:
     """Whether the other predictors add to the base, in a plain regression on all the rows.
 
-    There is none where a panel is selected, or the parameters are too many for the events.
+    There is one for each cause, and none where a panel is selected, or the parameters are too many.
     """
     if settings.max_features or dataset.blocks is not None:
-        return None
+        return []
     if n_parameters(dataset, settings) > min(
         _room(dataset), settings.outcome.scarcest(dataset)[0] / 2
     ):
-        return None
+        return []
     [(only,)] = replace(settings, is_final=True).spaces(REGRESSION, dataset).values()
     regression = only.settings()[0].build(seed)
     assert isinstance(regression, Regression)
     regression.fit_step(dataset)
-    return regression.test_beyond(settings.base)
+    return regression.tests_beyond(settings.base)

@@ -5,7 +5,7 @@ import numpy as np
 from tumorlab.model.equation import equation_of
 from tumorlab.model.model import Model
 from tumorlab.results import Coefficient
-from tumorlab.statistics.inference import Inference
+from tumorlab.statistics.summaries import Inference
 
 CAUSES = ("event", "competing event")
 

@@ -32,8 +32,6 @@ from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import Rule
 from tumorlab.scoring.incidence import Incidence
-from tumorlab.statistics.heterogeneity import Stratum
-from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
 from tumorlab.statistics.printed import Link
@@ -43,6 +41,8 @@ if TYPE_CHECKING:
     from tumorlab.exhibits.table import Tables
     from tumorlab.resampling.combining import Combination
     from tumorlab.resampling.cutoffs import DecisionGoals
+    from tumorlab.statistics.heterogeneity import Stratum
+    from tumorlab.statistics.influence import Linearised
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tumorlab.report.wording import reporter_of
 from tumorlab.results import Comparison, Metrics, Results, Stratified
 from tumorlab.statistics.heterogeneity import SLOPE
 from tumorlab.statistics.intervals import Estimate
-from tumorlab.statistics.random_effects import RandomEffects
+from tumorlab.statistics.summaries import RandomEffects
 
 MAX_BARS = 15
 MAX_STRATA = 40

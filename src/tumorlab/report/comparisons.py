@@ -29,8 +29,12 @@ def describe_added_value(reporter: Reporter) -> list[str]:
     results = reporter.results
     if not (found := results.added_value):
         return []
-    added, direction = found.added_columns, _direction(found.auroc, found.log_loss)
+    # One interval that just clears zero is too little to say that a marker helps.
+    helps = found.auroc.low > 0 and found.log_loss.high < 0
+    added, direction = found.added_columns, min(_direction(found.auroc, found.log_loss), int(helps))
     subject = listing(added) if len(added) <= MAX_NAMED else f"The other {len(added):,} predictors"
+    if is_panel := bool(results.settings.max_features):
+        subject, added = "The selected panel", [""]
     base, is_one = listing(found.base_columns, 2 * MAX_NAMED), len(added) == 1
     test = found.lr_p is not None and f"{found.test}, {describe_p(found.lr_p)}"
     if found.lr_p is not None and found.lr_p < LEVEL:
@@ -43,12 +47,16 @@ def describe_added_value(reporter: Reporter) -> list[str]:
     else:
         if direction > 0:
             claim = f"{subject} improve{'s' * is_one} on {base}"
-            claim += f", though a plain regression does not show it ({test})." if test else "."
+            claim += f", though the test does not show it ({test})." if test else "."
         else:
             claim = f"{subject} {'is' if is_one else 'are'} not shown to add to {base}"
             claim += f" ({test})." if test else "."
-        claim += " These data allow no likelihood-ratio test." * (not test)
+        lack = "A selection allows" if is_panel else "So many parameters allow"
+        claim += f" {lack} no likelihood-ratio test." * (not test)
         size = "On unseen patients" + " the model does worse than the base model" * (direction < 0)
+    if (other := found.lr_p_competing) is not None:
+        claim += " That test is of the event's own hazard. For the competing event's, "
+        claim += describe_p(other) + ", and that moves the risk too" * (other < LEVEL) + "."
     said = [f"{claim} {size}{within(results)}: {_gains(found, results, reporter.at)}."]
     if held := results.holdout and results.holdout.added_value:
         said.append(f"Against the base model in the holdout: {_gains(held, results, reporter.at)}.")
@@ -70,7 +78,8 @@ def _gains(found: AddedValue, results: Results, at: str) -> str:
         for each in found.net_benefit
         if each.is_main
     ]
-    return "; ".join(gains)
+    n = found.n_complete_rows
+    return f"in the {n or 0:,} rows that have every base column, " * bool(n) + "; ".join(gains)
 
 
 def other_methods(part: Part) -> list[str]:
@@ -127,8 +136,10 @@ def describe_existing_score(results: Results, each: Comparison) -> Message:
         use = t"The model does not use {name!r}; to make it a predictor too, {remedy}"
     else:
         use = t"The model does not use {name!r}"
+    # What someone else's score is made of is not known.
+    last = t" {use}." if noun == "model" else ""
     return Message(
         t"The {noun} {relation} {name!r}{within(results)}: AUROC {each.model.value:.3f} against "
         t"{each.score.value:.3f}, a difference of {_signed(gain, 'auroc')} in "
-        t"{describe_size(each)}. {use}."
+        t"{describe_size(each)}.{last}"
     )

@@ -154,11 +154,15 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
     )
     members = list(results.model.choices)
     summary = results.methods[saved].summary.removesuffix(" (the default)")
+    summary = summary if summary.startswith("Cox") else summary[0].lower() + summary[1:]
     source = f"tumorlab's method “{saved}”: " * results.model.is_storable
-    yield f"The model was {source}{summary[0].lower()}{summary[1:]}" + (
-        f", whose members ({'; '.join(members)}) were combined on held-out scores."
-        if len(members) > 1
-        else "."
+    yield (
+        f"The model was {source}{summary}"
+        + (
+            f", whose members ({'; '.join(members)}) were combined on held-out scores."
+            if len(members) > 1
+            else "."
+        )
     )
     if settings.set:
         yield (
@@ -169,14 +173,19 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
             f"A panel of at most {settings.max_features} predictors was found by forward selection."
         )
     repeated = f", repeated {design.repeats} times" * (design.repeats > 1)
+    is_tuned = saved != "regression" or bool(settings.max_features)
+    credit = f" {cite(REFERENCES['nested'])}" if is_tuned else ""
     yield (
-        f"Performance was estimated by nested, stratified {design.folds}-fold "
-        f"cross-validation{repeated} {cite(REFERENCES['nested'])}, with each patient's rows, and "
-        "any copies, in one fold."
+        f"Performance was estimated by {'nested, ' * is_tuned}stratified {design.folds}-fold "
+        f"cross-validation{repeated}{credit}, with each "
+        "patient's rows, and any copies, in one fold."
     )
+    fitted = "Scaling and any selection or tuning" if is_tuned else "Knots and coefficients"
+    if not results.model.coefficients:
+        fitted = "Scaling, any selection or tuning, and calibration"
+    inner = f", with up to {design.inner_folds} inner folds" * is_tuned
     yield (
-        "Scaling, any selection or tuning, and calibration were fitted inside each training fold, "
-        f"with up to {design.inner_folds} inner folds; the final model is the same "
+        f"{fitted} were fitted inside each training fold{inner}; the final model is the same "
         "procedure run on all these patients."
     )
     if baseline.missing:

@@ -34,11 +34,11 @@ def describe_missing(results: Results) -> str:
     if (results.settings.set or {}).get("mark_gaps"):
         return "As asked, the model could learn from which values were missing, inside each fold."
     if results.model.equation:
-        drawn = "a random draw, so that the model could not learn which were missing"
-        how = "multiple imputation" if results.saved_method == "regression" else drawn
+        drawn = "filled by a random draw, so that the model could not learn which were missing"
+        how = "imputed afresh" if results.saved_method == "regression" else drawn
         return (
-            f"Inside each fold, a training row's missing values were filled by {how}, and a new "
-            "patient's by the training median, or by each category's share."
+            f"Inside each fold, the training rows' missing values were {how}, and a held-out "
+            "patient's counted as the training median, or as each category by its share."
         )
     return (
         "Missing values were imputed inside each fold: a training row's by a random draw, so that "

@@ -61,7 +61,7 @@ def describe_drivers(results: Results) -> list[str]:
     text = f"The model relies most on {listing(drivers.shares)}."
     if without := drivers.without:
         auroc = with_interval(without.auroc, "auroc")
-        text += f" Without {without.column!r}, which dominates it, the AUROC is {auroc}."
+        text += f" Without {without.column!r}, the AUROC is {auroc}."
     return [f"{text} Check that nothing there is known only afterwards."]
 
 

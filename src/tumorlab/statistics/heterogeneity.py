@@ -15,7 +15,8 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.statistics.counting import n_distinct
 from tumorlab.statistics.influence import Clusters, Linearised
 from tumorlab.statistics.intervals import Estimate, Z
-from tumorlab.statistics.random_effects import RandomEffects, random_effects
+from tumorlab.statistics.random_effects import random_effects
+from tumorlab.statistics.summaries import Interaction, RandomEffects
 
 SLOPE = "calibration_slope"
 # With fewer patients of either kind, a level's variance is too uncertain for a test.
@@ -107,16 +108,6 @@ def summaries(sites: Sequence[Stratum]) -> dict[str, RandomEffects]:
             prediction = own.prediction and own.prediction.map(inverse)
             found[name] = replace(own, average=own.average.map(inverse), prediction=prediction)
     return found
-
-
-@dataclass(frozen=True)
-class Interaction:
-    """Wald's test that some measures are the same in all the `levels`."""
-
-    chi_square: float
-    df: int
-    p: float
-    levels: list[str]
 
 
 def interactions(levels: dict[str, Stratum]) -> dict[str, Interaction]:

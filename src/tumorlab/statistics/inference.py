@@ -1,55 +1,13 @@
 """What a paper's table says of a regression: each coefficient, and a test of each predictor."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.scoring.terms import Expression
-from tumorlab.statistics.regression import NestedTest, PooledFit
-
-
-@dataclass(frozen=True)
-class PredictorTest:
-    """Of a `column`'s terms: "all" of them, the "non-linear" ones, or its "interactions"."""
-
-    column: str
-    part: str
-    statistic: float
-    df: int
-    p: float
-
-
-@dataclass(frozen=True)
-class Uncertainty:
-    """One linear predictor's, for any intercept and then each term.
-
-    `below` and `above` are how far the 95% limits lie from the estimate.
-    """
-
-    covariance: list[list[float]]
-    below: list[float]
-    above: list[float]
-    p: list[float]
-    is_firth: bool
-    is_profile: bool
-
-
-@dataclass(frozen=True)
-class Inference:
-    """There are `uncertainties` for each class but the first, or for each cause that had a fit.
-
-    `overall` and `tests` are of all the classes together, or of the event. `aliased` terms only
-    repeated others, and were left out.
-    """
-
-    uncertainties: list[Uncertainty]
-    overall: NestedTest
-    tests: list[PredictorTest]
-    n_imputations: int
-    n_clusters: int | None
-    aliased: list[str]
+from tumorlab.statistics.regression import PooledFit
+from tumorlab.statistics.summaries import PredictorTest, Uncertainty
 
 
 def uncertainties_of(fit: PooledFit, to_units: Floats, n_rows: int) -> Iterator[Uncertainty]:

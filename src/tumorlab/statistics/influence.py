@@ -60,7 +60,7 @@ class Clusters:
         squares = np.square(self.sums(statistic.influence))
         total, df = float(squares.sum(axis=1).mean()), max(self.n - 1, 1.0)
         if total > 1e-100 and (unevenness := self.n * np.var(squares / total)) > 0:
-            df = min(df, 2 / unevenness)
+            df = min(df, 2 / min(unevenness, 1))
         return total * self.n / max(self.n - 1, 1), self.widening * float(stdtrit(df, 0.975))
 
     def arm(self, statistic: Linearised) -> float:

@@ -1,28 +1,12 @@
 """A random-effects summary of one measure over several sites (Debray 2017)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import stdtrit
 
 from tumorlab.runtime.arrays import Floats
 from tumorlab.statistics.intervals import Estimate
-
-
-@dataclass(frozen=True)
-class RandomEffects:
-    """The `average` site's figure, and the `prediction` interval of a new one's, from three sites.
-
-    `tau` is the deviation between sites on the scale of the analysis, and `i_squared` the share
-    of the variation that is not chance.
-    """
-
-    n_sites: int
-    average: Estimate
-    prediction: Estimate | None
-    tau: float
-    i_squared: float
+from tumorlab.statistics.summaries import RandomEffects
 
 
 def random_effects(values: Floats, variances: Floats) -> RandomEffects:

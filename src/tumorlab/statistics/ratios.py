@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tumorlab.runtime.arrays import Floats
-from tumorlab.statistics.inference import Uncertainty
 from tumorlab.statistics.intervals import Z
 from tumorlab.statistics.printed import PrintedModel, Variable, settings_of
+from tumorlab.statistics.summaries import Uncertainty
 
 MAX_SETTINGS = 6
 LOGARITHMS = {(log, "column") for log in ("log", "log2", "log10")}

@@ -11,21 +11,12 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.solvers.likelihoods import Likelihood, Logistic
 from tumorlab.solvers.newton import inverse_of
 from tumorlab.statistics.intervals import Z
+from tumorlab.statistics.summaries import NestedTest
 
 # Past these, Firth's intervals are Wald's. With many coefficients his likelihood has several peaks.
 MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
 
 type Likelihoods = Callable[[], Iterator[Likelihood]]
-
-
-@dataclass(frozen=True)
-class NestedTest:
-    """Whether some terms add to the others. `statistic` is a chi-square, and `test` its name."""
-
-    statistic: float
-    df: int
-    p: float
-    test: str
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from tumorlab.io.text import name_key
 from tumorlab.options import TrainOptions
 
 LEFT_SIDE = re.compile(r"((?:[^`\"'~]|`[^`]*`)*)~(.*)", re.DOTALL)
-SURV = re.compile(r"Surv\(([^,]+),([^,=<>]+)\)")
+SURV = re.compile(r"Surv\(([^,]+),([^,=<>]+)(?:==([^,=<>|&]+))?\)")
 
 
 def with_left_side(options: TrainOptions) -> TrainOptions:
@@ -22,7 +22,12 @@ def with_left_side(options: TrainOptions) -> TrainOptions:
     if not (sides := LEFT_SIDE.fullmatch(options.formula or "")):
         return options
     surv = SURV.fullmatch(left := sides[1].strip())
-    time, target = (name.strip(" `") for name in (surv.groups() if surv else ("", left)))
+    if left.startswith("Surv(") and not surv:
+        raise fault("its outcome must be as in Surv(time, status) or Surv(time, status == 2).")
+    parts = surv.groups("") if surv else ("", left, "")
+    time, target, event = (name.strip(" `\"'") for name in parts)
+    if event and options.positive is None:
+        options = replace(options, positive=event)
     for name, given in (("target", [options.target or target]), ("time", options.time or [time])):
         own = time if name == "time" else target
         if own and list(map(name_key, given)) != [name_key(own)]:

@@ -74,6 +74,6 @@ def test_the_verdict_gives_unos_c_where_it_alone_beats_chance(results):
 
 def test_no_benefit_is_claimed_where_the_ranking_may_be_chance(results):
     sound, facts = results.assessment.by_horizon[0], results.outcome
-    assert "clearly beats" in sentences.describe_benefit(sound, facts)
+    assert "net benefit is above" in sentences.describe_benefit(sound, facts)
     unsure = replace(sound, metrics=with_metrics(results, auroc=(0.48, 0.7)).metrics)
     assert "no net benefit is established" in sentences.describe_benefit(unsure, facts)

@@ -45,9 +45,7 @@ def describe_methods(results: ClassResults, cite_works: Cite) -> Iterator[str]:
     if results.assessment.recalibration:
         yield "Logistic recalibration was assessed by five-fold cross-validation over patients."
     if results.validation and settings.prevalence is None:
-        yield (
-            "Test folds were not resampled, and risks were calibrated to the sample's class shares."
-        )
+        yield ("Test folds were not resampled, and risks assume the sample's class shares.")
     elif results.validation and settings.prevalence:
         yield (
             f"Risks were shifted by Bayes' rule to a prevalence of {percent(settings.prevalence)}."

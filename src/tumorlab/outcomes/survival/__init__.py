@@ -3,6 +3,7 @@
 The metrics and the report are imported when they are asked for, since `predict` needs neither.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, override
@@ -300,7 +301,9 @@ class TimeToEvent(Outcome, kind="time to event"):
         return replace(self, horizons=asked or self.horizons, is_horizon_default=False)
 
     def _asked(self, options: HorizonOptions) -> tuple[Horizon, ...]:
-        names = dict.fromkeys(map(str, options.horizon))
+        # A comma after a unit is no decimal mark.
+        parts = (re.split(r"(?<=[^\W\d]),", str(entry)) for entry in options.horizon)
+        names = dict.fromkeys(name.strip() for part in parts for name in part)
         return tuple(parse_horizon(name, self.clock.unit, self.clock.name) for name in names)
 
     @override

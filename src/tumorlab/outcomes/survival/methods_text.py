@@ -48,6 +48,10 @@ def describe_methods(
             "Aalen-Johansen estimates, and patients with a competing event counted as controls "
             f"{cite(VAN_GELOVEN)}."
         )
+    if results.model.coefficients and results.validation:
+        yield "Ties were handled by Efron's method." + (
+            " Each cause had a Cox model of its own, so hazard ratios are cause-specific."
+        ) * bool(facts.n_competing)
     yield origins.describe_risk_groups(results)
     yield (
         f"Following {cite(MCLERNON)}, discrimination was measured by the cumulative/dynamic AUROC "

@@ -9,9 +9,9 @@ from tumorlab.exhibits.figures import COLOURS, GUIDE, Gallery
 from tumorlab.report.printed.nomogram_chart import draw_nomograms
 from tumorlab.report.printed.tables import describe_ratios, ratio_cell, uncertainty_of
 from tumorlab.results import ModelResults
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.printed import PrintedModel, settings_of
 from tumorlab.statistics.ratios import half_widths, ratios_of
+from tumorlab.statistics.summaries import Inference
 
 MAX_OUTCOMES, MAX_ROWS, MAX_CURVES, MAX_PANELS = 4, 45, 5, 9
 # Inches.

@@ -9,10 +9,10 @@ from tumorlab.exhibits.cells import METRIC_NAMES, Cell, count, number, percent, 
 from tumorlab.exhibits.table import Table, Tables
 from tumorlab.report.printed.equation import baseline_table, equation_tables
 from tumorlab.results import ModelResults, PointsResults, Results
-from tumorlab.statistics.inference import Inference, Uncertainty
 from tumorlab.statistics.points import Item
 from tumorlab.statistics.printed import PrintedModel, Variable
 from tumorlab.statistics.ratios import Ratio, ratios_of
+from tumorlab.statistics.summaries import Inference, Uncertainty
 
 N_COEFFICIENTS_SHOWN = 60
 PARTS = {"all": "All its terms", "non-linear": "Non-linearity", "interactions": "Interactions"}

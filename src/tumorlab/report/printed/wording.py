@@ -6,10 +6,10 @@ from tumorlab.errors import counted, listing
 from tumorlab.exhibits.cells import shortened, with_interval
 from tumorlab.report.printed.tables import ratio_cell, uncertainty_of
 from tumorlab.results import PointsResults, Results
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.points import MAX_PREDICTORS
 from tumorlab.statistics.printed import PrintedModel
 from tumorlab.statistics.ratios import ratios_of
+from tumorlab.statistics.summaries import Inference
 
 HARRELL = "Harrell FE. Regression Modeling Strategies. 2nd ed. Springer; 2015."
 FIRTH = "Firth D. Bias reduction of maximum likelihood estimates. Biometrika 1993;80:27-38."

@@ -27,7 +27,7 @@ from tumorlab.results import (
     Part,
 )
 from tumorlab.statistics.heterogeneity import MIN_TESTED
-from tumorlab.statistics.random_effects import RandomEffects
+from tumorlab.statistics.summaries import RandomEffects
 
 NAMES = METRIC_NAMES | {"observed_over_expected": "Observed / expected"}
 
@@ -120,6 +120,9 @@ def _added_value(found: AddedValue, at: str) -> Tables:
         for name in found.model
     ]
     caption = f"The model against one of {listing(found.base_columns, 20)} alone{at}."
+    caption += " In cross-validation, patients are ranked only within their fold."
+    if found.n_complete_rows:
+        caption += f" These are the {found.n_complete_rows:,} rows that have every base column."
     if found.lr_p is not None:
         caption += (
             f" By the {found.test}, the statistic is {found.lr_statistic:.2f} with "
