@@ -27,7 +27,11 @@ def cohort_tables(
 def _flow(results: Results, labels: list[str]) -> Table:
     holdout = results.holdout
     n_held, n_overlapping = (holdout.n_rows, holdout.n_overlapping) if holdout else (0, 0)
-    n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping
+    n_unmatched, n_unused = (
+        sum(f.n_rows or 0 for f in results.findings if f.kind == kind)
+        for kind in ("unmatched_rows", "unused_rows")
+    )
+    n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping - n_unmatched
     reasons = {
         "missing_outcome": "no outcome",
         "other_classes": "another class",
@@ -36,7 +40,8 @@ def _flow(results: Results, labels: list[str]) -> Table:
     why = [
         reasons.get(f.kind, f.kind.replace("_", " "))
         for f in results.findings
-        if f.action == "excluded" and f.kind != "holdout_overlap"
+        if f.action == "excluded"
+        and f.kind not in ("holdout_overlap", "unmatched_rows", "unused_rows")
     ]
     steps = [
         (
@@ -44,7 +49,9 @@ def _flow(results: Results, labels: list[str]) -> Table:
             results.n_rows_read,
             results.n_patients if results.n_rows_read == results.n_rows else None,
         ),
-        ("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None),
+        *[("Excluded: no match in a joined file", n_unmatched, None)] * bool(n_unmatched),
+        *[("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None)]
+        * bool(n_unlabelled or not n_unmatched),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
         * bool(n_overlapping),
         ("Analysed" + " in development" * bool(holdout), results.n_rows, results.n_patients),
@@ -54,6 +61,7 @@ def _flow(results: Results, labels: list[str]) -> Table:
         steps.append(("Held out", holdout.n_rows, holdout.n_patients))
         by_class = zip(labels, holdout.rows_by_class, holdout.patients_by_class, strict=True)
         steps += [(f"\u2003{label}", n_rows, n) for label, n_rows, n in by_class][::-1]
+    steps += [("Not used: in a joined file only", n_unused, None)] * bool(n_unused)
     is_mixed = sum(c.n_patients for c in results.classes) > results.n_patients
     return Table(
         "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
