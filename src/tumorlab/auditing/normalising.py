@@ -9,7 +9,7 @@ from scipy import special
 
 from tumorlab.assays.assay import Assay, Normalisation, depth_of
 from tumorlab.assays.finding import find_assay
-from tumorlab.assays.kinds import MIN_GENES, are_reads, offset_for
+from tumorlab.assays.kinds import are_reads, offset_for
 from tumorlab.assays.reading import samples_in
 from tumorlab.assays.reference import mid_ranks, reference_of
 from tumorlab.auditing.profile import Profile
