@@ -8,7 +8,7 @@ from scipy import special
 from tumorlab.auditing.batches import MAX_CHANCE
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.leaks import independent_rows
-from tumorlab.auditing.matrix import are_genes
+from tumorlab.auditing.matrix import MIN_GENES, are_genes
 from tumorlab.errors import listing
 from tumorlab.io.findings import Finding
 from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
@@ -17,6 +17,7 @@ from tumorlab.statistics.ranking import midranks
 MAX_GENES = 2000
 # How much samples must differ: in a share of their genes, and in a typical gene's deviations.
 MIN_SHARE, MIN_SHIFT = 0.005, 0.15
+MIN_DEPTH_SPREAD = 0.02
 
 
 def quality_notes(cohort: Cohort) -> Iterator[Finding]:
@@ -43,19 +44,20 @@ def quality_notes(cohort: Cohort) -> Iterator[Finding]:
 
 
 def _traits(cohort: Cohort) -> dict[str, Floats]:
-    genes = np.flatnonzero(are_genes(cohort))
-    if not len(genes):
-        return {}
+    genes, traits = np.flatnonzero(are_genes(cohort)), {}
+    if cohort.depths is not None and np.log(cohort.depths).std() > MIN_DEPTH_SPREAD:
+        traits["sequencing depth"] = cohort.depths
+    # What a few chosen genes have in common says nothing of the whole sample.
+    if len(genes) < MIN_GENES:
+        return traits
     X = cohort.X[:, genes[spread_evenly(len(genes), MAX_GENES)]]
     shares = {
         "share of zeros": (X == 0).mean(axis=1),
         "share of missing values": np.isnan(X).mean(axis=1),
     }
-    traits = {name: each for name, each in shares.items() if each.std() > MIN_SHARE}
+    traits |= {name: each for name, each in shares.items() if each.std() > MIN_SHARE}
     if cohort.depths is not None:
-        return (
-            {"sequencing depth": cohort.depths} if np.log(cohort.depths).std() > 0.02 else {}
-        ) | traits
+        return traits
     centred = X - known_mean(X)
     # The median, since even many genes that differ leave the others where they were.
     shifts = np.ma.median(np.ma.masked_invalid(centred), axis=1).filled(0)
