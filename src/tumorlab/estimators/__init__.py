@@ -19,14 +19,14 @@ from tumorlab.estimators.panel import PanelSelector
 from tumorlab.estimators.pnn import PNN
 from tumorlab.estimators.prepare import Preparer
 from tumorlab.estimators.projections import PCLDA, LinearDiscriminants, PrincipalComponents
-from tumorlab.estimators.relevance import Relevance, Screen
+from tumorlab.estimators.relevance import Emphasis, Relevance, Screen
 from tumorlab.estimators.ridge import RidgeClassifier
 from tumorlab.estimators.spdtrs import SPDTRS
 from tumorlab.estimators.survival_trees import SurvivalBoosting, SurvivalForest
 from tumorlab.estimators.svm import SVM
 from tumorlab.estimators.tree_preparer import TreePreparer
 from tumorlab.estimators.udlm import UDLM, UDLMClassifier
-from tumorlab.estimators.unskew import Unskewer
+from tumorlab.estimators.unskew import Tamer, Unskewer
 
 __all__ = [
     "KNN",
@@ -46,6 +46,7 @@ __all__ = [
     "Cox",
     "DempsterShafer",
     "ElasticNetClassifier",
+    "Emphasis",
     "GradientBoosting",
     "ImageNetwork",
     "KernelFeatures",
@@ -62,6 +63,7 @@ __all__ = [
     "Splines",
     "SurvivalBoosting",
     "SurvivalForest",
+    "Tamer",
     "TreePreparer",
     "UDLMClassifier",
     "Unskewer",

@@ -1,28 +1,30 @@
 """Giving the columns that matter more say in a ridge penalty or a distance."""
 
-from typing import Literal, override
+from collections.abc import Sequence
+from typing import Literal, Self, override
 
 import numpy as np
 
-from tumorlab.estimators.base import Seed, Selector, Transformer, parameter, with_parameters
+from tumorlab.estimators.base import (
+    PathStep,
+    Seed,
+    Selector,
+    Transformer,
+    parameter,
+    with_parameters,
+)
 from tumorlab.estimators.forest import columns_per_split, grow_forest
-from tumorlab.options.allowed import COUNT, OneOf
+from tumorlab.estimators.ridge import ridge_weights
+from tumorlab.options.allowed import COUNT, FLAG, Between, OneOf
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.resampling.targets import residuals_of
+from tumorlab.resampling.targets import marginal_chi_squares, residuals_of
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
 from tumorlab.solvers.growing import TreeParams
 
 MAX_ROWS_PER_TREE = 3000
-
-
-def marginal_chi_squares(dataset: Dataset) -> Floats:
-    """How strongly each column goes with the outcome: near 1 for noise."""
-    residuals = residuals_of(dataset)
-    centred = dataset.X - dataset.X.mean(axis=0)
-    sizes = np.maximum((residuals**2).sum(axis=0), 1e-9)
-    explained = ((centred.T @ residuals) ** 2 / sizes).mean(axis=1)
-    return len(dataset) * explained / (np.einsum("ij,ij->j", centred, centred) + 1e-9)
+# As a share of the most relevant column's say.
+NEGLIGIBLE = 1e-4
 
 
 @with_parameters
@@ -84,3 +86,47 @@ class Relevance(Transformer):
             _, gains = grow_forest(dataset, 50, n_rows < len(dataset), params, self._seed())
             relevance = gains + 0.1 * gains.mean() + 1e-9
         return Rescale(np.arange(len(relevance)), np.sqrt(relevance / relevance.mean()))
+
+
+@with_parameters
+class Emphasis(Transformer, PathStep):
+    """Scale thousands of columns so that a ridge penalty on them expects a given sparsity.
+
+    Each column's variance is multiplied by a power of its relevance, and their sum becomes 1.
+    Columns that are left with next to none are dropped.
+
+    Parameters
+    ----------
+    power : float, default=1.0
+        With 0 the columns count alike, and with 4 only a few dozen count.
+    jointly : bool, default=False
+        Relevance is a column's squared weight in a ridge regression on them all, in place of its
+        own chi-square. That discounts what many columns share, such as a batch or a cell type.
+
+    Attributes
+    ----------
+    scorer_ : Rescale
+        The columns kept, as ``sources``, and their ``factors``.
+    """
+
+    path_parameters = ("power",)
+
+    power: float = parameter(Between(0, 16), default=1.0)
+    jointly: bool = parameter(FLAG, default=False)
+
+    @override
+    def _fit_path(self, path: Sequence[Self], dataset: Dataset) -> list[Rescale]:
+        X = dataset.X - dataset.X.mean(axis=0)
+        variances = np.einsum("ij,ij->j", X, X) / len(X)
+        if self.jointly:
+            weights = ridge_weights(X, residuals_of(dataset), [variances.sum() + 1e-9])[0]
+            relevance = (weights**2).sum(axis=1)
+        else:
+            relevance = marginal_chi_squares(dataset)
+        relevance = (relevance + 1e-100) / (relevance.max() + 1e-100)
+
+        def scaling(says: Floats) -> Rescale:
+            kept = np.flatnonzero(says > NEGLIGIBLE)
+            return Rescale(kept, np.sqrt(says[kept] / (says[kept] @ variances[kept] + 1e-9)))
+
+        return [scaling(relevance**each.power) for each in path]

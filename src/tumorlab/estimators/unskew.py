@@ -6,15 +6,18 @@ from typing import override
 import numpy as np
 
 from tumorlab.estimators.base import Transformer
-from tumorlab.io.disclosure import coarse_quantiles, moments, step_beyond
+from tumorlab.io.disclosure import coarse, coarse_quantiles, moments, step_beyond
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, spread_evenly
+from tumorlab.runtime.arrays import Floats, asinh, spread_evenly
 from tumorlab.scoring.columns import AsinhScale
 
 STRAIGHT = 1e-3
 GAINS = (0.5, 1.5, 5.0, 15.0, 50.0)
 MAX_SEEN_CELLS = 100_000
 MAX_DEVIATIONS = 4.0
+ENOUGH_FOR_A_SPREAD = 200
+# The limit of a tamed column: where a normal one has 2.3 standard deviations.
+TAMED = 1.8
 
 
 class Unskewer(Transformer):
@@ -46,15 +49,37 @@ class Unskewer(Transformer):
         # A sample of this size from a normal distribution strays about this far.
         best_score = _non_normality(X) - 12 / len(X)
         for tried_anchor, tried_gain in [*product([end], GAINS), *product([middle], GAINS[:3])]:
-            score = _non_normality(np.arcsinh((X - tried_anchor) * tried_gain))
+            score = _non_normality(asinh((X - tried_anchor) * tried_gain))
             is_better = can_bend & (score < best_score)
             anchor[is_better], gain[is_better] = tried_anchor[is_better], tried_gain
             best_score = np.where(is_better, score - 0.01, best_score)
-        bent = np.arcsinh((X - anchor) * gain)
+        bent = asinh((X - anchor) * gain)
         centre, deviation = moments(bent)
         deviation = np.where(can_bend & (deviation > 0), deviation, gain)
         reach = MAX_DEVIATIONS * deviation
         return AsinhScale(anchor, gain, centre - reach, centre + reach, centre, deviation)
+
+
+class Tamer(Transformer):
+    """Draw in both tails of every column, so that no few patients make a column look relevant.
+
+    It is much as if the columns were ranked. Nothing is searched, so it suits thousands of them.
+
+    Attributes
+    ----------
+    scorer_ : AsinhScale
+        Each column's median and spread, as its anchor and gain.
+    """
+
+    supervised = False
+
+    @override
+    def fit_step(self, dataset: Dataset) -> AsinhScale:
+        X = dataset.X[spread_evenly(len(dataset), ENOUGH_FOR_A_SPREAD)]
+        [middle] = coarse_quantiles(np.sort(X, axis=0), (0.5,))
+        spread = np.abs(X - middle).mean(axis=0)
+        gain, ones = 1 / np.where(spread > 1e-6, coarse(spread, spread), 1), np.ones(len(middle))
+        return AsinhScale(middle, gain, -TAMED * ones, TAMED * ones, 0 * ones, ones)
 
 
 def _skewness_and_kurtosis(X: Floats) -> tuple[Floats, Floats]:

@@ -41,9 +41,11 @@ def moments(X: Floats) -> tuple[Floats, Floats]:
     """
     is_known = ~np.isnan(X)
     n_known = np.maximum(is_known.sum(axis=0), 1)
-    means = X.sum(axis=0, where=is_known) / n_known
+    # A masked sum is several times slower.
+    summed = True if is_known.all() else is_known
+    means = X.sum(axis=0, where=summed) / n_known
     squares = np.square(X - means)
-    total = squares.sum(axis=0, where=is_known)
+    total = squares.sum(axis=0, where=summed)
     deviations = np.sqrt(total / n_known)
     spread = np.where(MIN_SHOWN * np.fmax.reduce(squares) > total, deviations, 0)
     return coarse(means, spread), coarse(deviations, spread)

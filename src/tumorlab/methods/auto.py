@@ -2,19 +2,23 @@
 
 from tumorlab.estimators import (
     ElasticNetClassifier,
+    Emphasis,
     GradientBoosting,
     KernelFeatures,
     Logistic,
     RandomForest,
     Relevance,
     RidgeClassifier,
+    Screen,
     Splines,
+    Tamer,
+    Unskewer,
 )
 from tumorlab.methods import survival
-from tumorlab.methods.classifiers import LARGE
+from tumorlab.methods.classifiers import LARGE, PREPARE
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, step
-from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, Preparation, image_members
-from tumorlab.resampling.combining import blend, blend_sources
+from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, WIDE, Preparation, image_members
+from tumorlab.resampling.combining import blend, blend_sources, blend_wide
 
 # With fewer images, a search of the penalty adds more noise than it removes.
 ENOUGH_ROWS_TO_SEARCH = 1000
@@ -34,10 +38,7 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
         "additive splines": (*smooth, step(Relevance), step(Splines), RIDGE),
         "kernel": (*smooth, *_kernel(shape, width=1.0)),
         "extra trees": (*for_trees, _extra_trees(shape, column_share=0.5)),
-        "greedy boosting": (
-            *for_trees,
-            _boosting(shape, 4, n_cuts=4, column_share=0.7, min_leaf=12, ridge=0.5),
-        ),
+        "greedy boosting": (*for_trees, _greedy_boosting(shape)),
     }
     if shape.effort.name != "quick":
         members |= {
@@ -88,6 +89,28 @@ def _boosting(shape: DataShape, max_depth: int, **fixed: float) -> Step:
     )
 
 
+def _greedy_boosting(shape: DataShape) -> Step:
+    return _boosting(shape, 4, n_cuts=4, column_share=0.7, min_leaf=12, ridge=0.5)
+
+
+def _wide_members(shape: DataShape) -> dict[str, SearchSpace]:
+    """Nothing is searched: on so few rows, choosing adds more error than it removes."""
+    tamed, pace = (PREPARE, step(Tamer)), shape.by_effort(2, 1, 0.4)
+    for_trees = *tamed, step(Screen, n_screened=WIDE), step(Unskewer)
+    boosting = _greedy_boosting(shape).fixing({"n_trees": round(120 / pace)})
+
+    def ridge(penalty: float, gain: float, **emphasis: float) -> SearchSpace:
+        return *tamed, step(Emphasis, **emphasis), step(RidgeClassifier, penalty=penalty, gain=gain)
+
+    return {
+        "ridge": ridge(0.03, 3.0, power=0),
+        "weighted ridge": ridge(0.1, 2.4, power=1.5),
+        "sparse ridge": ridge(1.0, 2.0, power=4, jointly=True),
+        "extra trees": (*for_trees, _extra_trees(shape, column_share=0.5)),
+        "greedy boosting": (*for_trees, boosting),
+    }
+
+
 def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
     is_searched = shape.n_rows > ENOUGH_ROWS_TO_SEARCH or shape.effort.name == "thorough"
 
@@ -104,6 +127,14 @@ def _image_members(shape: DataShape) -> dict[str, SearchSpace]:
 FOR_IMAGES = Method(
     "auto", "A blend of ridge models on image features", _image_members, blend_sources, BLOCKS
 )
+FOR_WIDE = Method(
+    "auto",
+    "A blend of dense and sparse ridge models and trees",
+    _wide_members,
+    blend_wide,
+    BLOCKS,
+    shortlists=True,
+)
 METHODS = (
     Method(
         "auto",
@@ -112,6 +143,8 @@ METHODS = (
         blend,
         BLOCKS,
         FOR_IMAGES,
+        FOR_WIDE,
         for_others=(survival.AUTO,),
+        shortlists=True,
     ),
 )

@@ -104,6 +104,8 @@ class Method:
     blocks: tuple[str, ...] = PLAIN_BLOCKS
     # What takes its place where the sample has images.
     for_images: Method | None = None
+    # What takes its place where a table has more columns than rows, and hundreds of them.
+    for_wide: Method | None = None
     outcomes: tuple[str, ...] = ("classes",)
     is_storable: bool = True
     # What takes its name for other kinds of outcome.
@@ -112,6 +114,8 @@ class Method:
     is_linear: bool = False
     # The only columns that it reads, if it is the base that a model is compared with.
     only: tuple[str, ...] = ()
+    # Whether, of a table too large to copy in every fold, it takes only the strongest columns.
+    shortlists: bool = False
 
     def for_outcome(self, kind: str) -> Method:
         return next((other for other in self.for_others if kind in other.outcomes), self)
@@ -123,7 +127,7 @@ class Method:
         if self.only:
             return np.flatnonzero([kind.name in self.only for kind in dataset.column_types()])
         if dataset.blocks is None:
-            return np.arange(dataset.X.shape[1])
+            return np.arange(dataset.n_columns)
         return np.flatnonzero([self.reads(block) for block in dataset.blocks.tolist()])
 
 

@@ -9,10 +9,10 @@ from tumorlab.methods.declaration import Pipeline
 from tumorlab.methods.pipelines import Fits, fit_pipelines
 from tumorlab.methods.settings import FitSettings
 from tumorlab.outcomes import Outcome
-from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.dataset import Dataset, columns_worth_copying
 from tumorlab.resampling.effort import rows_to_hold_out
 from tumorlab.resampling.splits import assign_folds
-from tumorlab.resampling.targets import null_scores
+from tumorlab.resampling.targets import null_scores, strongest_columns
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.cluster import distributed_map
 
@@ -40,10 +40,13 @@ class HeldOut:
 
 def panel_of(dataset: Dataset, settings: FitSettings) -> Ints:
     """The columns that a fit on this sample may use."""
-    if settings.max_features is None or settings.max_features >= dataset.X.shape[1]:
-        return np.arange(dataset.X.shape[1])
-    selector = PanelSelector(max_features=settings.max_features, mark_gaps=settings.marks_missing)
-    return np.sort(selector.fit_step(dataset).sources)
+    if settings.max_features is not None and settings.max_features < dataset.n_columns:
+        marks = settings.marks_missing
+        selector = PanelSelector(max_features=settings.max_features, mark_gaps=marks)
+        return np.sort(selector.fit_step(dataset).sources)
+    if settings.shortlists and dataset.blocks is None:
+        return strongest_columns(dataset, columns_worth_copying(len(dataset)))
+    return np.arange(dataset.n_columns)
 
 
 def score_inner_folds(

@@ -43,6 +43,10 @@ class Preparation:
         )
 
 
+def is_very_wide(n_rows: int, n_columns: int) -> bool:
+    return n_columns > max(WIDE, n_rows)
+
+
 def thinned(shape: DataShape, n_rows: int) -> SearchSpace:
     return (step(RowSubsampler, n_rows=n_rows),) if shape.n_rows > n_rows else ()
 

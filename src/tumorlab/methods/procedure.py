@@ -16,9 +16,10 @@ from tumorlab.methods.inner import HeldOut, panel_of, score_inner_folds
 from tumorlab.methods.pipelines import FittedPipeline, fit_pipelines
 from tumorlab.methods.settings import FitSettings
 from tumorlab.resampling.combining import Combination
-from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.dataset import Dataset, columns_worth_copying
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.scoring.base import FittedStep
+from tumorlab.scoring.columns import Select
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import Predictions, Rule
 from tumorlab.statistics.inference import Inference
@@ -38,9 +39,10 @@ class FittedMethod:
     unshifted: FittedStep | None = None
     inference: Inference | None = None
 
-    def sample_scores(self, X: Floats) -> Floats:
+    @property
+    def sample_scores(self) -> FittedStep:
         """A loss on the sample's rows rewards only risks that are meant for its class shares."""
-        return (self.unshifted or self.scorer)(X.take(self.columns, axis=1))
+        return Chain((Select(self.columns), self.unshifted or self.scorer))
 
     def predict(self, X: Floats) -> Predictions:
         return self.rule.apply(self.scorer, X.take(self.columns, axis=1))
@@ -54,15 +56,15 @@ def fit_methods(
     methods: Sequence[Method], dataset: Dataset, settings: FitSettings, seed: int
 ) -> list[FittedMethod]:
     """The methods that read the same columns are fitted together. All get the same inner folds."""
-    by_columns: dict[tuple[int, ...], list[Method]] = {}
+    is_large = dataset.n_columns > columns_worth_copying(len(dataset))
+    by_columns: dict[tuple[bool, tuple[int, ...]], list[Method]] = {}
     for method in methods:
-        by_columns.setdefault(tuple(method.columns_of(dataset).tolist()), []).append(
-            settings.adapted(method, dataset)
-        )
+        adapted, read = settings.adapted(method, dataset), method.columns_of(dataset).tolist()
+        by_columns.setdefault((is_large and adapted.shortlists, tuple(read)), []).append(adapted)
     fitted = {}
-    for read, alike in by_columns.items():
-        columns = np.array(read)
-        own = replace(settings, max_features=None) if alike[0].only else settings
+    for (shortlists, read), alike in by_columns.items():
+        columns, most = np.array(read), None if alike[0].only else settings.max_features
+        own = replace(settings, max_features=most, shortlists=shortlists)
         together = _fit_together(alike, dataset.columns(columns), own, seed)
         for method, one in zip(alike, together, strict=True):
             fitted[method.name] = replace(one, columns=columns[one.columns])
@@ -105,6 +107,14 @@ def _fit_together(
     ]
 
 
+def _assembled(combination: Combination, members: list[tuple[FittedStep, ...]]) -> FittedStep:
+    """The steps with which all of several members begin are run, and stored, once."""
+    openings = zip(*(steps[:-1] for steps in members), strict=False)
+    n_shared = sum(len(set(steps)) == 1 for steps in openings) if len(members) > 1 else 0
+    joined = combination.assemble(tuple(Chain(steps[n_shared:]) for steps in members))
+    return Chain((*members[0][:n_shared], joined)) if n_shared else joined
+
+
 def _finish(
     spaces: Mapping[str, SearchSpace],
     chosen: Mapping[str, Pipeline],
@@ -117,7 +127,7 @@ def _finish(
 ) -> FittedMethod:
     weights = dict(zip(spaces, combination.weights, strict=True))
     members = {name: fitted[pipeline] for name, pipeline in chosen.items()}
-    scorer = combination.assemble(tuple(Chain(member.scorers) for member in members.values()))
+    scorer = _assembled(combination, [member.scorers for member in members.values()])
     shift, rule = settings.outcome.fit_rule(
         combination.held_out, held_out.truth, dataset, settings.goals
     )
@@ -132,7 +142,7 @@ def _finish(
         share = {"weight": float(weights[name] / sum(weights.values()))} if len(spaces) > 1 else {}
         choices[name] = share | decided | dict(member.found)
     # Errors and p-values take no account of a selection.
-    is_selected = len(columns) < dataset.X.shape[1]
+    is_selected = len(columns) < dataset.n_columns
     inference = None if is_selected else next(iter(members.values())).inference
     if shift:
         return FittedMethod(Chain((scorer, shift)), columns, rule, choices, scorer, inference)

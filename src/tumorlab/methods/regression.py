@@ -100,7 +100,7 @@ def with_rivals(methods: Sequence[Method], dataset: Dataset, settings: FitSettin
     if settings.base:
         own = (saved if saved.reads("") else REGRESSION).for_outcome(settings.outcome.kind)
         summary = f"The same method on {listing(settings.base, 20)} alone"
-        alone = {"for_images": None, "for_others": (), "only": settings.base}
+        alone = {"for_images": None, "for_wide": None, "for_others": (), "only": settings.base}
         rivals.append(replace(own, name=BASE, summary=summary, **alone))  # type: ignore[arg-type]
     return [*methods, *rivals]
 
@@ -115,7 +115,7 @@ def _quickened(method: Method) -> Method:
         first = thinned(shape, ENOUGH_ROWS)
         return {name: (*first, *space) for name, space in method.members(shape).items()}
 
-    return replace(method, members=members, for_others=())
+    return replace(method, members=members, for_others=(), shortlists=True)
 
 
 def nested_test(dataset: Dataset, settings: FitSettings, seed: int = 0) -> NestedTest | None:

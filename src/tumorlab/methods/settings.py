@@ -10,6 +10,7 @@ from tumorlab.estimators import CopulaImputer
 from tumorlab.estimators.regression import Regression
 from tumorlab.formulas.formula import Formula
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
+from tumorlab.methods.preparation import is_very_wide
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes import Classes, Outcome
 from tumorlab.resampling.cutoffs import DecisionGoals
@@ -32,6 +33,7 @@ class FitSettings:
     formula: Formula | None = None
     base: tuple[str, ...] = ()
     is_final: bool = False
+    shortlists: bool = False
 
     @classmethod
     def of(cls, options: TrainOptions, outcome: Outcome = CLASSES) -> FitSettings:
@@ -52,8 +54,10 @@ class FitSettings:
     def adapted(self, method: Method, dataset: Dataset) -> Method:
         """A panel is a few columns, whatever their blocks."""
         method = method.for_outcome(self.outcome.kind)
-        is_plain = dataset.blocks is None or self.max_features is not None
-        return method if is_plain else method.for_images or method
+        if dataset.blocks is not None and self.max_features is None:
+            return method.for_images or method
+        n_columns = min(len(method.columns_of(dataset)), self.max_features or dataset.n_columns)
+        return (is_very_wide(len(dataset), n_columns) and method.for_wide) or method
 
     def spaces(self, method: Method, dataset: Dataset) -> dict[str, SearchSpace]:
         read = method.columns_of(dataset)

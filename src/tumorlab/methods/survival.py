@@ -19,6 +19,7 @@ from tumorlab.methods.preparation import (
     WIDE,
     Preparation,
     image_members,
+    is_very_wide,
     thinned,
 )
 from tumorlab.outcomes import TimeToEvent
@@ -67,7 +68,7 @@ def _boosting_alone(shape: DataShape) -> SearchSpace:
 
 def _members(shape: DataShape) -> dict[str, SearchSpace]:
     ready, variances = Preparation.of(shape), _variances(shape.n_columns)
-    if shape.n_columns > max(WIDE, shape.n_rows):
+    if is_very_wide(shape.n_rows, shape.n_columns):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
         return {
             "ridge": (*ready.linear, step(RidgeHazards, C=variances[:-2])),
@@ -123,6 +124,7 @@ AUTO = replace(
     summary="A blend of linear, spline, kernel and tree models of the hazard",
     members=_members,
     for_images=FOR_IMAGES,
+    shortlists=True,
 )
 METHODS = tuple(
     replace(declare(name, f"{summary}, for a time to event", space), outcomes=OUTCOMES)

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from tumorlab.resampling.averaging import expected_weights, slope_prior
 from tumorlab.resampling.calibration import MIN_WEIGHT, fit_blend
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.reliability import fit_reliabilities
@@ -47,9 +48,23 @@ def calibrate(scores: list[Floats], truth: Dataset) -> Combination:
 
 def blend(scores: list[Floats], truth: Dataset) -> Combination:
     """Weights that start equal, and move only as far as the events justify."""
-    return _blended(
-        scores, fit_blend(scores, truth.y, truth.groups, share_spread=0.22, slope_spread=0.12)
-    )
+    found = fit_blend(scores, truth.y, truth.groups, share_spread=0.15, slope_spread=0.12).weights
+    weights = expected_weights(scores, truth, found[None], slope_prior(0.1)[None])
+    return _settled(scores, truth, weights)
+
+
+def blend_wide(scores: list[Floats], truth: Dataset) -> Combination:
+    """Most likely an even blend; but a member may lead, and then its scale is hardly known."""
+    even = np.full(len(scores), 1 / len(scores))
+    led = np.vstack([lead * np.eye(len(scores)) + (1 - lead) * even for lead in (0.5, 0.9)])
+    prior = np.vstack([0.7 * slope_prior(0.2), *[0.3 / len(led) * slope_prior(0.6)] * len(led)])
+    return _settled(scores, truth, expected_weights(scores, truth, np.vstack([even, led]), prior))
+
+
+def _settled(scores: list[Floats], truth: Dataset, weights: Floats) -> Combination:
+    """With a bias to suit. Only thousands of rows move these weights any further."""
+    start, spreads = weights + 1e-9, {"share_spread": 0.02, "slope_spread": 0.02}
+    return _blended(scores, fit_blend(scores, truth.y, truth.groups, start=start, **spreads))
 
 
 def blend_sources(scores: list[Floats], truth: Dataset) -> Combination:

@@ -1,5 +1,6 @@
 """Rows to learn from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,29 @@ import numpy as np
 
 from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import Floats, Ints
+
+# The rows of a table that is both larger and wider are not copied until they are read.
+MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 5_000_000, 5000
+CELLS_IN_CACHE = 2**17
+
+
+def columns_worth_copying(n_rows: int) -> int:
+    return max(MAX_COPIED_COLUMNS, MAX_COPIED_CELLS // max(n_rows, 1))
+
+
+class _Cells:
+    """`Dataset.X`, which is stored as a matrix and the rows of it that are meant, if not all."""
+
+    def __get__(self, dataset: Dataset | None, owner: type) -> Any:
+        if dataset is None:
+            return self
+        matrix, rows = dataset._stored
+        if rows is not None:
+            vars(dataset)["X"] = matrix = matrix[rows]
+        return matrix
+
+    def __set__(self, dataset: Dataset, cells: Floats | tuple[Floats, Ints]) -> None:
+        vars(dataset)["X"] = cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +43,9 @@ class Dataset:
     `y_extra` is whatever else the outcome holds of each row, such as a follow-up time, and
     `times` are those at which a risk is then wanted. While X is as it was read, `types` holds
     each column's `ColumnType`.
+
+    Folds of an expression matrix share its cells. Reading a fold's `X` copies them, so whatever
+    comes before the columns are cut down uses `n_columns`, `columns` and `slabs`.
     """
 
     X: Floats
@@ -41,7 +68,23 @@ class Dataset:
 
     @cached_property
     def has_missing(self) -> bool:
-        return bool(np.isnan(self.X).any())
+        return any(np.isnan(slab).any() for slab in self.slabs())
+
+    @property
+    def _stored(self) -> tuple[Floats, Ints | None]:
+        cells = vars(self)["X"]
+        return cells if isinstance(cells, tuple) else (cells, None)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.n_levels)
+
+    def slabs(self) -> Iterator[Floats]:
+        """X from left to right, a few columns at a time."""
+        matrix, rows = self._stored
+        width = max(CELLS_IN_CACHE // max(len(self), 1), 256)
+        for start in range(0, self.n_columns, width):
+            yield matrix[slice(None) if rows is None else rows, start : start + width]
 
     @property
     def truth(self) -> Dataset:
@@ -50,14 +93,18 @@ class Dataset:
 
     def rows(self, rows: np.ndarray) -> Dataset:
         extra = None if self.y_extra is None else self.y_extra[rows]
-        return replace(
-            self, X=self.X[rows], y=self.y[rows], groups=self.groups[rows], y_extra=extra
-        )
+        matrix, own = self._stored
+        places = rows if own is None else own[rows]
+        is_shared = self.n_columns > columns_worth_copying(len(matrix))
+        X: Any = (matrix, np.arange(len(matrix))[places]) if is_shared else matrix[places]
+        return replace(self, X=X, y=self.y[rows], groups=self.groups[rows], y_extra=extra)
 
     def columns(self, columns: np.ndarray) -> Dataset:
-        if np.array_equal(columns, np.arange(self.X.shape[1])):
+        if np.array_equal(columns, np.arange(self.n_columns)):
             return self
-        X, blocks = self.X.take(columns, axis=1), self.blocks_of(columns)
+        matrix, rows = self._stored
+        X = matrix.take(columns, axis=1) if rows is None else matrix[np.ix_(rows, columns)]
+        blocks = self.blocks_of(columns)
         types = None if self.types is None else self.types[columns]
         return replace(self, X=X, n_levels=self.n_levels[columns], blocks=blocks, types=types)
 
@@ -71,7 +118,7 @@ class Dataset:
         ]
 
     def block_names(self) -> np.ndarray:
-        return np.full(self.X.shape[1], "") if self.blocks is None else self.blocks
+        return np.full(self.n_columns, "") if self.blocks is None else self.blocks
 
     def blocks_of(self, columns: np.ndarray) -> np.ndarray | None:
         return None if self.blocks is None else self.blocks[columns]
@@ -100,6 +147,10 @@ class Dataset:
             share = min(count, max(count * n_rows // len(self), 20))
             parts.append(generator.choice(np.flatnonzero(self.y == k), share, replace=False))
         return self.rows(np.sort(np.concatenate(parts)))
+
+
+# Set afterwards, or the dataclass would take it for a default.
+Dataset.X = _Cells()  # type: ignore[assignment,misc]
 
 
 def hot_deck(X: Floats, seed: int) -> Floats:

@@ -5,7 +5,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.runtime.arrays import Floats, Ints, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask, asinh
 from tumorlab.scoring.base import FittedStep, marked, require, within
 
 VALUE, IS_MISSING = -1, -2
@@ -48,7 +48,8 @@ class Encode(Select, kind="encode"):
     def __call__(self, X: Floats) -> Floats:
         out = super().__call__(X)
         is_missing = np.isnan(out)
-        np.copyto(out, out == self.reads, where=self.reads != VALUE)
+        if (is_coded := self.reads != VALUE).any():
+            np.copyto(out, out == self.reads, where=is_coded)
         np.copyto(out, self.fill, where=is_missing)
         out -= self.centre
         out /= self.scale
@@ -77,8 +78,10 @@ class AsinhScale(FittedStep, kind="squash"):
 
     @override
     def __call__(self, X: Floats) -> Floats:
-        bent = np.clip(np.arcsinh((X - self.anchor) * self.gain), self.low, self.high)
-        return (bent - self.centre) / self.scale
+        bent = np.clip(asinh((X - self.anchor) * self.gain), self.low, self.high)
+        bent -= self.centre
+        bent /= self.scale
+        return bent
 
     @override
     def check(self, n_inputs: int) -> int:

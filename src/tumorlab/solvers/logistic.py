@@ -6,6 +6,7 @@ The loss is the logistic one or, given `Periods`, that of a hazard in each perio
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.runtime.arrays import Floats, Ints
@@ -16,6 +17,8 @@ from tumorlab.solvers.hazards import Periods, hazard_residuals_in_place
 # Past this size an eigendecomposition costs more than the iterations that it saves.
 MAX_ROTATED = 2000
 REMEMBERED_STEPS = 8
+
+type Basis = Floats | LinearOperator | None
 
 
 def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
@@ -29,7 +32,7 @@ def logistic_path(dataset: Dataset, variances: Sequence[float]) -> list[Affine]:
 
 
 def ridge_fits(
-    basis: Floats | None,
+    basis: Basis,
     components: Floats,
     y: Ints,
     periods: Periods | None,
@@ -83,7 +86,7 @@ def _as_class_scores(weights: Floats, bias: Floats, centre: Floats) -> Affine:
     return Affine(weights @ to_classes, (bias - centre @ weights) @ to_classes)
 
 
-def decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
+def decorrelate(X: Floats) -> tuple[Basis, Floats]:
     """An orthonormal basis, which leaves the penalty as it is, and X's coordinates in it."""
     if min(X.shape) > MAX_ROTATED:
         return None, X.T
@@ -92,7 +95,8 @@ def decorrelate(X: Floats) -> tuple[Floats | None, Floats]:
     kept = sizes > 1e-14 * sizes.max(initial=1e-100)
     vectors, lengths = vectors[:, kept], np.sqrt(sizes[kept])
     if is_wide:
-        return X.T @ (vectors / lengths), (vectors * lengths).T
+        # Multiplied out, the basis would cost twice as much as all the rest.
+        return aslinearoperator(X.T) @ aslinearoperator(vectors / lengths), (vectors * lengths).T
     return vectors, vectors.T @ X.T
 
 

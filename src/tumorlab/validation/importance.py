@@ -1,6 +1,6 @@
 """How much worse a model does on unseen patients when a predictor is shuffled among them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import batched
 
@@ -8,9 +8,12 @@ import numpy as np
 
 from tumorlab.outcomes import Outcome
 from tumorlab.resampling.dataset import Dataset
+from tumorlab.resampling.targets import column_strengths
 from tumorlab.runtime.arrays import Floats, Ints
 from tumorlab.runtime.parallel import parallel_map
-from tumorlab.scoring.base import marked
+from tumorlab.scoring.base import FittedStep, marked
+from tumorlab.scoring.columns import AsinhScale, Select
+from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import BLOCK_CELLS
 from tumorlab.statistics.intervals import Estimate
 
@@ -18,7 +21,6 @@ from tumorlab.statistics.intervals import Estimate
 MAX_FEATURES = 60
 MAX_ROWS_SHUFFLED = 400
 MAX_LOSS = -np.log(1e-12)
-MAX_SCREENED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -40,23 +42,18 @@ def some_of_each_class(y: Ints, n_rows: int, seed: int) -> Ints:
 
 def worth_trying(features: Mapping[str, Ints], used: Ints, dataset: Dataset) -> dict[str, Ints]:
     """The features that a model uses. Of too many, those whose class means differ most."""
-    is_used = marked(used, dataset.X.shape[1])
+    is_used = marked(used, dataset.n_columns)
     kept = {name: columns for name, columns in features.items() if is_used[columns].any()}
     if len(kept) <= MAX_FEATURES:
         return kept
-    part = dataset.rows(some_of_each_class(dataset.y, MAX_SCREENED_CELLS // len(is_used), 0))
-    is_known, classes = ~np.isnan(part.X), part.one_hot()
-    values = np.where(is_known, part.X, 0)
-    centred = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
-    between = ((classes.T @ centred) ** 2 / np.maximum(classes.T @ is_known, 1)).sum(axis=0)
-    # The order of category codes means nothing, so categories and blocks are always tried.
-    strength = np.where(part.n_levels > 2, 1, between / ((centred**2).sum(axis=0) + 1e-300))
-    ranked = sorted(kept, key=lambda name: -2 if len(kept[name]) > 1 else -strength[kept[name][0]])
+    strengths = column_strengths(dataset)
+    # A block of columns is always tried.
+    ranked = sorted(kept, key=lambda n: -np.inf if len(kept[n]) > 1 else -strengths[kept[n][0]])
     return {name: kept[name] for name in ranked[:MAX_FEATURES]}
 
 
 def permutation_losses(
-    score: Callable[[Floats], Floats],
+    score: FittedStep,
     outcome: Outcome,
     dataset: Dataset,
     held: Ints,
@@ -66,9 +63,18 @@ def permutation_losses(
 ) -> Losses:
     """Rows of `held` take each feature's values, in turn, from another random row of `held`."""
     rows = held[some_of_each_class(dataset.y[held], max_rows, seed)]
-    X, y, truth = dataset.X[rows], dataset.y[rows], dataset.truth.rows(rows)
-    donors = dataset.X[np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)]
-    variants = [np.empty(0, np.int64), *features.values()]
+    given = np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)
+    y, truth = dataset.y[rows], dataset.truth.rows(rows)
+    X, donors, owners = dataset.rows(rows).X, dataset.rows(given).X, np.arange(dataset.n_columns)
+    # Steps that treat each column apart are the same for every shuffle, and most of a wide model.
+    steps = _in_order(score)
+    while len(steps) > 1 and isinstance(steps[0], Select | AsinhScale):
+        first = steps.pop(0)
+        X, donors = first(X), first(donors)
+        owners = owners[first.sources] if isinstance(first, Select) else owners
+    score = Chain(tuple(steps))
+    shuffled = [np.empty(0, np.int64), *features.values()]
+    variants = [np.flatnonzero(np.isin(owners, each)) for each in shuffled]
     n_together = max(1, BLOCK_CELLS // X.size)
 
     def losses_with(batch: Sequence[Ints]) -> Floats:
@@ -82,6 +88,12 @@ def permutation_losses(
     weights = np.bincount(dataset.y[held])[y] / np.bincount(y)[y]
     return Losses(
         dataset.groups[rows], weights, dict(zip(features, losses[1:] - losses[0], strict=True))
+    )
+
+
+def _in_order(step: FittedStep) -> list[FittedStep]:
+    return (
+        [each for p in step.parts for each in _in_order(p)] if isinstance(step, Chain) else [step]
     )
 
 
