@@ -1,6 +1,6 @@
 """Save a small model of each kind, from simulated data, with its scores.
 
-usage: python tests/freeze_models.py    (once for each new format; it never replaces a folder)
+usage: python tests/freeze_models.py    (it adds those that the format lacks, and replaces none)
 """
 
 import json
@@ -46,6 +46,8 @@ def table_runs():
             f"{method}-three-classes",
             tumorlab.train(frame, target="stage", drop="diagnosis", method=method, **QUICK),
         )
+    formula = "log2(marker + 1) + rcs(age, 3) + pmin(size, 25) * margin + (size > 15)"
+    yield "formula", tumorlab.train(frame, target="diagnosis", formula=formula, **QUICK)
     options = {"prevalence": 0.02, "sensitivity": 0.9, "keep": "seen", "missing": "999"}
     yield (
         "logistic-with-options",
@@ -66,7 +68,14 @@ def survival_runs():
         single = frame.assign(status=(times.argmin(axis=0) == 1) * 1)
         yield f"time-{method}", tumorlab.train(single, method=method, set=small, **study)
     competing = frame.assign(status=times.argmin(axis=0))
+    yield (
+        "time-regression",
+        tumorlab.train(competing, positive=1, censored=0, method="regression", **study),
+    )
     yield "time-competing", tumorlab.train(competing, positive=1, censored=0, set=small, **study)
+    forest = tumorlab.train(single[:80], method="survival-forest", set=small, **study)
+    run = tumorlab.evaluate(forest, single[80:], update="intercept")
+    yield "time-updated", replace(run, model=run.updated_model)
 
 
 def image_runs(scratch, encoder):
@@ -104,15 +113,20 @@ def scores_of(path):
 
 
 def main(folder):
-    folder.mkdir()
-    write_new_patients(folder)
-    scores = {}
+    if not folder.exists():
+        folder.mkdir()
+        write_new_patients(folder)
+        tiny_encoder(folder / "encoder")
+        (folder / "scores.json").write_text("{}")
+    scores = json.loads((folder / "scores.json").read_text())
     with tempfile.TemporaryDirectory() as scratch:
         for name, run in [
             *table_runs(),
             *survival_runs(),
-            *image_runs(Path(scratch), tiny_encoder(folder / "encoder")),
+            *image_runs(Path(scratch), folder / "encoder"),
         ]:
+            if name in scores:
+                continue
             imaging = run.model.imaging
             # No path of this machine goes into the files.
             imaging = imaging and replace(imaging, encoder=imaging.encoder and "encoder")

@@ -5,7 +5,7 @@ A field that has its default value is left out of the file.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 from tumorlab.errors import Spelling, in_plain_words
 from tumorlab.io.findings import Finding
@@ -13,8 +13,10 @@ from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE, RecordReader, to_record
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.heterogeneity import Interaction
 from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
+from tumorlab.statistics.random_effects import RandomEffects
 
 type Metrics = dict[str, Estimate]
 
@@ -81,6 +83,7 @@ class MethodResults:
 class LeftOut:
     levels: list[CountsAndMetrics]
     pooled: CountsAndMetrics | None
+    summary: dict[str, RandomEffects] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -90,11 +93,29 @@ class Stratified:
     column: str
     levels: list[CountsAndMetrics]
     left_out: LeftOut | None = None
+    summary: dict[str, RandomEffects] = field(default_factory=dict)
+    interaction: dict[str, Interaction] = field(default_factory=dict)
+    is_asked: bool = False
+
+
+@dataclass(frozen=True)
+class RiskCurves:
+    """What was `observed` at each of some `risks`, and net benefit at each of some `cutoffs`."""
+
+    risks: list[float]
+    observed: list[float]
+    cutoffs: list[float]
+    net_benefit: list[float]
+    net_benefit_of_all: list[float]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Counts):
-    """The AUROCs and ROC curves of the model and of an existing score."""
+    """The AUROCs and ROC curves of the model and of an existing score.
+
+    Unless the score `is_risk`, its `score_curves` are of a risk that was fitted to it. The
+    `model_curves` are on the same rows, where more than a few lack the score.
+    """
 
     column: str
     is_reversed: bool
@@ -102,6 +123,40 @@ class Comparison(Counts):
     score: Estimate
     difference: Estimate
     curves: dict[str, list[float]]
+    is_risk: bool | None = None
+    score_curves: RiskCurves | None = None
+    model_curves: RiskCurves | None = None
+
+
+@dataclass(frozen=True)
+class Benefit:
+    """Net benefit per patient. The threshold that `is_main` is the cut-off, or the overall risk."""
+
+    threshold: float
+    model: float
+    base: float
+    difference: Estimate
+    is_main: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddedValue:
+    """Each `Estimate` is the `model`'s figure minus that of the `base` model."""
+
+    base_columns: list[str]
+    added_columns: list[str]
+    lr_p: float | None
+    lr_statistic: float | None = None
+    lr_df: int | None = None
+    test: str = ""
+    auroc: Estimate
+    log_loss: Estimate
+    brier: Estimate
+    c_index: Estimate | None = None
+    model: Metrics
+    base: Metrics
+    net_benefit: Sequence[Benefit] = ()
+    base_curves: RiskCurves | None = None
 
 
 @dataclass(frozen=True)
@@ -203,6 +258,59 @@ class ModelResults:
 
 
 @dataclass(frozen=True)
+class Line:
+    """From an old score to a new one: that `of` a class, or of a cause at a `time`."""
+
+    of: str
+    intercept: float
+    slope: float
+    time: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update(CountsAndMetrics):
+    """A recalibration to these patients. Its `metrics` are cross-validated among them."""
+
+    kind: str
+    folds: int
+    lines: list[Line]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateResults(Update):
+    """With the updated model's `rule` and `prevalence`, and the calibration `before` it."""
+
+    rule: Rule
+    prevalence: tuple[float, ...]
+    before: Metrics
+    coefficients: Sequence[Coefficient] = ()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model's numbers came from. `name` is an equation's source, or a score's column.
+
+    A score `is_reversed` where its low values mean the outcome. `development` is who the model was
+    fitted on before any `updates`.
+    """
+
+    kind: Literal["trained", "equation", "risk", "percent", "marker"] = "trained"
+    name: str = ""
+    is_reversed: bool = False
+    development: Counts | None = None
+    updates: tuple[Update, ...] = ()
+
+    @property
+    def is_trained(self) -> bool:
+        """Otherwise nothing is known of the patients that it was developed on."""
+        return self.kind == "trained"
+
+    @property
+    def is_score(self) -> bool:
+        return self.kind not in ("trained", "equation")
+
+
+@dataclass(frozen=True)
 class Settings:
     """The options that shaped the study. Only the first two apply to a frozen model."""
 
@@ -249,6 +357,7 @@ class Part[Kind: Assessment](Counts):
     assessment: Kind = field(default=cast(Any, Assessment()), metadata=INLINE)
     subgroups: Sequence[Stratified] = ()
     compared: Sequence[Comparison] = ()
+    added_value: AddedValue | None = None
     sites: Stratified | None = None
     shift: Shift | None = None
 
@@ -313,6 +422,8 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     importance: Metrics | None = None
     baseline: Baseline | None = None
     holdout: HoldoutResults[Kind] | None = None
+    origin: Origin = Origin()
+    update: UpdateResults | None = None
 
     @property
     def elsewhere(self) -> Part[Kind] | None:

@@ -14,10 +14,13 @@ from tumorlab.errors import as_flag, counted, listing
 MAX_LISTED = 10
 FORMATS = "CSV, Excel, SPSS, Stata, SAS, Parquet, ARFF"
 Data = Annotated[Path, typer.Argument(help=f"A table ({FORMATS}), or a folder of images.")]
+Table = Annotated[Path, typer.Argument(help=f"A table ({FORMATS}).")]
 MODEL = typer.Argument(help="A model.tumorlab file, or a run's folder.")
 Folder = Annotated[Path, typer.Option(help="The folder to write.", metavar="DIR")]
 CsvFile = Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")]
 JsonFile = Annotated[Path | None, typer.Option(help="Also write JSON here.", metavar="FILE")]
+Equation = Annotated[Path, typer.Argument(help="A TOML file with the equation.")]
+ModelFile = Annotated[Path, typer.Option(help="The model file to write.", metavar="FILE")]
 Paper = Annotated[str, typer.Argument(help="spdtrs-pnn, fusion, pclda, bcicm or ml-dstnet.")]
 
 
@@ -36,7 +39,28 @@ def train(data: Data, out: Folder, **options: Any) -> str:
 @with_options(o.EvaluateOptions)
 def evaluate(model: Annotated[Path, MODEL], data: Data, out: Folder, **options: Any) -> str:
     """Validate a frozen model on another cohort, with a report."""
-    return _with_path(tumorlab.evaluate(model, data, out=out, **options).summary(as_flag), out)
+    run = tumorlab.evaluate(model, data, out=out, **options)
+    updated = f", and the updated model to {out / 'model.tumorlab'}" * bool(run.updated_model)
+    return _with_path(run.summary(as_flag), out) + updated
+
+
+@with_options(o.AssessOptions)
+def assess(data: Table, out: Folder, **options: Any) -> str:
+    """Validate an existing risk or marker, which is a column of the table, with a report."""
+    return _with_path(tumorlab.assess(data, out=out, **options).summary(as_flag), out)
+
+
+@with_options(o.DefineOptions)
+def define(equation: Equation, out: ModelFile, **options: Any) -> str:
+    """Turn a published equation into a model."""
+    from tumorlab.model.coefficients import coefficients_of
+
+    model = tumorlab.define(equation, out=out, **options)
+    terms = coefficients_of(model)
+    width = max(len(each.term) for each in terms)
+    lines = [f"  {c.term:<{width}}  {c.estimate: .6g}  {c.outcome}".rstrip() for c in terms]
+    check = "Check these against the paper, and score a patient whom it works through."
+    return "\n".join([f"The equation for {model.target!r}", *lines, f"\n{check}\nWrote {out}."])
 
 
 @with_options(o.PredictOptions)
@@ -115,4 +139,17 @@ def _with_path(summary: str, out: Path) -> str:
     return f"{summary}\n\nWrote {first}"
 
 
-COMMANDS = (demo, train, evaluate, predict, serve, audit, features, cluster, methods, reproduce)
+COMMANDS = (
+    demo,
+    train,
+    evaluate,
+    assess,
+    define,
+    predict,
+    serve,
+    audit,
+    features,
+    cluster,
+    methods,
+    reproduce,
+)

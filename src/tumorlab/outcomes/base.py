@@ -12,22 +12,27 @@ from tumorlab.io.columns import Column
 from tumorlab.io.findings import Finding
 from tumorlab.io.labels import Label
 from tumorlab.io.table import Table
+from tumorlab.io.toml import Section
 from tumorlab.options import DataOptions, HorizonOptions, StudyOptions
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.resampling.splits import groups_by_class
 from tumorlab.results import (
     Assessment,
     Example,
+    Line,
     MethodResults,
     Metrics,
     OutcomeFacts,
     Part,
     Results,
+    RiskCurves,
 )
 from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.decision import Rule
+from tumorlab.statistics.heterogeneity import Stratum
+from tumorlab.statistics.influence import Linearised
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.predictions import CVPredictions
 
@@ -53,6 +58,18 @@ class Targets:
 
 
 @dataclass(frozen=True)
+class Stated:
+    """A published equation's outcome.
+
+    Each of the `parts` has the terms of a linear predictor, and `steps` turn those into scores.
+    """
+
+    outcome: Outcome
+    parts: list[Section]
+    steps: tuple[FittedStep, ...]
+
+
+@dataclass(frozen=True)
 class Outcome(Tagged, ABC):
     """What is predicted. It holds no row, and is saved in the model.
 
@@ -65,6 +82,8 @@ class Outcome(Tagged, ABC):
 
     # Whether stage and treatment come before it, whatever its column is called.
     is_prognosis: ClassVar[bool] = False
+    # What a published equation says of this kind alone. The first is always there.
+    stated_keys: ClassVar[tuple[str, ...]] = ()
 
     target: str
     classes: tuple[Label, ...]
@@ -92,6 +111,11 @@ class Outcome(Tagged, ABC):
     @abstractmethod
     def read(cls, table: Table, options: DataOptions) -> Targets | None:
         """None where the table and the options mean another kind."""
+
+    @classmethod
+    def read_stated(cls, file: Section) -> Stated:
+        """From a published equation, which has some of the `stated_keys`."""
+        raise NotImplementedError
 
     @abstractmethod
     def read_again(self, table: Table, options: StudyOptions) -> Targets:
@@ -150,6 +174,32 @@ class Outcome(Tagged, ABC):
     ) -> tuple[FittedStep | None, Rule]:
         """From held-out scores: any step that moves them to the clinic's patients, and the rule."""
 
+    def rule_at(self, cutoff: float, rule: Rule | None = None) -> Rule:
+        """A frozen model's `rule` with another cut-off, or one that has nothing but the cut-off."""
+        raise NotImplementedError
+
+    def recalibrator(
+        self, scorer: FittedStep, dataset: Dataset, assumed: Sequence[float], options: StudyOptions
+    ) -> Recalibrator:
+        """`assumed` is the prevalence of the `scorer`'s risks, if it is known."""
+        raise NotImplementedError
+
+    def calibration_of(self, whole: Assessor) -> Metrics:
+        """The `oe_ratio` and the `calibration_slope`, where one of each says it all."""
+        raise NotImplementedError
+
+    def decisions_of(self, whole: Assessor) -> Metrics:
+        """The sensitivity, specificity and predictive values at the predictions' cut-off."""
+        raise NotImplementedError
+
+    def for_score(self, truth: Dataset, options: StudyOptions, *, is_risk: bool) -> Self:
+        """Settled for an existing score, which is one number for each row."""
+        raise NotImplementedError
+
+    def given(self, risks: Floats, cutoff: float | None, prevalence: float) -> tuple[Rule, Floats]:
+        """The rule for existing risks, and those risks as a model's probabilities."""
+        raise NotImplementedError
+
     @property
     @abstractmethod
     def risk_columns(self) -> list[str]:
@@ -172,19 +222,56 @@ class Outcome(Tagged, ABC):
     def reporter(cls) -> type[Reporter]: ...
 
 
+class Recalibrator(ABC):
+    """Updates a model to a cohort, by a step that follows its `head`, which gave the `scores`."""
+
+    head: FittedStep
+    scores: Floats
+
+    @abstractmethod
+    def fit(self, rows: Mask, *, has_slope: bool) -> tuple[FittedStep, list[Line]]: ...
+
+    @abstractmethod
+    def rule(self, old: Rule, step: FittedStep, scores: Floats, rows: Mask) -> Rule:
+        """From the updated `scores` of these rows."""
+
+    def prevalence(self, rows: Mask) -> tuple[float, ...]:
+        """What the updated risks assume, if they assume any."""
+        return ()
+
+
 @dataclass(frozen=True)
 class Predictors:
-    """A study's candidates. With images, `n_parameters` is a lower bound.
+    """A study's candidates. For images or a flexible method, `n_parameters` `is_lower_bound`.
 
     `leading` holds the most important of the table's columns, under their `names`. `levels` are
     the labels of each one's categories.
     """
 
     n_parameters: int
-    has_images: bool
+    is_lower_bound: bool
     leading: Dataset
     names: list[str]
     levels: Sequence[Sequence[str]] = ()
+
+
+class EventRisks(ABC):
+    """Each row's risk of one thing that happens or does not."""
+
+    @abstractmethod
+    def truth(self) -> tuple[Mask, Floats]:
+        """Whether it happened, and each row's weight, which is 0 where that is not known."""
+
+    @abstractmethod
+    def scored(self, risks: Floats) -> Self:
+        """The same rows with other risks."""
+
+    @abstractmethod
+    def curves(self) -> RiskCurves: ...
+
+    @abstractmethod
+    def benefit(self, threshold: float) -> Linearised:
+        """The net benefit of treating at this risk or more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,9 +298,21 @@ class Assessor(ABC):
     def metrics_of(self, rows: Mask) -> Metrics:
         """The few that are shown for a subgroup or a site."""
 
+    def stratum(self, rows: Mask) -> Stratum | None:
+        """What it takes to test or sum up the differences between subgroups or sites."""
+        return None
+
     @abstractmethod
     def compare(self, scores: Floats, rows: Mask) -> dict[str, Any]:
         """The fields of a `Comparison` with an existing score, which these rows have."""
+
+    @abstractmethod
+    def against(self, base: Self) -> dict[str, tuple[Estimate, Estimate, Estimate]]:
+        """For each measure of an `AddedValue`: its own, the base's, and the paired difference."""
+
+    def event(self, rows: Mask) -> EventRisks | None:
+        """None where these rows have no one risk to judge."""
+        return None
 
     @abstractmethod
     def assess_development(self, predictors: Predictors) -> Assessment: ...
@@ -236,13 +335,15 @@ class Reporter[Kind: Assessment](ABC):
 
     Its `template` extends `report.html`. `core` are the metrics that a sentence gives, and
     `loss` is the one that methods are compared by, beside the AUROC. `ranking` are those for which
-    0.5 is chance, and `rule` names what turns a score into a decision.
+    0.5 is chance, `ratio` is observed over expected in a subgroup or a site, and `rule` names what
+    turns a score into a decision.
     """
 
     template: ClassVar[str] = "report.html"
     core: ClassVar[tuple[str, ...]]
     loss: ClassVar[str]
     ranking: ClassVar[tuple[str, ...]] = ("auroc",)
+    ratio: ClassVar[str] = "oe_ratio"
     rule: ClassVar[str] = "cut-off"
 
     results: Results[Kind]

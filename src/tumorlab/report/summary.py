@@ -4,9 +4,10 @@ import shutil
 import textwrap
 
 from tumorlab.errors import Spelling, counted, listing
+from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
-from tumorlab.report import wording
+from tumorlab.report import comparisons, wording
 from tumorlab.results import CohortResults, Results
 
 HEADINGS = {
@@ -43,10 +44,11 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             f"Method {results.saved_method!r} was fitted without validation: its accuracy is "
             "unknown."
         )
-    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results)
+    sentences += wording.describe_drivers(results) + wording.describe_further_tests(results, spell)
     if results.settings.max_features:
         sentences.append(f"The panel is {listing(results.features, 20)}.")
     sentences += reporter.remarks() + wording.describe_storage(results)
+    sentences += origins.notes_on_origin(results) + origins.describe_update(results)
     return "\n\n".join([*blocks, *map(_wrap, sentences)])
 
 
@@ -56,17 +58,21 @@ def _headline(results: Results, notes: dict[str, str], at: str) -> str:
         f"  {METRIC_NAMES[m]:<21}{with_interval(results.metrics[m], m)}{notes[m]}" for m in notes
     ]
     return "\n".join(
-        [f"Method {results.saved_method!r} on {where}{at}{within(results)} (95% intervals)", *rows]
+        [f"{origins.subject_of(results)} on {where}{at}{within(results)} (95% intervals)", *rows]
     )
 
 
 def _comparison(results: Results) -> list[str]:
+    others = comparisons.other_methods(results)
+    if others == [comparisons.plain_method(results)]:
+        # A sentence gives that one.
+        return []
     width = max(21, *(len(name) + 2 for name in results.methods))
     rows = [
         f"  {name:<{width}}{method.metrics['auroc'].value:.3f}   "
         + with_interval(method.difference["auroc"], "auroc", signed=True)
         for name, method in results.methods.items()
-        if method.difference
+        if method.difference and name in others
     ]
     heading = f"AUROC of other methods, and its difference from {results.saved_method!r}"
     return ["\n".join([heading, *rows])] if rows else []

@@ -22,6 +22,7 @@ CODE = re.compile(r"(not )?([-+\d.]+|\w|yes|no|true|false)", re.IGNORECASE)
 
 class ClassReporter(Reporter[ClassAssessment]):
     template, core, loss = "classes.html", CORE, "log_loss"
+    ratio = "observed_over_expected"
     # For the template.
     sentences = sentences
 
@@ -54,7 +55,7 @@ class ClassReporter(Reporter[ClassAssessment]):
 
     @override
     def by_stratum(self) -> tuple[str, ...]:
-        return (*CORE, "observed_over_expected" if len(self.results.classes) == 2 else "accuracy")
+        return (*CORE, self.ratio if len(self.results.classes) == 2 else "accuracy")
 
     @override
     def headline(self) -> dict[str, str]:
@@ -88,7 +89,7 @@ class ClassReporter(Reporter[ClassAssessment]):
         return {
             "calibration": "Calibration" * bool(self.results.assessment.by_class),
             "cutoffs": "Cut-offs and clinical utility",
-            "referral": "Referral",
+            "referral": "Referral" * self.results.model.rule.refers,
             "recalibration": "Recalibration"
             * bool(elsewhere and elsewhere.assessment.recalibration),
             "size": "Sample size",
