@@ -10,7 +10,7 @@ from tumorlab.estimators.base import Seed, Transformer, parameter, with_paramete
 from tumorlab.io.disclosure import coarse_quantiles, moments
 from tumorlab.options.allowed import FLAG, SHARE, OneOf
 from tumorlab.resampling.dataset import Dataset, hot_deck
-from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
+from tumorlab.runtime.arrays import CELLS_IN_CACHE, Floats, known_mean, spread_evenly
 from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import IS_MISSING, VALUE, Encode
 
@@ -73,12 +73,15 @@ class Preparer(Transformer):
 
     @override
     def fit_step(self, dataset: Dataset) -> Encode:
-        X = dataset.X[spread_evenly(len(dataset), MAX_SUMMARY_ROWS)]
+        if len(dataset) > MAX_SUMMARY_ROWS:
+            dataset = dataset.rows(spread_evenly(len(dataset), MAX_SUMMARY_ROWS))
+        X = dataset.X
         is_missing = np.isnan(X)
         missing_shares = is_missing.mean(axis=0)
         is_used = missing_shares <= max(self.most_missing, missing_shares.min())
         numeric = np.flatnonzero(is_used & (dataset.n_levels == 0))
-        summary = _summarise(X[:, numeric], self.fill)
+        parts = np.array_split(numeric, len(X) * len(numeric) // CELLS_IN_CACHE + 1)
+        summary = np.hstack([_summarise(X[:, part], self.fill) for part in parts])
         outputs: list[tuple[np.ndarray, ...]] = [(numeric, np.full(len(numeric), VALUE), *summary)]
         for j in np.flatnonzero(is_used & (dataset.n_levels > 0)):
             counts = np.bincount(X[~is_missing[:, j], j].astype(np.int64), minlength=1)

@@ -22,9 +22,15 @@ from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.columns import Rescale, Select
 from tumorlab.solvers.growing import TreeParams
 
+# Past this many columns, only linear models see them all.
+WIDE = 200
 MAX_ROWS_PER_TREE = 3000
 # As a share of the most relevant column's say.
 NEGLIGIBLE = 1e-4
+
+
+def is_very_wide(n_rows: int, n_columns: int) -> bool:
+    return n_columns > max(WIDE, n_rows)
 
 
 @with_parameters

@@ -14,10 +14,11 @@ from tumorlab.estimators import (
     Tamer,
     Unskewer,
 )
+from tumorlab.estimators.relevance import WIDE
 from tumorlab.methods import survival
 from tumorlab.methods.classifiers import LARGE, PREPARE
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, step
-from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, WIDE, Preparation, image_members
+from tumorlab.methods.preparation import BLOCKS, ENOUGH_ROWS, Preparation, image_members
 from tumorlab.resampling.combining import blend, blend_sources, blend_wide
 
 # With fewer images, a search of the penalty adds more noise than it removes.

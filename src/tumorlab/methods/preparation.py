@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from tumorlab.estimators import Screen, TreePreparer, Unskewer
 from tumorlab.estimators.blocks import Balance, Blocks
+from tumorlab.estimators.relevance import WIDE
 from tumorlab.estimators.subsampling import RowSubsampler
 from tumorlab.methods.classifiers import PREPARE
 from tumorlab.methods.declaration import PLAIN_BLOCKS, DataShape, SearchSpace, Step, step
 
-# Past this many columns, only the linear members see them all.
-WIDE = 200
 # Smooth models have learnt what they can from this many rows; trees go on learning.
 ENOUGH_ROWS = 30_000
 MAX_TREE_CELLS = 40_000_000
@@ -41,10 +40,6 @@ class Preparation:
             if shape.marks_missing and not is_wide
             else (*plain, step(Unskewer)),
         )
-
-
-def is_very_wide(n_rows: int, n_columns: int) -> bool:
-    return n_columns > max(WIDE, n_rows)
 
 
 def thinned(shape: DataShape, n_rows: int) -> SearchSpace:

@@ -10,7 +10,7 @@ from tumorlab.estimators import CopulaImputer
 from tumorlab.estimators.regression import Regression
 from tumorlab.formulas.formula import Formula
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
-from tumorlab.methods.preparation import is_very_wide
+from tumorlab.estimators.relevance import is_very_wide
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes import Classes, Outcome
 from tumorlab.resampling.cutoffs import DecisionGoals

@@ -9,17 +9,17 @@ from tumorlab.estimators import (
     Splines,
     SurvivalBoosting,
     SurvivalForest,
+    Tamer,
 )
 from tumorlab.estimators.cox import RidgeHazards, SparseHazards
+from tumorlab.estimators.relevance import WIDE, is_very_wide
 from tumorlab.methods.classifiers import LARGE, PREPARE, terms
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, linear, single, step
 from tumorlab.methods.preparation import (
     BLOCKS,
     ENOUGH_ROWS,
-    WIDE,
     Preparation,
     image_members,
-    is_very_wide,
     thinned,
 )
 from tumorlab.outcomes import TimeToEvent
@@ -70,10 +70,11 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
     ready, variances = Preparation.of(shape), _variances(shape.n_columns)
     if is_very_wide(shape.n_rows, shape.n_columns):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
+        tamed = *ready.linear, step(Tamer)
         return {
-            "ridge": (*ready.linear, step(RidgeHazards, C=variances[:-2])),
-            "light ridge": (*ready.linear, step(RidgeHazards, C=variances[-3])),
-            "sparse linear": (*ready.linear, SPARSE),
+            "ridge": (*tamed, step(RidgeHazards, C=variances[:-2])),
+            "light ridge": (*tamed, step(RidgeHazards, C=variances[-3])),
+            "sparse linear": (*tamed, SPARSE),
         }
     bent = step(RidgeHazards, C=_variances(min(shape.n_columns, WIDE)), drift=DRIFT)
     members = {

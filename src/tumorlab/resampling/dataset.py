@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from tumorlab.io.schema import ColumnType
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.runtime.arrays import CELLS_IN_CACHE, Floats, Ints
 
 # The rows of a table that is both larger and wider are not copied until they are read.
-MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 5_000_000, 5000
-CELLS_IN_CACHE = 2**17
+MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 4_000_000, 4000
 
 
 def columns_worth_copying(n_rows: int) -> int:
@@ -150,7 +149,7 @@ class Dataset:
 
 
 # Set afterwards, or the dataclass would take it for a default.
-Dataset.X = _Cells()  # type: ignore[assignment,misc]
+Dataset.X = _Cells()  # type: ignore[assignment]
 
 
 def hot_deck(X: Floats, seed: int) -> Floats:

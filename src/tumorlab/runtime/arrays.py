@@ -7,6 +7,9 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 type Mask = NDArray[np.bool_]
 
+# Work on a large matrix goes faster, and in less memory, in pieces of this size.
+CELLS_IN_CACHE = 2**16
+
 
 def spread_evenly(n: int, max_count: int) -> Ints:
     """Up to `max_count` positions in range(n), from the first to the last."""

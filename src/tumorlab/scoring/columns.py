@@ -5,7 +5,7 @@ from typing import override
 
 import numpy as np
 
-from tumorlab.runtime.arrays import Floats, Ints, Mask, asinh
+from tumorlab.runtime.arrays import CELLS_IN_CACHE, Floats, Ints, Mask, asinh
 from tumorlab.scoring.base import FittedStep, marked, require, within
 
 VALUE, IS_MISSING = -1, -2
@@ -78,10 +78,11 @@ class AsinhScale(FittedStep, kind="squash"):
 
     @override
     def __call__(self, X: Floats) -> Floats:
-        bent = np.clip(asinh((X - self.anchor) * self.gain), self.low, self.high)
-        bent -= self.centre
-        bent /= self.scale
-        return bent
+        out, size = np.empty(X.shape), max(CELLS_IN_CACHE // max(X.shape[1], 1), 1)
+        for start in range(0, len(X), size):
+            bent = asinh((X[start : start + size] - self.anchor) * self.gain)
+            out[start : start + size] = (bent.clip(self.low, self.high) - self.centre) / self.scale
+        return out
 
     @override
     def check(self, n_inputs: int) -> int:

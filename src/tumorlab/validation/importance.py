@@ -65,9 +65,11 @@ def permutation_losses(
     rows = held[some_of_each_class(dataset.y[held], max_rows, seed)]
     given = np.random.default_rng((seed, 1)).choice(held, len(rows), replace=False)
     y, truth = dataset.y[rows], dataset.truth.rows(rows)
-    X, donors, owners = dataset.rows(rows).X, dataset.rows(given).X, np.arange(dataset.n_columns)
+    steps, owners = _in_order(score), np.arange(dataset.n_columns)
+    if type(opening := steps[0]) is Select:
+        steps, owners = steps[1:], opening.sources
+    X, donors = (dataset.rows(each).columns(owners).X for each in (rows, given))
     # Steps that treat each column apart are the same for every shuffle, and most of a wide model.
-    steps = _in_order(score)
     while len(steps) > 1 and isinstance(steps[0], Select | AsinhScale):
         first = steps.pop(0)
         X, donors = first(X), first(donors)
