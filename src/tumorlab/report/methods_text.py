@@ -9,6 +9,7 @@ from tumorlab.exhibits.phrases import describe_size
 from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.paths import without_folder
+from tumorlab.report.printed.wording import describe_methods
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -42,6 +43,7 @@ def methods_paragraph(results: Results, baseline: Baseline) -> tuple[str, list[s
         sentences += _frozen(results, results.development, baseline)
     if results.validation:
         sentences += _development(results, results.validation, baseline, cite)
+    sentences += describe_methods(results, cite)
     sentences += reporter_of(results).methods(cite)
     sentences += _strata(results, cite)
     sentences += _comparisons(results, cite)
