@@ -231,7 +231,6 @@ UNSEEN = {
         "saheart": real(from_keel, "saheart"),
         "haberman": real(from_keel, "haberman"),
         "appendicitis": real(from_keel, "appendicitis"),
-        "hypothyroid": real(from_keel, "hypothyroid", n=500),
         "birth weight": real(from_r, "MASS", "birthwt", "low", "bwt"),
         "prostatectomy": real(
             from_r, "medicaldata", "blood_storage", "Recurrence", "Censor", "TimeToRecurrence"

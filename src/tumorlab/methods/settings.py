@@ -8,9 +8,9 @@ from typing import Any
 from tumorlab.errors import InputError, Option, listing, near_match
 from tumorlab.estimators import CopulaImputer
 from tumorlab.estimators.regression import Regression
+from tumorlab.estimators.relevance import is_very_wide
 from tumorlab.formulas.formula import Formula
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step
-from tumorlab.estimators.relevance import is_very_wide
 from tumorlab.options import TrainOptions
 from tumorlab.outcomes import Classes, Outcome
 from tumorlab.resampling.cutoffs import DecisionGoals
