@@ -1,10 +1,11 @@
 """The log loss of `auto` on the test bed, beside tuned ridge regression and the prevalence.
 
-usage: python benchmarks/auto_accuracy.py {tuning|unseen|PANEL_FOLDER} [WORD]
+usage: python benchmarks/auto_accuracy.py {tuning|unseen|PANEL_FOLDER} [PATTERN]
 
-WORD picks the families whose name has it. To compare two versions, run this under each.
+PATTERN picks the families whose name matches. To compare two versions, run this under each.
 """
 
+import re
 import sys
 import time
 import warnings
@@ -43,7 +44,7 @@ if __name__ == "__main__":
     parts = {"tuning": testbed.TUNING, "unseen": testbed.UNSEEN}
     with using_cores(1):
         for family, tasks in (parts.get(part) or {"panel": testbed.panel(part)}).items():
-            if word in family:
+            if re.search(word, family):
                 table = pd.DataFrame(
                     {
                         name: pd.DataFrame(

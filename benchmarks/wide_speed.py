@@ -11,19 +11,17 @@ import resource
 import sys
 import time
 import warnings
-from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import ElasticNetCV, LogisticRegressionCV
 from sklearn.preprocessing import scale
 
-from tumorlab.methods import MethodClassifier, MethodSurvival
+import tumorlab
+from tumorlab.methods import MethodClassifier
 from tumorlab.methods.catalogue import method_named
 from tumorlab.methods.regression import with_rivals
 from tumorlab.methods.settings import FitSettings
-from tumorlab.outcomes import Classes
-from tumorlab.resampling.dataset import Dataset
-from tumorlab.resampling.follow_up import FollowUp
 from tumorlab.runtime.parallel import using_cores
 from tumorlab.validation.nested import validate_and_fit
 
@@ -58,12 +56,14 @@ def side_by_side():
 
 def validated(n_columns, outcome="classes"):
     X, y = matrix(1000, int(n_columns))
-    dataset, settings = Dataset.of(X, y), FitSettings(outcome=Classes("y", (0, 1)))
+    times = np.random.default_rng(1).exponential([np.exp(-y), np.full(len(y), 1.5)])
+    # A study of one column reads the outcome.
+    frame, options = pd.DataFrame({"gene": X[:, -1], "relapse": y}), {}
     if outcome == "time":
-        times = np.random.default_rng(1).exponential([np.exp(-y), np.full(len(y), 1.5)])
-        follow_up = FollowUp(times.min(axis=0), 1 - times.argmin(axis=0))
-        dataset = replace(dataset, y=follow_up.cause, y_extra=follow_up.y_extra, times=(0.3, 1.0))
-        settings = FitSettings(outcome=MethodSurvival()._outcome(dataset))
+        frame = frame.assign(relapse=1 - times.argmin(axis=0), years=times.min(axis=0))
+        options = {"time": "years", "horizon": 1}
+    cohort = tumorlab.train(frame, target="relapse", no_validation=True, **options).cohort
+    dataset, settings = cohort.dataset.with_numbers(X), FitSettings(outcome=cohort.outcome)
     methods = with_rivals([method_named("auto")], dataset, settings)
     features = {str(j): np.array([j]) for j in range(X.shape[1])}
     with using_cores(2):

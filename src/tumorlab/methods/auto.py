@@ -12,7 +12,6 @@ from tumorlab.estimators import (
     Screen,
     Splines,
     Tamer,
-    Unskewer,
 )
 from tumorlab.estimators.relevance import WIDE
 from tumorlab.methods import survival
@@ -97,7 +96,7 @@ def _greedy_boosting(shape: DataShape) -> Step:
 def _wide_members(shape: DataShape) -> dict[str, SearchSpace]:
     """Nothing is searched: on so few rows, choosing adds more error than it removes."""
     tamed, pace = (PREPARE, step(Tamer)), shape.by_effort(2, 1, 0.4)
-    for_trees = *tamed, step(Screen, n_screened=WIDE), step(Unskewer)
+    screened = *tamed, step(Screen, n_screened=WIDE)
     boosting = _greedy_boosting(shape).fixing({"n_trees": round(120 / pace)})
 
     def ridge(penalty: float, gain: float, **emphasis: float) -> SearchSpace:
@@ -107,8 +106,9 @@ def _wide_members(shape: DataShape) -> dict[str, SearchSpace]:
         "ridge": ridge(0.03, 3.0, power=0),
         "weighted ridge": ridge(0.1, 2.4, power=1.5),
         "sparse ridge": ridge(1.0, 2.0, power=4, jointly=True),
-        "extra trees": (*for_trees, _extra_trees(shape, column_share=0.5)),
-        "greedy boosting": (*for_trees, boosting),
+        "kernel": (*screened, _kernel(shape, width=1.0)[0], step(Logistic, C=3.0)),
+        "extra trees": (*screened, _extra_trees(shape, column_share=0.5)),
+        "greedy boosting": (*screened, boosting),
     }
 
 
@@ -130,7 +130,7 @@ FOR_IMAGES = Method(
 )
 FOR_WIDE = Method(
     "auto",
-    "A blend of dense and sparse ridge models and trees",
+    "A blend of dense and sparse ridge, kernel and tree models",
     _wide_members,
     blend_wide,
     BLOCKS,

@@ -17,9 +17,9 @@ CHANCE_OF_NO_SIGNAL = 0.6
 TRUST = 0.5
 
 
-def slope_prior(spread: float) -> Floats:
+def slope_prior(spread: float, centre: float = 1.0) -> Floats:
     """The chances of `SLOPES`: Student's t with three degrees of freedom, on their logarithms."""
-    density = (1 + (np.log(SLOPES) / spread) ** 2 / 3) ** -2
+    density = (1 + (np.log(SLOPES / centre) / spread) ** 2 / 3) ** -2
     return density / density.sum()
 
 

@@ -54,10 +54,10 @@ def blend(scores: list[Floats], truth: Dataset) -> Combination:
 
 
 def blend_wide(scores: list[Floats], truth: Dataset) -> Combination:
-    """Most likely an even blend; but a member may lead, and then its scale is hardly known."""
+    """The blend is even, or as likely one member leads, and then its scale is hardly known."""
     even = np.full(len(scores), 1 / len(scores))
     led = np.vstack([lead * np.eye(len(scores)) + (1 - lead) * even for lead in (0.5, 0.9)])
-    prior = np.vstack([0.7 * slope_prior(0.2), *[0.3 / len(led) * slope_prior(0.6)] * len(led)])
+    prior = np.vstack([slope_prior(0.2, centre=0.8), *[slope_prior(0.6) / len(led)] * len(led)]) / 2
     return _settled(scores, truth, expected_weights(scores, truth, np.vstack([even, led]), prior))
 
 
