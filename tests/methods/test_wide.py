@@ -214,3 +214,12 @@ def test_a_wide_panel_is_the_markers_whichever_fifth_is_left_out():
         part = dataset.rows(np.arange(100) // 20 != fifth)
         chosen = PanelSelector(max_features=6).fit_step(part).sources
         assert (chosen < 6).sum() >= 5
+
+
+def test_a_validated_study_of_a_large_matrix_names_its_shortlist(small_limits, tmp_path):
+    dataset = genes(60, 500, effect=1.2)
+    frame = numbers(dataset.X, dataset.y)
+    run = tumorlab.train(frame, target="cancer", effort="quick", out=tmp_path)
+    assert "fitted to the 300 predictors" in (tmp_path / "report.html").read_text()
+    assert next(iter(run.results["importance"])) in frame.columns[:10]
+    assert run.predict(frame[run.results["features"]]).p_1.equals(run.predict(frame).p_1)

@@ -169,7 +169,10 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
             f"A panel of at most {settings.max_features} predictors was found by forward selection."
         )
     elif saved == "auto" and n_columns > (n_kept := len(results.features)):
-        yield f"It was fitted to the {n_kept:,} predictors that went most closely with the outcome."
+        yield (
+            f"It was fitted to the {n_kept:,} predictors that went most closely with the outcome, "
+            "and each fold made such a shortlist from its own training rows."
+        )
     repeated = f", repeated {design.repeats} times" * (design.repeats > 1)
     yield (
         f"Performance was estimated by nested, stratified {design.folds}-fold "
