@@ -22,7 +22,7 @@ from tumorlab.scoring.base import FittedStep
 from tumorlab.scoring.columns import Select
 from tumorlab.scoring.compose import Chain
 from tumorlab.scoring.decision import Predictions, Rule
-from tumorlab.statistics.inference import Inference
+from tumorlab.statistics.summaries import Inference
 
 
 @dataclass(frozen=True)
