@@ -9,14 +9,15 @@ from tumorlab.estimators import (
     Splines,
     SurvivalBoosting,
     SurvivalForest,
+    Tamer,
 )
 from tumorlab.estimators.cox import RidgeHazards, SparseHazards
+from tumorlab.estimators.relevance import WIDE, is_very_wide
 from tumorlab.methods.classifiers import LARGE, PREPARE, terms
 from tumorlab.methods.declaration import DataShape, Method, SearchSpace, Step, linear, single, step
 from tumorlab.methods.preparation import (
     BLOCKS,
     ENOUGH_ROWS,
-    WIDE,
     Preparation,
     image_members,
     thinned,
@@ -67,12 +68,13 @@ def _boosting_alone(shape: DataShape) -> SearchSpace:
 
 def _members(shape: DataShape) -> dict[str, SearchSpace]:
     ready, variances = Preparation.of(shape), _variances(shape.n_columns)
-    if shape.n_columns > max(WIDE, shape.n_rows):
+    if is_very_wide(shape.n_rows, shape.n_columns):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
+        tamed = *ready.linear, step(Tamer)
         return {
-            "ridge": (*ready.linear, step(RidgeHazards, C=variances[:-2])),
-            "light ridge": (*ready.linear, step(RidgeHazards, C=variances[-3])),
-            "sparse linear": (*ready.linear, SPARSE),
+            "ridge": (*tamed, step(RidgeHazards, C=variances[:-2])),
+            "light ridge": (*tamed, step(RidgeHazards, C=variances[-3])),
+            "sparse linear": (*tamed, SPARSE),
         }
     bent = step(RidgeHazards, C=_variances(min(shape.n_columns, WIDE)), drift=DRIFT)
     members = {
@@ -123,6 +125,7 @@ AUTO = replace(
     summary="A blend of linear, spline, kernel and tree models of the hazard",
     members=_members,
     for_images=FOR_IMAGES,
+    shortlists=True,
 )
 METHODS = tuple(
     replace(declare(name, f"{summary}, for a time to event", space), outcomes=OUTCOMES)
