@@ -35,14 +35,14 @@ class Option:
     ----------
     name : str
         Its keyword in Python.
-    value : str or None
+    value : str, int or None
         The value that the message proposes.
     choices : tuple of str
         The values that it could take here, where they are known.
     """
 
     name: str
-    value: str | None = None
+    value: str | int | None = None
     choices: tuple[str, ...] = ()
 
 
@@ -54,14 +54,14 @@ def as_keyword(option: Option) -> str:
 
 
 def as_flag(option: Option) -> str:
-    value = "" if option.value is None else f" {shlex.quote(option.value)}"
-    return f"--{option.name.replace('_', '-')}{value}"
+    value = "" if option.value is None else f" {shlex.quote(str(option.value))}"
+    return f"--{option.name.rstrip('_').replace('_', '-')}{value}"
 
 
 def in_plain_words(option: Option) -> str:
     """For a document, whose reader may have used any interface."""
     value = "" if option.value is None else f": {option.value}"
-    return f"the option “{option.name.replace('_', ' ')}{value}”"
+    return f"the option “{option.name.rstrip('_').replace('_', ' ')}{value}”"
 
 
 class Message(str):

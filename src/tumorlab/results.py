@@ -4,7 +4,7 @@ A field that has its default value is left out of the file.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, cast
 
 from tumorlab.errors import Spelling, in_plain_words
@@ -13,12 +13,10 @@ from tumorlab.io.labels import Label
 from tumorlab.io.records import INLINE, RecordReader, to_record
 from tumorlab.runtime.tagged import Tagged
 from tumorlab.scoring.decision import Rule
-from tumorlab.statistics.heterogeneity import Interaction
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.intervals import Estimate
 from tumorlab.statistics.points import PointsScore
 from tumorlab.statistics.printed import PrintedModel
-from tumorlab.statistics.random_effects import RandomEffects
+from tumorlab.statistics.summaries import Inference, Interaction, RandomEffects
 
 type Metrics = dict[str, Estimate]
 
@@ -143,7 +141,11 @@ class Benefit:
 
 @dataclass(frozen=True, kw_only=True)
 class AddedValue:
-    """Each `Estimate` is the `model`'s figure minus that of the `base` model."""
+    """Each `Estimate` is the `model`'s figure minus that of the `base` model.
+
+    Where some rows lack a base column, the figures are for the `n_complete_rows`. With competing
+    risks, `lr_p` is for the event's own hazard.
+    """
 
     base_columns: list[str]
     added_columns: list[str]
@@ -159,6 +161,8 @@ class AddedValue:
     base: Metrics
     net_benefit: Sequence[Benefit] = ()
     base_curves: RiskCurves | None = None
+    n_complete_rows: int | None = None
+    lr_p_competing: float | None = None
 
 
 @dataclass(frozen=True)
@@ -173,6 +177,74 @@ class Drivers:
 
     shares: dict[str, float]
     without: Without | None = None
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A leading measurement: whether it is higher with `label`, and in how many folds it led.
+
+    `p` is corrected for the number of measurements.
+    """
+
+    name: str
+    label: str
+    is_higher: bool
+    n_chosen: int
+    p: float
+
+
+@dataclass(frozen=True)
+class SignatureSize:
+    n_predictors: int
+    auroc: Estimate
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """`values` are `names` by columns, standardised. `sizes` count each class's columns."""
+
+    names: list[str]
+    sizes: dict[str, int]
+    values: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Cloud:
+    label: str
+    n_patients: int
+    centre: list[float]
+    covariance: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Components:
+    """The first two's `shares` of the variance, and where the classes and batches lie."""
+
+    shares: list[float]
+    clouds: dict[str, list[Cloud]]
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Of a wide table's measurements. Each of `n_fits` folds names its first `n_leading`."""
+
+    n_measured: int
+    n_used: int
+    n_leading: int
+    markers: list[Marker]
+    is_shuffled_whole: bool
+    n_fits: int = 0
+    overlap: float | None = None
+    sizes: Sequence[SignatureSize] = ()
+    heat_map: HeatMap | None = None
+    components: Components | None = None
+
+    def relabelled(self, labels: dict[str, str]) -> Signature:
+        markers = [replace(each, label=labels[each.label]) for each in self.markers]
+        if not (heat_map := self.heat_map):
+            return replace(self, markers=markers)
+        sizes = {labels[label]: size for label, size in heat_map.sizes.items()}
+        return replace(self, markers=markers, heat_map=replace(heat_map, sizes=sizes))
 
 
 @dataclass(frozen=True)
@@ -433,6 +505,7 @@ class Results[Kind: Assessment](Part[Kind], CohortResults):
     resamples: int | None = None
     drivers: Drivers | None = None
     importance: Metrics | None = None
+    signature: Signature | None = None
     points: PointsResults | None = None
     updated_equation: PrintedModel | None = None
     baseline: Baseline | None = None
@@ -455,6 +528,15 @@ class Example:
     towards: int
     risk: float
     is_wrong: bool
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A `Signature`'s pictures with every sample in them. It holds patients, and is not saved."""
+
+    heat_map: HeatMap
+    shares: list[float]
+    points: dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)

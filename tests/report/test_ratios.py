@@ -87,7 +87,10 @@ def test_separation_names_its_levels_and_the_plot_marks_its_limits(frame):
     run = logistic(frame, "age + zone + family", keep="zone")
     [finding] = [each for each in run.typed_results.findings if each.kind == "separation"]
     assert finding.columns == ("zone",)
-    assert "Worth checking - There is separation: the outcome is never '0' in zone = apex." in said_by(run)
+    assert (
+        "Worth checking - There is separation: the outcome is never '0' in zone = apex."
+        in said_by(run)
+    )
     assert "The fit used Firth's correction." in said_by(run)
     draw_printed(gallery := Gallery(), run.typed_results.model)
     axes = gallery.pictures["ratios"].figure.axes[0]
@@ -142,7 +145,9 @@ def test_proportional_hazards_are_tested_on_the_fitted_terms_and_said_beside_the
     expected = trend_tests(list(map(np.array, terms.values())), follow_up, Clusters(np.arange(900)))
     _, *found = run.typed_results.assessment.proportional_hazards
     assert [(test.term, test.df) for test in found] == [(n, len(x)) for n, x in terms.items()]
-    np.testing.assert_allclose([t.chi_square for t in found], [t.chi_square for t in expected], 1e-5)
+    np.testing.assert_allclose(
+        [t.chi_square for t in found], [t.chi_square for t in expected], 1e-5
+    )
     assert "marker" in (changing := [test.term for test in found if test.p < 0.01])
     doubt = f"not proportional in {listing(changing)} (p < 0.01), so the hazard ratios of these"
     page = html.unescape(Report(run.typed_results).page())

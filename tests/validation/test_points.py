@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 from tumorlab.io.schema import ColumnType
 from tumorlab.outcomes.classes.link import LogOdds
-from tumorlab.report.printed.wording import describe_points
 from tumorlab.report.printed.tables import printed_tables
+from tumorlab.report.printed.wording import describe_points
 from tumorlab.scoring.terms import Expression
 from tumorlab.statistics.points import points_score
 
@@ -98,7 +98,10 @@ def test_bands_hold_several_rows_and_keep_the_order_of_a_straight_line(seed):
 
 def test_outliers_do_not_set_the_scale_and_a_poor_score_says_so():
     run = logistic(frame := with_skewed_markers(), **VALIDATED)
-    table, results = run.tables["points_risks"].set_index("Total points").iloc[:, 0], run.typed_results
+    table, results = (
+        run.tables["points_risks"].set_index("Total points").iloc[:, 0],
+        run.typed_results,
+    )
     assert table.diff().max() < 0.1
     assert (table > 0.99).sum() == 1
     risks = np.interp(totals_by_hand(run, frame), table.index, table)

@@ -6,14 +6,18 @@ from itertools import compress
 
 import numpy as np
 
+from tumorlab.auditing.bookkeeping import with_bookkeeping
 from tumorlab.auditing.cohort import Batches, Cohort
-from tumorlab.auditing.grouping import group_by_keys, group_by_values
+from tumorlab.auditing.genes import with_genes
+from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
 from tumorlab.auditing.images import with_patients_in_files
-from tumorlab.auditing.leaks import find_leaks, leave_out
+from tumorlab.auditing.leaks import by_role, find_leaks
+from tumorlab.auditing.matrix import MIN_GENES, are_genes, most_variable
 from tumorlab.auditing.origins import find_origins, stand_ins, without_doubtful_sites
 from tumorlab.auditing.patients import find_patients
 from tumorlab.auditing.profile import Profile
-from tumorlab.auditing.roles import NAMING_ROLES, REASONS, find_roles
+from tumorlab.auditing.rare import without_rarities
+from tumorlab.auditing.roles import NAMING_ROLES, find_roles
 from tumorlab.auditing.study import StudyData
 from tumorlab.auditing.synthetic import without_made_up_rows
 from tumorlab.errors import InputError, Option, listing
@@ -25,14 +29,15 @@ from tumorlab.io.table import Table
 from tumorlab.io.text import name_key
 from tumorlab.options import DataOptions
 from tumorlab.resampling.dataset import Dataset
-from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.arrays import Floats, Mask, spread_evenly
 
 MIN_COLUMNS_OF_A_COPY = 5
+N_GENES_PROFILED, N_GENES_COMPARED = 200, 4000
 
 
 def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     """Choose the table's predictors. The features of any images are still to come."""
-    table, columns, images = study.table, study.columns, study.images
+    table, columns, images = study.table, study.sheet, study.images
     dropped, kept = chosen_columns(table, options, study.targets.outcome.columns)
     dropped |= {images.imaging.image} if images else set()
     profiles, roles = _roles(study)
@@ -44,14 +49,13 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     # A dropped site counts all the same, and a kept one is a predictor.
     left_out = {name: role for name, role in roles.items() if name not in kept}
     origins = find_origins(table, profiles, left_out, options.site, rows)
-    roles = stand_ins(profiles, origins, rows) | roles
+    roles = stand_ins({name: profiles[name] for name in columns}, origins, rows) | roles
     # A dropped column still says who the patient is.
     cohort, keys = _grouped(study, profiles, roles, origins, options)
     roles = dict.fromkeys(keys, "identifier") | roles
-    findings = []
-    for name in columns:
-        if name in roles and name not in dropped:
-            findings += leave_out(roles[name], [name], REASONS[roles[name]], kept)
+    findings = list(
+        by_role({n: roles[n] for n in columns if n in roles and n not in dropped}, kept)
+    )
     candidates = [n for n in columns if n not in dropped and (n in kept or n not in roles)]
     candidates.sort(key=lambda name: (name_key(name), name))
     typed = [as_predictor(table, columns[name], rows) for name in candidates]
@@ -65,14 +69,23 @@ def audit_study(study: StudyData, options: DataOptions) -> Cohort:
     if cohort.predictors:
         is_used, leaks = find_leaks(cohort.dataset, cohort.predictors, cohort.outcome, kept)
         cohort, findings = _only(cohort, is_used), findings + leaks
-    used = {kind.name for kind in cohort.predictors}
     naming = [n for n in columns if n == cohort.patient_column or roles.get(n) in NAMING_ROLES]
-    features = tuple(name for name in table.cells if name in used)
-    cohort = replace(cohort.noting(*findings), features=features, identifiers=tuple(naming))
-    # Beside images, a few columns that match are no sign of a copy.
-    if len(used) < (MIN_COLUMNS_OF_A_COPY if images else 1):
-        return cohort
-    return _with_relatives(cohort, cohort.dataset, may_stop=options.patient is None)
+    cohort = replace(cohort.noting(*findings), identifiers=tuple(naming))
+    genes = [c for n, c in study.columns.items() if n not in columns and n not in dropped]
+    may_stop = options.patient is None
+    # Beside images or genes, a few columns that match are no sign of a copy.
+    if len(cohort.predictors) >= (MIN_COLUMNS_OF_A_COPY if images or genes else 1):
+        cohort = _with_relatives(cohort, cohort.dataset, may_stop=may_stop)
+    if genes:
+        cohort = cohort.noting(*cell_findings(table, [(c.type, c.values) for c in genes]))
+        # Now, as pooling a category later would copy the genes too.
+        cohort = with_genes(without_rarities(cohort), genes, kept)
+    if are_genes(cohort).sum() >= MIN_GENES:
+        cohort = _with_replicates(cohort, may_stop=may_stop)
+    elif genes and cohort.predictors:
+        cohort = _with_relatives(cohort, cohort.dataset, may_stop=may_stop)
+    used = {kind.name for kind in cohort.predictors}
+    return replace(cohort, features=tuple(name for name in table.cells if name in used))
 
 
 def audit_new_study(
@@ -93,6 +106,8 @@ def audit_new_study(
     cohort = replace(cohort, predictors=tuple(predictors), X=X[rows])
     if study.images or not predictors:
         return cohort
+    if are_genes(cohort).sum() >= MIN_GENES:
+        return _with_replicates(cohort, may_stop=False)
     y = cohort.present_classes
     return _with_relatives(
         cohort, replace(cohort.dataset, y=y, n_classes=int(y.max()) + 1), may_stop=False
@@ -100,8 +115,14 @@ def audit_new_study(
 
 
 def _roles(study: StudyData) -> tuple[dict[str, Profile], dict[str, str]]:
-    profiles, roles = find_roles(study.table, study.columns)
-    later = study.targets.outcome.known_later(study.columns, study.targets)
+    """Genes have no role. Some are profiled, as they show which rows are one patient's."""
+    profiles, roles = find_roles(study.table, study.sheet)
+    if study.genes:
+        roles = with_bookkeeping(profiles, roles, study.targets.rows)
+    genes = sorted(study.columns.keys() - study.sheet.keys())
+    for j in spread_evenly(len(genes), N_GENES_PROFILED):
+        profiles[genes[j]] = Profile(study.table, study.columns[genes[j]])
+    later = study.targets.outcome.known_later(study.sheet, study.targets)
     return profiles, dict.fromkeys(later, "follow_up") | roles
 
 
@@ -118,7 +139,7 @@ def _grouped(
     keys, y = patients.other_keys, np.unique(targets.y[rows], return_inverse=True)[1]
     if study.images:
         patients = with_patients_in_files(study.images, table, patients, y, options)
-    targets.outcome.check_rows(study.columns, targets, patients.codes, table.source)
+    targets.outcome.check_rows(study.sheet, targets, patients.codes, table.source)
     groups, joined = group_by_keys(table, keys, patients.codes, rows, y)
     cohort = Cohort(
         source=table.source,
@@ -134,6 +155,7 @@ def _grouped(
         findings=(*table.findings, *targets.findings, *patients.findings, *joined),
         n_rows_read=len(table),
         origins=origins,
+        genes=study.genes,
     )
     return cohort, [name for name in (patients.column, *(key.column for key in keys)) if name]
 
@@ -141,6 +163,13 @@ def _grouped(
 def _with_relatives(cohort: Cohort, dataset: Dataset, *, may_stop: bool) -> Cohort:
     names = [kind.name for kind in cohort.predictors]
     groups, findings = group_by_values(dataset, names, may_stop=may_stop)
+    return replace(cohort.noting(*findings), groups=groups)
+
+
+def _with_replicates(cohort: Cohort, *, may_stop: bool) -> Cohort:
+    columns = most_variable(cohort.X, np.flatnonzero(are_genes(cohort)), N_GENES_COMPARED)
+    dataset = Dataset.of(cohort.X[:, columns], cohort.present_classes, cohort.groups)
+    groups, findings = group_by_expression(dataset, may_stop=may_stop)
     return replace(cohort.noting(*findings), groups=groups)
 
 

@@ -11,8 +11,8 @@ from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.runtime.arrays import Floats, Mask
 from tumorlab.statistics.counting import n_distinct
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.printed import PrintedModel
+from tumorlab.statistics.summaries import Inference
 
 
 def separation(

@@ -84,13 +84,14 @@ def describe_net_benefit(curves: Floats, prevalence: float, where: str) -> str:
     cutoffs, own, of_all = curves
     gain = own - np.maximum(of_all, 0)
     is_better = gain > 0.01 * prevalence
-    if not is_better.any():
-        return "At no threshold does the model clearly beat treating everyone or no one."
     edges = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2)
+    # A gain at a threshold or two is the curve's own noise.
+    if not len(edges := edges[edges[:, 1] - edges[:, 0] > 2]):
+        return "Over no range of thresholds does the model beat treating everyone or no one."
     first, end = max(edges, key=lambda edge: gain[slice(*edge)].max())
     return (
-        f"{where}, acting on the model clearly beats treating everyone and treating no one at "
-        f"thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
+        f"{where}, the model's estimated net benefit is above that of treating everyone or no one "
+        f"at thresholds from {cutoffs[first]:.2g} to {cutoffs[end - 1]:.2g}"
         + ", and at some others" * (len(edges) > 1)
         + "."
     )
@@ -102,6 +103,18 @@ def describe_parameters(size: Any) -> str:
 
 def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> str:
     """`asked` says what Riley's criteria need for a plain `model`."""
+    if results.signature:
+        n_supported = (
+            size.n_independent * size.n_parameters // max(size.for_shrinkage, size.for_optimism)
+        )
+        return (
+            f"Riley's criteria are for predictors named in advance: these {size.n_independent:,} "
+            f"patients would support a {model} model of about "
+            f"{counted(max(n_supported, 1), 'parameter')}. "
+            f"No formula gives the sample that a search among {results.signature.n_measured:,} "
+            "measurements needs. Judge this one by the width of the intervals and by how far the "
+            "folds agree, and treat the signature as a discovery until another cohort confirms it."
+        )
     if not size.is_enough:
         return (
             f"The sample is too small, unless the predictors were known to be strong: {asked} "

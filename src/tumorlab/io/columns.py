@@ -82,8 +82,17 @@ def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> di
     forced |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
     decimal, codes = decimal_of(table, options), missing_codes(table, options)
 
+    measured = table.matrix - categorical
+
     def infer(name: str) -> Column:
-        return _infer(table, name, forced.get(name), decimal, codes[None] + codes.get(name, ()))
+        missing = codes[None] + codes.get(name, ())
+        if name in measured:
+            # An instrument wrote these: 999 is a count, and 20240131 no date.
+            values = Values(table.cells[name].to_numpy(zero_copy_only=False))
+            return Column(
+                ColumnType(name, "number", missing=missing), checked_numbers(values, missing)
+            )
+        return _infer(table, name, forced.get(name), decimal, missing)
 
     columns = parallel_map(infer, names) if len(table) > 20_000 else map(infer, names)
     return {column.name: column for column in columns}
@@ -105,8 +114,9 @@ def _infer(
     if plain is not None and (forced or not _are_whole_dates(plain)):
         is_text = pa.types.is_string(table.cells[name].type)
         if is_text and decimal.mark is None:
-            _refuse_thousands_points(table, name, plain)
-        number = replace(number, decimal="," if is_text and decimal.mark == "," else None)
+            refuse_thousands_points(table, name, plain)
+        if is_text and decimal.mark == ",":
+            number = replace(number, decimal=",")
         return _number_column(table, number, checked_numbers(Values(plain), missing), forced)
     labelled_missing = {key_of(labels[code]) for code in missing if code in labels}
     distinct = table.distinct(name)
@@ -192,7 +202,7 @@ def stack_columns(columns: Sequence[Floats], rows: Ints) -> Floats:
     return X
 
 
-def _refuse_thousands_points(table: Table, name: str, numbers: Floats) -> None:
+def refuse_thousands_points(table: Table, name: str, numbers: Floats) -> None:
     """Among whole numbers that run into the hundreds, 1.838 is likelier a thousand times that."""
     is_fraction, whole = numbers > np.floor(numbers), numbers[numbers == np.floor(numbers)]
     if (

@@ -28,7 +28,7 @@ def calculator_record(model: Model, pairs: Mapping[str, Sequence[float]]) -> dic
         ends = zip(plausible.minimum, plausible.maximum, plausible.highest_code, strict=True)
         limits = dict(zip(map(str, plausible.columns), ends, strict=True))
     record = {
-        "predictors": model.predictors,
+        "predictors": [kind.as_printed for kind in model.predictors],
         "limits": limits,
         "pairs": [list(pairs.get(kind.name, ())) for kind in model.predictors],
         "n_tolerated": plausible.n_tolerated if is_trained else 0,

@@ -10,6 +10,7 @@ from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.paths import without_folder
 from tumorlab.report.printed.wording import describe_methods
+from tumorlab.report.signature import describe_choice
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -27,6 +28,8 @@ REFERENCES = {
     "without supervision. Transactions on Machine Learning Research 2024.",
 }
 BLOCKS = {"encoder": "outputs of a pretrained encoder", "pixels": "pixel values"}
+# These findings are worded for this paragraph too.
+OF_AN_ASSAY = ("normalised", "matched_genes", "absent_genes", "rescaled")
 
 type Cite = Callable[..., str]
 
@@ -105,6 +108,7 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
         f"We analysed {describe_size(results)} ({listing(classes, 50, quote=False)}), with "
         f"“{results.target}” as the outcome."
     )
+    yield from (str(f.message) for f in results.findings if f.kind in OF_AN_ASSAY)
     model = results.model
     if blocks := model.image_blocks:
         measured = [f"{n:,} {BLOCKS.get(name, f'{name} features')}" for name, n in blocks.items()]
@@ -154,11 +158,15 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
     )
     members = list(results.model.choices)
     summary = results.methods[saved].summary.removesuffix(" (the default)")
+    summary = summary if summary.startswith("Cox") else summary[0].lower() + summary[1:]
     source = f"tumorlab's method “{saved}”: " * results.model.is_storable
-    yield f"The model was {source}{summary[0].lower()}{summary[1:]}" + (
-        f", whose members ({'; '.join(members)}) were combined on held-out scores."
-        if len(members) > 1
-        else "."
+    yield (
+        f"The model was {source}{summary}"
+        + (
+            f", whose members ({'; '.join(members)}) were combined on held-out scores."
+            if len(members) > 1
+            else "."
+        )
     )
     if settings.set:
         yield (
@@ -168,15 +176,25 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
         yield (
             f"A panel of at most {settings.max_features} predictors was found by forward selection."
         )
+    elif saved == "auto" and n_columns > (n_kept := len(results.features)):
+        yield (
+            f"It was fitted to the {n_kept:,} predictors that went most closely with the outcome, "
+            "and each fold made such a shortlist from its own training rows."
+        )
     repeated = f", repeated {design.repeats} times" * (design.repeats > 1)
+    is_tuned = saved != "regression" or bool(settings.max_features)
+    credit = f" {cite(REFERENCES['nested'])}" if is_tuned else ""
     yield (
-        f"Performance was estimated by nested, stratified {design.folds}-fold "
-        f"cross-validation{repeated} {cite(REFERENCES['nested'])}, with each patient's rows, and "
-        "any copies, in one fold."
+        f"Performance was estimated by {'nested, ' * is_tuned}stratified {design.folds}-fold "
+        f"cross-validation{repeated}{credit}, with each "
+        "patient's rows, and any copies, in one fold."
     )
+    fitted = "Scaling and any selection or tuning" if is_tuned else "Knots and coefficients"
+    if not results.model.coefficients:
+        fitted = "Scaling, any selection or tuning, and calibration"
+    inner = f", with up to {design.inner_folds} inner folds" * is_tuned
     yield (
-        "Scaling, any selection or tuning, and calibration were fitted inside each training fold, "
-        f"with up to {design.inner_folds} inner folds; the final model is the same "
+        f"{fitted} were fitted inside each training fold{inner}; the final model is the same "
         "procedure run on all these patients."
     )
     if baseline.missing:
@@ -190,4 +208,6 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
         )
     if results.sites:
         yield f"Each site in “{results.sites.column}” was also left out in turn."
+    if results.signature:
+        yield describe_choice(results.signature)
     yield "Importance was the rise in held-out log loss when a predictor was permuted."

@@ -8,10 +8,10 @@ import numpy as np
 
 from tumorlab.runtime.arrays import Floats
 from tumorlab.scoring.terms import Expression
-from tumorlab.statistics.inference import Uncertainty
 from tumorlab.statistics.intervals import Z
 from tumorlab.statistics.printed import PrintedModel, Variable, settings_of
 from tumorlab.statistics.quantities import factors_of, rewritten, threshold_of
+from tumorlab.statistics.summaries import Uncertainty
 
 MAX_SETTINGS = 6
 LOGARITHMS = ("log", "log2", "log10", "log1p")

@@ -11,6 +11,7 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.solvers.likelihoods import Likelihood, Logistic
 from tumorlab.solvers.newton import inverse_of
 from tumorlab.statistics.intervals import Z
+from tumorlab.statistics.summaries import NestedTest
 
 # Past these, Firth's intervals are Wald's. With many coefficients his likelihood has several peaks.
 MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
@@ -18,16 +19,6 @@ MAX_PROFILED, MAX_PROFILED_CELLS = 20, 200_000
 RUNAWAY_SHARE = 0.25
 
 type Likelihoods = Callable[[], Iterator[Likelihood]]
-
-
-@dataclass(frozen=True)
-class NestedTest:
-    """Whether some terms add to the others. `statistic` is a chi-square, and `test` its name."""
-
-    statistic: float
-    df: int
-    p: float
-    test: str
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tumorlab.assays.reading import match_genes
 from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_new_study
@@ -36,7 +37,7 @@ from tumorlab.validation.external import external_results, without_training_rows
 from tumorlab.validation.updating import updated
 from tumorlab.workflows.prediction_table import PredictionTable
 from tumorlab.workflows.provenance import command_for, results_of
-from tumorlab.workflows.reading import read_study
+from tumorlab.workflows.reading import read_study, with_keys, without_keys
 from tumorlab.workflows.run import REPORT_ENTRIES, UPDATE_ENTRIES, Run, refuse_other_models
 
 AT_CUTOFF = (
@@ -72,7 +73,7 @@ def evaluate(model: str | PathLike[str] | Model | Run, data: Any, options: Evalu
     frozen, file = model_and_file(model)
     if out := options.out_path:
         entries = UPDATE_ENTRIES if options.update else REPORT_ENTRIES
-        check_output_folder(out, entries, [file, data], overwrite=options.overwrite)
+        check_output_folder(out, entries, [file, data, *options.with_], overwrite=options.overwrite)
         if options.update:
             refuse_other_models(out, frozen)
     command = command_for("evaluate", {"MODEL": model, "DATA": data}, options)
@@ -136,7 +137,9 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     imaging = trained and imaging_of(table, options, trained)
     if imaging and trained and not trained.outline:
         imaging = Imaging(imaging.image)
-    study = read_study(table, targets, imaging, options)
+    genes = match_genes(model.assay.genes, table).values() if model.assay else ()
+    study = read_study(table, targets, imaging, options, genes)
+    study = replace(study, assayed=model.assay.genes if model.assay else ())
     if trained and trained.outline and not (study.images and study.images.imaging.outline):
         raise InputError(
             f"The model scores outlined lesions, and too many rows of {table.source} have no "
@@ -149,13 +152,17 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
     is_unscored = np.isnan(scores.predictions.probabilities[:, 0])
     lack = "The equation needs a value that is missing, unreadable or impossible in"
     study = replace(study, targets=without_unscored(study.targets, is_unscored, lack, table))
-    cohort = audit_new_study(study, model.predictors, scores.inputs.X, model.identifiers, options)
+    cohort = audit_new_study(
+        study, model.predictors, scores.inputs.X, model.identifiers, without_keys(table, options)
+    )
     if images := study.images:
         from tumorlab.imaging.measure import FeatureConfig, measure_cases
 
         # They were cached in scoring, so no image is decoded again.
         seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
+    cohort = cohort.noting(*(f for f in scores.inputs.findings if f not in table.findings))
+    cohort = replace(cohort, assay=model.assay)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         usual = "training data" if model.summary else "equation's patients"
         message = (
@@ -164,7 +171,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         )
         cohort = cohort.noting(Finding("flagged_rows", (), "reported", message))
     named = tuple(scores.inputs.identifiers)
-    return replace(cohort, features=tuple(model.features), identifiers=named), scores
+    cohort = replace(cohort, features=tuple(model.features), identifiers=named)
+    return with_keys(table, cohort), scores
 
 
 def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) -> Model:
@@ -177,4 +185,5 @@ def _with_missing_codes(model: Model, table: Table, options: EvaluateOptions) ->
         )
         for kind in model.predictors
     )
-    return replace(model, predictors=predictors)
+    assay = model.assay and replace(model.assay, missing=model.assay.missing + codes[None])
+    return replace(model, predictors=predictors, assay=assay)

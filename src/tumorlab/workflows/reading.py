@@ -1,19 +1,21 @@
 """From a file, a frame or a folder to a study that can be audited."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.study import StudyData, StudyImages
-from tumorlab.errors import InputError, Option, Text, counted
+from tumorlab.errors import InputError, Option, Text, counted, listing
 from tumorlab.io.columns import type_columns
+from tumorlab.io.files import read_files
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case, cases_of
 from tumorlab.io.imaging import Imaging
 from tumorlab.io.outcome import CLASS_REMEDY
-from tumorlab.io.read import read_table_or_images
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
 from tumorlab.outcomes import Targets
@@ -27,7 +29,7 @@ def read_cases(data: Any, options: DataOptions) -> Table:
     # Only lesions have regions, so those are used when nothing else is analysed.
     by_lesion = {str(label).casefold() for label in options.classes} == {"benign", "malignant"}
     wanted = [name for name in (options.target, options.image) if name]
-    table = read_table_or_images(data, options, wanted, by_lesion=by_lesion)
+    table = read_files(data, options, wanted, by_lesion=by_lesion)
     if table.imaging and not table.target:
         raise InputError(
             t"Nothing gives the classes of the images in {table.source}. {CLASS_REMEDY}", "outcome"
@@ -40,11 +42,47 @@ def read_cases(data: Any, options: DataOptions) -> Table:
     return table
 
 
+def without_keys(table: Table, options: DataOptions) -> DataOptions:
+    """What joins files is no predictor, and rows that share an outcome by it are one patient's."""
+    keys = _keys(table, options)
+    if kept := sorted(table.select(options.keep, "keep").intersection(keys)):
+        raise InputError(
+            t"{listing(kept)} names the rows of {table.source}, so {Option('keep')} cannot make it "
+            t"a predictor.",
+            columns=kept,
+        )
+    return replace(options, drop=(*options.drop, *keys), patient=options.patient or table.patient)
+
+
+def key_findings(table: Table, options: DataOptions) -> list[Finding]:
+    return [
+        Finding("identifier", (name,), "dropped", f"{name!r} names the rows, and is no predictor.")
+        for name in _keys(table, options)
+    ]
+
+
+def _keys(table: Table, options: DataOptions) -> list[str]:
+    return [name for name in table.keys if name != table.find(options.target or "")]
+
+
+def with_keys(table: Table, cohort: Cohort) -> Cohort:
+    """Its rows are named by the keys, and those that found no match count as read."""
+    n_unmatched = sum(f.n_rows or 0 for f in table.findings if f.kind == "unmatched_rows")
+    named = tuple(dict.fromkeys([*cohort.identifiers, *table.keys]))
+    return replace(cohort, identifiers=named, n_rows_read=cohort.n_rows_read + n_unmatched)
+
+
 def read_study(
-    table: Table, targets: Targets, imaging: Imaging | None, options: DataOptions
+    table: Table,
+    targets: Targets,
+    imaging: Imaging | None,
+    options: DataOptions,
+    genes: Collection[str] = (),
 ) -> StudyData:
+    """An assay's `genes` are read apart, and are not typed."""
     # A file's name may start with its patient's, so that column is typed.
     unread, images = {*targets.outcome.columns, *(imaging.columns[1:] if imaging else ())}, None
+    unread.update(genes)
     if imaging:
         from tumorlab.imaging.measure import read_headers
 

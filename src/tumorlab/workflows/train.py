@@ -30,6 +30,7 @@ from tumorlab.validation.external import external_results
 from tumorlab.validation.fold import CVConfig
 from tumorlab.validation.importance import importance_of
 from tumorlab.validation.results import assessor_of
+from tumorlab.validation.samples import with_samples
 from tumorlab.validation.strata import leave_sites_out, stratified_results
 from tumorlab.workflows.cohorts import training_cohorts
 from tumorlab.workflows.fitting import train_cohort
@@ -61,7 +62,7 @@ def train(data: Any, options: TrainOptions) -> Run:
 def run_study(data: Any, options: TrainOptions, command: str | None = None) -> Run:
     out, methods = options.out_path, methods_of(options)
     if out:
-        check_output_folder(out, RUN_ENTRIES, [data], overwrite=options.overwrite)
+        check_output_folder(out, RUN_ENTRIES, [data, *options.with_], overwrite=options.overwrite)
     # Without `out` nothing is written, and so no fold is kept to resume from.
     with using_cores(options.jobs), resuming(options.within) if out else nullcontext():
         with using_scheduler(options.scheduler):
@@ -86,6 +87,8 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     everyones = read_evaluation_columns(table, everyone, options)
     columns = everyones.only(np.isin(everyone.rows, cohort.rows))
     columns.check_comparable(cohort)
+    # The cohort has the genes, and the folds need the memory.
+    table = replace(table, cells={n: c for n, c in table.cells.items() if n not in cohort.genes})
     run, validation = train_cohort(cohort, options, wants_importance=True)
     assert validation is not None
     cohort, importance = run.cohort, importance_of(validation.losses)
@@ -111,6 +114,9 @@ def _study(data: Any, options: TrainOptions, methods: list[Method]) -> Run:
     )
     scored = PredictionTable.of(data, table, cohort, whole, validation.folds)
     run = replace(run, scored=scored, encoder=options.encoder)
+    if signature := run.typed_results.signature:
+        signature, samples = with_samples(signature, cohort, whole.predictions, table)
+        run = replace(run, samples=samples).adding(signature=signature)
     if holdout is None:
         return run
     columns = everyones.only(np.isin(everyone.rows, holdout.cohort.rows))

@@ -8,10 +8,10 @@ from tumorlab.exhibits.cells import shortened, with_interval
 from tumorlab.report.printed.tables import ratio_cell, uncertainty_of
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import PointsResults, Results
-from tumorlab.statistics.inference import Inference
 from tumorlab.statistics.points import MAX_PREDICTORS
 from tumorlab.statistics.printed import PrintedModel
 from tumorlab.statistics.ratios import ratios_of
+from tumorlab.statistics.summaries import Inference
 
 HARRELL = "Harrell FE. Regression Modeling Strategies. 2nd ed. Springer; 2015."
 FIRTH = "Firth D. Bias reduction of maximum likelihood estimates. Biometrika 1993;80:27-38."
@@ -117,13 +117,13 @@ def describe_points(points: PointsResults, model: PrintedModel) -> list[str]:
         said.insert(
             0,
             "This score loses much against the equation. For a patient's risk or for any "
-"decision, use the equation or the calculator.",
+            "decision, use the equation or the calculator.",
         )
     least, most = (sum(end([*i.points, i.if_missing]) for i in score.items) for end in (min, max))
     if outside := [f"under {low}"] * (least < low) + [f"over {high}"] * (most > high):
         said[-1] += (
             f" A total {' or '.join(outside)} is rare or extreme, and its risk lies beyond that "
-"of the nearest row."
+            "of the nearest row."
         )
     scored = {item.name for item in points.score.items}
     if idle := [each.name for each in model.variables if each.name not in scored]:
