@@ -173,7 +173,7 @@ def test_the_page_says_how_the_errors_came_about_or_why_there_are_none():
     frame["sign"] = np.where((frame.cancer == 1) & (frame.index % 3 == 0), "yes", "no")
     run = logistic(frame, "age + I(age / 10) + sign", patient="patient", keep="sign", **VALIDATED)
     page = html.unescape(page_of(run))
-    for words in ("Firth's correction", "each of 75 patients", "were left out: age / 10"):
+    for words in ("had Firth's correction", "each of 75 patients", "were left out: age / 10"):
         assert page.count(words) == 2
     selected = logistic(biopsies(200), max_features=2, **VALIDATED)
     assert "selected on these data" in page_of(selected)

@@ -116,6 +116,10 @@ def test_the_summary_names_what_is_unusual_in_the_fit(frame):
     assert "robust" in said_by(logistic(frame.assign(who=frame.index // 2), "psa", patient="who"))
 
 
+def test_every_level_without_a_term_is_the_reference(frame):
+    assert "central vs anterior or peripheral" in said_by(logistic(frame, "(zone == 'central')"))
+
+
 def test_a_ratio_has_no_exponent():
     cell = ratio_cell(Ratio("", "", "", np.log(1234.5678), (np.log(5.11e-5), 40.0)))
     assert cell == "1,235 (<0.001 to >10,000)"
@@ -148,7 +152,8 @@ def test_proportional_hazards_are_tested_on_the_fitted_terms_and_said_beside_the
     np.testing.assert_allclose(
         [t.chi_square for t in found], [t.chi_square for t in expected], 1e-5
     )
-    assert "marker" in (changing := [test.term for test in found if test.p < 0.01])
+    changing = [test.term for test in found if test.p < 0.01]
+    assert "marker" in changing
     doubt = f"not proportional in {listing(changing)} (p < 0.01), so the hazard ratios of these"
     page = html.unescape(Report(run.typed_results).page())
     assert doubt in said_by(run)

@@ -174,10 +174,14 @@ def summarise_ratios(results: Results) -> list[str]:
     if not (model and model.link.has_one_event and len(model.variables) <= MAX_RATIOS_IN_SUMMARY):
         return []
     ratios = [r for r in ratios_of(model, 0, uncertainty_of(inference, 0)) if r.log is not None]
-    references = {r.name: r.step for r in ratios_of(model, 0, None) if r.log is None}
+    references: dict[str, list[str]] = {}
+    for r in ratios_of(model, 0, None):
+        if r.log is None:
+            references.setdefault(r.name, []).append(r.step)
+    against = {name: " or ".join(dict.fromkeys(own)) for name, own in references.items()}
     labels = [
         f"{shortened(r.name, 24)}, {shortened(r.step, 44)}"
-        + f" vs {shortened(references.get(r.name, ''), 16)}" * (r.name in references)
+        + f" vs {shortened(against.get(r.name, ''), 28)}" * (r.name in references)
         + f" ({shortened(r.where)})" * bool(r.where)
         for r in ratios[:MAX_RATIOS_IN_SUMMARY]
     ]
