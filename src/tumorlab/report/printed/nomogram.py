@@ -234,7 +234,7 @@ def risk_axes(model: PrintedModel, nomogram: Nomogram) -> Iterator[Axis]:
     for heading, own in zip(model.link.headings, 100 * risks.T, strict=True):
         low, high = own[[0, -1]].clip(100 * lowest, 100 * highest)
         # Each end is the nearest round risk, however narrow the range.
-        sizes = np.minimum([min(low, 100 - low), min(high, 100 - high)], (high - low) / 10)
+        sizes = np.minimum([min(low, 100 - low), min(high, 100 - high)], (high - low) / 2) / 5
         steps = 10 ** np.floor(np.log10(np.maximum(sizes, 1e-6)) + 1e-9)
         ends = np.array([np.ceil(low / steps[0] - 1e-9), np.floor(high / steps[1] + 1e-9)]) * steps
         needed = [float(f"{end:.9g}") for end in ends]
