@@ -76,7 +76,8 @@ def describe_methods(
         yield describe_widening(results.validation, cite)
         yield "The whole cohort's observed risk involves no model, so its interval was not widened."
     if results.assessment.proportional_hazards:
-        yield f"Proportional hazards were tested on Schoenfeld residuals {cite(GRAMBSCH)}."
+        terms = " of the fitted terms, grouped by predictor" * bool(results.model.coefficients)
+        yield f"Proportional hazards were tested on Schoenfeld residuals{terms} {cite(GRAMBSCH)}."
     criterion = (
         f"100 events {cite(EVENTS)}" if results.development else f"Riley's criteria {cite(RILEY)}"
     )

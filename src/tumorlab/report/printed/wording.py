@@ -67,8 +67,7 @@ def _describe_inference(inference: Inference, cite: Cite) -> Iterator[str]:
             "A ratio that rests on one coefficient has profile-likelihood limits, and the others "
             "have Wald's."
         )
-    is_by_ratio = inference.uncertainties[0].is_firth and inference.n_imputations == 1
-    test = "penalised likelihood-ratio" if is_by_ratio and not inference.n_clusters else "Wald"
+    test = "penalised likelihood-ratio" if inference.uncertainties[0].is_profile else "Wald"
     yield f"Each predictor's terms were tested together, by a {test} test."
     yield from _describe_aliased(inference)
 
