@@ -2,11 +2,13 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from tumorlab.runtime.arrays import Floats, Ints
+from tumorlab.errors import listing
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.scoring.base import require, within
 
 type Kind = Literal["counts", "intensities", "as given"]
@@ -18,16 +20,25 @@ MIN_PROFILE = 0.7
 class Normalisation:
     """Each sample's values are a function of that sample alone.
 
-    `offset` is added before the logarithm. Counts beyond a `common_depth` are thinned to it.
+    `offset` is added before the logarithm. Counts beyond a `common_depth` are thinned to it. The
+    `dominant` genes are no part of a depth.
     """
 
     kind: Kind
     offset: float = 1.0
     common_depth: float | None = None
+    dominant: tuple[str, ...] = ()
 
     @property
     def scale(self) -> str:
-        return SCALES[self.kind]
+        return "log2 adjusted CPM" if self.dominant else SCALES[self.kind]
+
+    @property
+    def formula(self) -> str:
+        if self.kind != "counts":
+            return f"log2(value + {self.offset:,.0f})"
+        without = f" without {listing(self.dominant, len(self.dominant))}" if self.dominant else ""
+        return f"log2(1 + 1,000,000 × count / the sample's total{without})"
 
     def __call__(self, values: Floats, depth: float) -> Floats:
         """One sample. The result has single precision, in which a whole study is held."""
@@ -77,7 +88,7 @@ class Reference:
 class Assay:
     """`genes` are all of its columns, whichever a model uses, and `expressed` are places in them.
 
-    `shares` is each gene's usual share of a sample's reads, and `low_depth` is about the least
+    `shares` is each gene's usual share of a sample's depth, and `low_depth` is about the least
     that was trained on. Counts are not `is_whole` where all were estimated. `missing` lists the
     user's codes for a gap.
     """
@@ -101,6 +112,13 @@ class Assay:
         require(len(known.distances) == 2 and (known.deviations >= 0).all(), "reference")
         require(own.offset > 0 and (own.common_depth or 1) > 0 and self.shares.min() >= 0, "assay")
 
+    @cached_property
+    def is_counted(self) -> Mask:
+        return ~np.isin(self.genes, self.normalisation.dominant)
+
+    def depth_of(self, counts: Floats) -> float:
+        return depth_of(counts, self.shares, self.is_counted)
+
     @property
     def kind(self) -> Kind:
         return self.normalisation.kind
@@ -115,8 +133,8 @@ class Assay:
         return "gene" if self.has_profile or self.kind != "as given" else "column"
 
 
-def depth_of(counts: Floats, shares: Floats) -> float:
+def depth_of(counts: Floats, shares: Floats, is_counted: Mask) -> float:
     """A sample's reads. A gene with no value is taken to hold its usual share of them."""
     is_missing = np.isnan(counts)
-    total = counts.astype(np.float32).sum(where=~is_missing, dtype=np.float64)
+    total = counts.astype(np.float32).sum(where=is_counted & ~is_missing, dtype=np.float64)
     return float(total / max(1 - shares[is_missing].sum(), 1e-9))

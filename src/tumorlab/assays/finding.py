@@ -46,8 +46,10 @@ def find_assay(
     """No option that chooses predictors has a say, so none changes a sample's depth."""
     if len(table.cells) < FEWEST:
         return None
-    stated = (*options.numeric, *options.categorical, options.patient or "", options.site or "")
-    others = {*outcome, *map(table.find, stated), *table.categorical, *table.value_labels}
+    stated = table.select(options.numeric, "numeric")
+    stated |= table.select(options.categorical, "categorical")
+    roles = map(table.find, (options.patient or "", options.site or ""))
+    others = {*outcome, *stated, *roles, *table.categorical, *table.value_labels}
     free = [name for name in table.cells if name not in others]
     decimal = decimal_of(table, options)
     reader = _Reader(table, missing_codes(table, options), decimal)
@@ -57,7 +59,7 @@ def find_assay(
             usual = sorted(compress(block, ~named_unlike_genes(block)))
             names, values = reader(usual[j] for j in spread_evenly(len(usual), MAX_SEEN_GENES))
             seen = values[:, rows].T.astype(np.float64)
-            if len(names) >= FEWEST and (kind := kind_of(seen, names)):
+            if len(names) >= FEWEST and (kind := kind_of(seen, names, len(usual))):
                 assays.append((kind, block, seen))
     if len(counts := [block[0] for kind, block, _ in assays if kind == "counts"]) > 1:
         raise InputError(

@@ -6,24 +6,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from tumorlab.assays.assay import Kind
+from tumorlab.assays.reading import ENSEMBL
 from tumorlab.runtime.arrays import Floats, count_values, known_mean
 
 # Fewer columns may be a clinic's own. Counts that rise and fall together are known sooner.
 MIN_GENES = {"counts": 50, "intensities": 200, "as given": 500}
+# Meals, visits and claims are counted too, and add up to hundreds or thousands.
+MIN_LIBRARY = 10_000
 # No logarithm of a measurement is larger.
 MAX_LOGGED = 40
+N_LOWEST = 20
 RADIOMIC = re.compile(r"gl(cm|rlm|szm|dm)|ngtdm|first_?order|wavelet", re.IGNORECASE)
 
 
-def kind_of(X: Floats, names: Sequence[str]) -> Kind | None:
-    """Of samples by columns, or None if these are not the like measurements of one assay."""
+def kind_of(X: Floats, names: Sequence[str], n_columns: int) -> Kind | None:
+    """Of samples by some of `n_columns`. None if they are not like measurements of one assay."""
     is_signed = (X < 0).any(axis=0)
     values = X[:, ~is_signed]
     positive = values[values > 0]
     if sum(map(bool, map(RADIOMIC.search, names))) > len(names) / 4:
         return None
     if is_signed.mean() < 0.02 and len(positive) and not _has_ceiling(positive):
-        if _are_counts(values, positive):
+        library = np.median(np.nansum(values, axis=1)) * max(n_columns / len(names), 1)
+        has_gene_ids = sum(map(bool, map(ENSEMBL.search, names))) > len(names) / 2
+        is_sequenced = library >= MIN_LIBRARY or has_gene_ids
+        if not is_sequenced and (positive % 1 == 0).mean() > 0.9:
+            return None
+        if is_sequenced and _are_counts(values, positive):
             return "counts"
         if is_unlogged(positive) and _are_skewed(values, positive):
             return "intensities" if len(names) >= MIN_GENES["intensities"] else None
@@ -42,6 +51,24 @@ def are_reads(values: Floats) -> bool:
     """RSEM and Salmon share some reads out between genes, and leave many counts whole."""
     positive = values[values > 0]
     return bool(len(positive) and values.min() >= 0 and (positive % 1 == 0).mean() > 0.2)
+
+
+def counts_behind(values: Floats) -> Floats | None:
+    """Counts that were scaled, as CPM are and TPM are not, are still multiples of one read."""
+    distinct = np.unique(values[values > 0]).astype(np.float64)
+    if len(gaps := np.diff(distinct[:N_LOWEST])) < N_LOWEST - 1:
+        return None
+    read = gaps.sum() / (gaps / gaps.min()).round().sum()
+    # Each estimate of a read is close enough to count the reads in larger values.
+    for top in distinct[N_LOWEST - 1] * 4.0 ** np.arange(12):
+        some = distinct[distinct <= top]
+        reads = (some / read).round()
+        read = some.sum() / reads.sum()
+        if np.abs(some / read - reads)[reads <= max(reads[N_LOWEST - 1], 1000)].max() > 0.25:
+            return None
+    # Any rounded values are multiples of their last decimal.
+    is_rounding = read < 0.5 and abs(np.log10(read) - np.log10(read).round()) < 1e-5
+    return None if is_rounding else (values.astype(np.float64) / read).round()
 
 
 def _has_ceiling(positive: Floats) -> bool:

@@ -22,8 +22,10 @@ def reference_of(X: Floats) -> Reference:
     halves = (X[::2], X[1::2]) if len(X) >= MIN_HALVED else (X, X)
     figures = [each for a, b in (halves, halves[::-1]) for each in _figures(_totals(a), b)]
     usual, greatest = np.quantile(figures or [(0, 0, 0)], [0.5, 0.99], axis=0).round(3).tolist()
+    # The oddest training sample was on the training scale too.
+    shifts = max(greatest[0], round(max((each[0] for each in figures), default=0) / 1.4, 2))
     return replace(
-        _totals(X), shifts=greatest[0], distances=(usual[1], greatest[1]), agreement=usual[2]
+        _totals(X), shifts=shifts, distances=(usual[1], greatest[1]), agreement=usual[2]
     )
 
 

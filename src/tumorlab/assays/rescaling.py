@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tumorlab.assays.assay import Assay, Normalisation, depth_of
-from tumorlab.assays.kinds import are_reads, is_unlogged
+from tumorlab.assays.assay import Assay, Normalisation
+from tumorlab.assays.kinds import MAX_LOGGED, are_reads, counts_behind, is_unlogged
 from tumorlab.assays.reference import Comparison, levels_of
 from tumorlab.runtime.arrays import Floats
 
@@ -26,10 +26,11 @@ Z_SCORES = (
     "read as z-scores and given the training means and deviations, which assumes the same mix of "
     "patients"
 )
-NO_COUNTS = "not raw counts, and scaled to a million as counts are"
+RECOVERED = "turned back from CPM, or the like, to counts"
+NO_COUNTS = "scaled to a million, as they are not raw counts"
+UNLIKE = "unlike the training samples gene by gene"
 DISTANT = (
-    "unlike the training samples gene by gene, as on another platform, so drawn towards their "
-    "means; the risk is only a ranking"
+    f"{UNLIKE}, as on another platform, so drawn towards their means; the risk is only a ranking"
 )
 SHALLOW = "under half as deep as the training samples"
 NEGATIVE = "negative here and there, which counts as missing"
@@ -90,9 +91,11 @@ class Rescaler:
             has_library = assay.shares[~np.isnan(library)].sum() >= MIN_SHARE_OF_READS
             if is_few or (are_reads(given) and not has_library):
                 return Sample(given, fault=NO_LIBRARY)
-            if not given.any():
+            if not (given.any() and library[assay.is_counted & ~np.isnan(library)].any()):
                 return Sample(given, fault=NO_READS)
         own = self._as_trained(library, given)
+        if assay.kind == "counts" and not (own and are_reads(given)):
+            own = self._from_scaled_counts(library, given) or own
         if is_few:
             return own if own and self._is_near(own) else Sample(given, fault=OFF_SCALE)
         if assay.has_profile and known.agreement(given) < MIN_AGREEMENT:
@@ -102,9 +105,14 @@ class Rescaler:
         usual, greatest = assay.reference.distances
         limit = MAX_DISTANCE * greatest
         if own and (assay.kind == "counts" or self._fits(own)):
-            return self._within(limit, own)
+            # One odd sample of the training platform looks no different from one of another.
+            is_odd = known.distance(own.values) > limit
+            return replace(own, notes=(*own.notes, UNLIKE), is_referred=True) if is_odd else own
         # The logarithms of CPM and of TPM are alike but for each gene's length.
         limit = min(limit, MAX_RESCALED_DISTANCE * usual)
+        for notes, values in self._unlogged(library, given) if assay.kind == "counts" else ():
+            if abs(np.nansum(values, dtype=np.float64) / 1e6 - 1) < 1e-3:
+                return self._within(limit, self._per_million(values, notes))
         # Values around zero would fit under some factor or other.
         others = filter(
             self._fits,
@@ -135,13 +143,38 @@ class Rescaler:
             return None
         if assay.kind == "intensities":
             return Sample(assay.normalisation(given, 1))
-        depth = depth_of(np.maximum(library, 0), assay.shares)
-        is_estimated = not assay.is_whole and is_unlogged(given) and abs(depth / 1e6 - 1) > 0.01
-        if not (is_estimated or are_reads(given)):
-            return None
-        values = assay.normalisation(np.maximum(library, 0), depth)[assay.expressed]
-        notes = (SHALLOW,) * (depth < assay.low_depth / 2)
+        counts = np.maximum(library, 0)
+        totals = np.array([np.nansum(counts), assay.depth_of(counts)])
+        is_estimated = not assay.is_whole and is_unlogged(given)
+        is_estimated &= bool((np.abs(totals / 1e6 - 1) > 0.01).all())
+        return self._of_counts(counts) if is_estimated or are_reads(given) else None
+
+    def _of_counts(self, counts: Floats, notes: tuple[str, ...] = ()) -> Sample:
+        assay, depth = self.assay, self.assay.depth_of(counts)
+        values = assay.normalisation(counts, depth)[assay.expressed]
+        notes += (SHALLOW,) * (depth < assay.low_depth / 2)
         return Sample(values[self.comparison.is_known], notes, depth < assay.low_depth / 10)
+
+    def _from_scaled_counts(self, library: Floats, given: Floats) -> Sample | None:
+        has_library = self.assay.shares[~np.isnan(library)].sum() >= MIN_SHARE_OF_READS
+        for notes, values in self._unlogged(library, given) if has_library else ():
+            if (counts := counts_behind(values)) is not None:
+                return self._of_counts(counts, (*notes, RECOVERED))
+        return None
+
+    def _unlogged(
+        self, library: Floats, given: Floats
+    ) -> Iterator[tuple[tuple[str, ...], Floats]]:
+        """What the library may have been, before 1 was added and a logarithm taken."""
+        if np.nanmin(library) >= 0 and is_unlogged(given):
+            yield (), library
+        elif np.nanmin(library) >= 0 and np.nanmax(library) <= MAX_LOGGED:
+            for name, factor in BASES.items():
+                yield (f"read as {name}",), np.exp2(library.astype(np.float64) * factor) - 1
+
+    def _per_million(self, library: Floats, notes: tuple[str, ...] = ()) -> Sample:
+        values = Normalisation("counts")(library, self.assay.depth_of(library))
+        return Sample(values[self.assay.expressed][self.comparison.is_known], notes or (NO_COUNTS,))
 
     def _conversions(self, library: Floats, given: Floats) -> Iterator[Sample]:
         """The changes of scale that lose nothing."""
@@ -154,8 +187,7 @@ class Rescaler:
                     turned = f", and turned to {base}" * (name != base)
                     yield Sample(given * factor / divisor, (f"read as {name}{turned}",))
         elif given.min() >= 0 and assay.kind == "counts":
-            depth = depth_of(library, assay.shares)
-            yield Sample(Normalisation("counts")(given, depth), (NO_COUNTS,))
+            yield self._per_million(np.maximum(library, 0))
         elif given.min() >= 0 and assay.kind == "as given":
             for base, divisor in bases.items():
                 for offset in (1, 0)[: 1 + (given.min() > 0)]:

@@ -15,7 +15,7 @@ from tumorlab.assays.reference import mid_ranks, reference_of
 from tumorlab.auditing.profile import Profile
 from tumorlab.auditing.synthetic import without_made_up_rows
 from tumorlab.errors import InputError, Option, counted, listing
-from tumorlab.io.columns import Column, missing_codes
+from tumorlab.io.columns import Column, missing_codes, type_columns
 from tumorlab.io.disclosure import step_beyond
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Values
@@ -31,6 +31,10 @@ MAX_SEEN_ROWS = 200
 # a rare class has.
 MIN_READS = 10
 MAX_CHANCE = 0.05
+# Genes whose share of the reads varies this much may be left out of the depth, up to so many.
+MIN_SWING, MAX_DOMINANT = 0.02, 50
+# They are, if they move all other genes by this much in log2, or by less along with the outcome.
+LARGE_SHIFT, SMALL_SHIFT, MAX_SHIFT_CHANCE = 0.6, 0.1, 0.001
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,10 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
         ]
         targets = without_made_up_rows(targets, [Profile(table, column) for column in raw])
     if kind == "counts":
-        shares, depths = _depths(table, values, targets.rows)
+        shares, depths = _depths(table, values, targets.rows, np.ones(len(genes), bool))
+        if (is_dominant := _are_dominant(values, depths, targets)).any():
+            own = replace(own, dominant=tuple(compress(genes, is_dominant)))
+            shares, depths = _depths(table, values, targets.rows, ~is_dominant)
         low_depth = _low(depths[targets.rows])
         if _goes_with_outcome(depths[targets.rows], targets):
             own = replace(own, common_depth=low_depth)
@@ -81,7 +88,9 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     reading = are_reads(found.seen[found.seen >= 0]), codes[None], found.decimal
     assay = Assay(own, genes, expressed, shares, reference, low_depth, *reading)
     if kind == "as given":
-        return Normalised(assay, {}, frozenset(), None, targets)
+        # An instrument wrote these, so 999 is no code for a gap.
+        typed = type_columns(table, genes, replace(options, numeric=genes))
+        return Normalised(assay, typed, frozenset(genes), None, targets)
     columns = {
         name: Column(
             ColumnType(name, "number", missing=codes.get(name, ()), scale=own.scale),
@@ -90,19 +99,21 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
         for name, numbers in compress(zip(genes, values, strict=True), is_used)
     }
     tallies = tuple(name for name in found.tallies if name not in kept)
-    targets = replace(
-        targets,
-        findings=(*targets.findings, *_findings(assay, found.beside, tallies, _enough(targets))),
-    )
+    dropped = table.select(options.drop, "drop")
+    chosen = table.select(options.predictors, "predictors") or set(table.cells)
+    beside = tuple(name for name in found.beside if name in chosen and name not in dropped)
+    findings = _findings(assay, beside, tallies, _enough(targets))
+    targets = replace(targets, findings=(*targets.findings, *findings))
     taken = frozenset(genes + tallies)
     return Normalised(assay, columns, taken, depths if kind == "counts" else None, targets)
 
 
-def _depths(table: Table, values: np.ndarray, rows: Ints) -> tuple[Floats, Floats]:
+def _depths(table: Table, values: np.ndarray, rows: Ints, is_counted: Mask) -> tuple[Floats, Floats]:
     """Each gene's usual share of the reads, and each row's depth."""
     totals = by_blocks(lambda b: np.nansum(values[b, rows], 1, np.float64), len(values), 2048)
+    totals *= is_counted
     shares = (totals / totals.sum()).astype(np.float32).astype(np.float64)
-    depths = np.array([depth_of(sample, shares) for _, sample in samples_in(values)])
+    depths = np.array([depth_of(sample, shares, is_counted) for _, sample in samples_in(values)])
     if len(empty := rows[depths[rows] == 0]):
         raise InputError(
             f"In {table.source}, no gene has a read in {table.name_rows(empty)}. Remove the "
@@ -112,7 +123,32 @@ def _depths(table: Table, values: np.ndarray, rows: Ints) -> tuple[Floats, Float
     return shares, depths
 
 
-def _goes_with_outcome(depths: Floats, targets: Targets) -> bool:
+def _are_dominant(values: np.ndarray, depths: Floats, targets: Targets) -> Mask:
+    """Globin, albumin or an immunoglobulin can take so many reads that all other genes look low."""
+    rows = targets.rows
+    # One odd sample changes nothing, and a rare class does.
+    end = min(_enough(targets), max(len(rows) // 20, 2), len(rows) // 2)
+
+    def swing(X: Floats) -> Floats:
+        ordered = np.sort(X, axis=-1)
+        return ordered[..., -1 - end] - ordered[..., end]
+
+    def shares(genes: slice | Ints) -> Floats:
+        return np.nan_to_num(values[genes][:, rows]) / depths[rows]
+
+    swings = by_blocks(lambda genes: swing(shares(genes)), len(values), 2048)
+    most = np.argsort(-swings, kind="stable")[: min(MAX_DOMINANT, len(values) // 10)]
+    most = most[swings[most] > MIN_SWING]
+    rest, is_dominant = 1 - shares(most).sum(axis=0), np.zeros(len(values), bool)
+    if rest.min() > 1e-6:
+        shift = swing(np.log2(rest))
+        is_dominant[most] = shift > LARGE_SHIFT or (
+            shift > SMALL_SHIFT and _goes_with_outcome(rest, targets, MAX_SHIFT_CHANCE)
+        )
+    return is_dominant
+
+
+def _goes_with_outcome(depths: Floats, targets: Targets, level: float = MAX_CHANCE) -> bool:
     """A looser test than a batch must pass, as thinning costs little and claims nothing."""
     rows, extra = targets.rows, targets.y_extra
     truth = Dataset(
@@ -129,7 +165,7 @@ def _goes_with_outcome(depths: Floats, targets: Targets) -> bool:
         return False
     strongest = np.abs(np.corrcoef(mid_ranks(depths), contrasts)[0, 1:]).max()
     chance = special.chdtrc(1, (len(rows) - 1) * strongest**2) * max(len(contrasts) - 1, 1)
-    return bool(chance < MAX_CHANCE)
+    return bool(chance < level)
 
 
 def _low(depths: Floats) -> float:
@@ -161,10 +197,15 @@ def _findings(
     own, genes = assay.normalisation, counted(len(assay.genes), "column")
     message = (
         f"The {genes} of sequencing counts were normalised, each sample by itself, to log2 counts "
-        "per million (log2 CPM), as log2(1 + 1,000,000 × count / the sample's total)."
+        f"per million ({own.scale}), as {own.formula}."
         if assay.kind == "counts"
-        else f"The {genes} of skewed intensities were analysed as log2(value + {own.offset:,.0f})."
+        else f"The {genes} of skewed intensities were analysed as {own.formula}."
     )
+    if own.dominant:
+        message += (
+            f" The total leaves out {counted(len(own.dominant), 'gene')} whose share of the reads "
+            "varies so much that every other gene would seem to change with it."
+        )
     if own.common_depth:
         message += (
             " Depth went with the outcome, and also shows in zeros and noise, so each sample's "
@@ -176,6 +217,11 @@ def _findings(
             f"reads, at a common depth, in under {n_needed} samples were left out."
         )
     yield Finding("normalised", (), "reported", message)
+    said = (
+        t"The {genes} were taken for an assay by their values. If they are none, "
+        t"{Option('numeric', '*')} takes them as they stand."
+    )
+    yield Finding("taken_for_assay", (), "reported", said)
     if beside:
         said = (
             t"These numbers are no part of the assay, and are not normalised: {listing(beside)}. "

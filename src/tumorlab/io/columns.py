@@ -74,8 +74,10 @@ def missing_codes(table: Table, options: DataOptions) -> dict[str | None, tuple[
 
 def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> dict[str, Column]:
     forced = dict.fromkeys(table.categorical, "category")
-    categorical = {table.require(name, "categorical") for name in options.categorical}
-    numeric = {table.require(name, "numeric") for name in options.numeric}
+    categorical = table.select(options.categorical, "categorical")
+    matched = table.select(options.numeric, "numeric")
+    parts = (part.strip() for entry in options.numeric for part in (entry, *entry.split(",")))
+    numeric = matched.intersection(map(table.find, parts))
     if both := sorted(categorical & numeric):
         remedy = t"choose {Option('categorical')} or {Option('numeric')}"
         raise InputError(t"{listing(both)}: {remedy}.", columns=both)
@@ -92,7 +94,11 @@ def type_columns(table: Table, names: Iterable[str], options: DataOptions) -> di
             return Column(
                 ColumnType(name, "number", missing=missing), checked_numbers(values, missing)
             )
-        return _infer(table, name, forced.get(name), decimal, missing)
+        column = _infer(table, name, forced.get(name), decimal, missing)
+        # A pattern such as * makes no gaps of a column of text.
+        if name in matched and name not in forced and column.type.kind == "number":
+            return _infer(table, name, "number", decimal, missing)
+        return column
 
     columns = parallel_map(infer, names) if len(table) > 20_000 else map(infer, names)
     return {column.name: column for column in columns}

@@ -9,6 +9,7 @@ from tumorlab.io.disclosure import POOLED
 from tumorlab.io.records import to_record
 from tumorlab.io.strays import LARGE_CODES
 from tumorlab.io.text import MISSING
+from tumorlab.model.gene_inputs import describe_genes
 from tumorlab.model.model import MAX_LEVELS_TRIED, Model
 from tumorlab.model.printing import printable
 
@@ -46,6 +47,7 @@ def calculator_record(model: Model, pairs: Mapping[str, Sequence[float]]) -> dic
         "script": link.script,
         "headings": link.headings,
         "rule": model.rule,
+        "on_genes": describe_genes(model.assay),
     }
     found: dict[str, Any] = to_record(record, np.ndarray.tolist)
     return found

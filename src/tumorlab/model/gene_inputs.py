@@ -3,20 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 
 from tumorlab.assays.assay import Assay
 from tumorlab.assays.reading import match_genes, read_gene, samples_in
-from tumorlab.assays.rescaling import NO_LIBRARY, Rescaler, Sample
+from tumorlab.assays.rescaling import DISTANT, NO_LIBRARY, Rescaler, Sample
 from tumorlab.errors import InputError, Option, counted, listing
+from tumorlab.io.disclosure import MIN_SHOWN
 from tumorlab.io.findings import Finding
 from tumorlab.io.schema import ColumnType, Decimal
 from tumorlab.io.table import Table
 from tumorlab.model.summary import Summary
 from tumorlab.options import FileOptions
-from tumorlab.runtime.arrays import Floats, Mask
+from tumorlab.runtime.arrays import Floats, Ints, Mask
 from tumorlab.scoring.base import FittedStep
 
 # The share of the model's variance that may rest on absent genes.
@@ -26,6 +27,10 @@ MAX_BLANK = 0.25
 # Up to this many genes are a signature, whose flags name each.
 MAX_NAMED = 30
 N_PROBES = 128
+# From this share of the usual depth, absent genes put a sample's depth in doubt. They may have had
+# so many times more reads than usual, or fewer.
+MIN_UNSEEN, MAX_FOLD = 0.01, 3
+HINGES = "what is absent could change the call"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Genes:
     """`X` has room for every column, and holds those marked in `is_gene`.
 
     `names` are the table's columns that were read. The rows with `faults` have no values.
+    `extremes` are values of the `absent` columns that move a score most, and `unseen` is the usual
+    share of the depth that each row has no count for.
     """
 
     is_gene: Mask
@@ -42,6 +49,24 @@ class Genes:
     is_referred: Mask
     faults: list[str]
     findings: list[Finding]
+    absent: Ints
+    extremes: Floats
+    unseen: Floats
+
+    def alternatives(self, X: Floats) -> Iterator[Floats]:
+        """What the inputs might have been, had no gene been absent."""
+        if not (len(self.absent) or self.unseen.any()):
+            return
+        places = np.flatnonzero(self.is_gene)
+        for values, fold in product(
+            self.extremes, (MAX_FOLD, 1 / MAX_FOLD) if self.unseen.any() else (1,)
+        ):
+            other = X.copy()
+            if fold != 1:
+                deeper = 1 + (fold - 1) * self.unseen[:, None]
+                other[:, places] = np.log2(1 + (np.exp2(X[:, places]) - 1) / deeper)
+            other[:, self.absent] = values
+            yield other
 
 
 def are_genes(predictors: Sequence[ColumnType], assay: Assay | None) -> Mask:
@@ -70,14 +95,18 @@ def read_genes(
         table, assay, columns, place, dict(zip(used, kinds, strict=True)), decimal
     )
     absent = [kind.name for kind in compress(kinds, ~is_read[used])]
-    lost = _resting_on(np.flatnonzero(is_gene)[~is_read[used]], predictors, summary, scorer)
+    gaps = np.flatnonzero(is_gene)[~is_read[used]]
+    lost = _resting_on(gaps, predictors, summary, scorer)
     if lost > MAX_ABSENT or len(absent) == len(kinds):
         raise _too_many_absent(table, assay, absent, len(kinds), lost)
     X = np.zeros((len(table), sum(not kind.block for kind in predictors)))
     samples, places = [], np.flatnonzero(is_gene)
     rescaled = Sample if is_ready else Rescaler(assay)
     taken = used if is_ready else np.searchsorted(assay.expressed, used)
+    unseen = np.zeros(len(table))
     for row, library in samples_in(given):
+        if not is_ready and (share := assay.shares[np.isnan(library)].sum()) >= MIN_UNSEEN:
+            unseen[row] = share
         sample = rescaled(library)
         X[row, places] = sample.values[taken]
         samples.append(replace(sample, values=np.empty(0)))
@@ -86,8 +115,10 @@ def read_genes(
     is_blank = (n_blank > usual_blank + MAX_BLANK * len(kinds)) & (len(kinds) > MAX_NAMED)
     lack = f"{len(absent):,} of {len(kinds):,} absent, with {_percent(lost)} of the model"
 
-    def flag_of(sample: Sample, n: int) -> str:
+    def flag_of(sample: Sample, n: int, share: float) -> str:
         said = [*sample.notes, *[lack] * bool(absent)]
+        if share:
+            said.append(f"depth estimated, as those with {_percent(share)} of the reads are absent")
         if sample.fault:
             said = [f"not used, being {sample.fault.split('. ')[0]}"]
         elif (
@@ -98,18 +129,28 @@ def read_genes(
         return "; ".join(f"{assay.noun}s: {each}" for each in said)
 
     findings = [*_matching(assay, columns, absent, len(kinds), lost), *_rescaling(assay, samples)]
+    if not is_ready and (share := assay.shares[~is_read].sum()) >= MIN_UNSEEN:
+        message = (
+            f"The cohort lacked {(~is_read).sum():,} of the library's {len(is_read):,} genes, which "
+            f"had {_percent(share)} of the reads in training. Each sample's depth was estimated "
+            "as if they had the same share."
+        )
+        findings.append(Finding("absent_genes", (), "reported", message))
     return Genes(
         is_gene,
         X,
         set(columns.values()),
         [
             (i, flag)
-            for i, flag in enumerate(map(flag_of, samples, n_blank.tolist(), strict=True))
+            for i, flag in enumerate(map(flag_of, samples, n_blank.tolist(), unseen, strict=True))
             if flag
         ],
         np.array([each.is_referred for each in samples]) | is_blank,
         [each.fault for each in samples],
         findings,
+        gaps,
+        _extremes(gaps, summary, scorer),
+        unseen,
     )
 
 
@@ -145,6 +186,17 @@ def _resting_on(
     whole = scorer(X)
     X[:, absent] = np.nan
     return min(float((whole - scorer(X)).var(axis=0).sum() / (whole.var(axis=0).sum() + 1e-18)), 1)
+
+
+def _extremes(absent: Ints, summary: Summary, scorer: FittedStep) -> Floats:
+    """Of some draws for the absent genes, those that give a typical patient the extreme scores."""
+    if not len(absent):
+        return np.empty((1, 0))
+    draws = np.random.RandomState(0).normal(size=(N_PROBES // 2, len(absent)))
+    X = np.tile(summary.typical, (N_PROBES, 1))
+    X[:, absent] += np.vstack([draws, -draws]) * summary.deviations[absent]
+    scores = scorer(X)
+    return X[np.ix_(np.union1d(scores.argmin(axis=0), scores.argmax(axis=0)), absent)]
 
 
 def _percent(share: float) -> str:
@@ -188,7 +240,6 @@ def _matching(
 
 
 def _rescaling(assay: Assay, samples: list[Sample]) -> Iterator[Finding]:
-    """No count is given, as it could be that of a patient or two."""
     seen = Counter(note for each in samples for note in each.notes)
     seen.update(f"not used, being {s.fault.split('. ')[0]}" for s in samples if s.fault)
     if assay.kind != "as given" and any(not (each.notes or each.fault) for each in samples):
@@ -197,15 +248,50 @@ def _rescaling(assay: Assay, samples: list[Sample]) -> Iterator[Finding]:
         )
         yield Finding("normalised", (), "reported", message)
     for note, n in seen.most_common():
-        which = (
-            "every sample"
-            if n == len(samples)
-            else "most samples"
-            if 2 * n > len(samples)
-            else "some samples"
+        which = _some_of(n, len(samples))
+        if note == DISTANT:
+            message = (
+                f"In {which}, the {assay.noun}s' values were unlike those in training, as on "
+                "another platform, and were drawn towards the training means. Those samples' risks "
+                "only rank them, so the calibration and the calls are not the model's own."
+            )
+            yield Finding("drawn_in", (), "reported", message)
+        else:
+            message = f"In {which}, the {assay.noun}s' values were {note}."
+            yield Finding("rescaled", (), "reported", message)
+
+
+def _some_of(n: int, total: int) -> str:
+    if n == total:
+        return f"all {total:,} samples" if total > 1 else "the one sample"
+    if min(n, total - n) < MIN_SHOWN:
+        return f"{'a few' if 2 * n <= total else 'all but a few'} of the {total:,} samples"
+    return f"{n:,} of the {total:,} samples"
+
+
+def describe_genes(assay: Assay | None) -> str:
+    """What an equation's genes are, and when `predict` gives it other values."""
+    if assay is None:
+        return ""
+    own, text = assay.normalisation, ""
+    if assay.kind == "counts":
+        text = (
+            f"A gene's {own.scale} is log2(1 + CPM), that is {own.formula}, where the total is over "
+            f"the {len(assay.genes):,} genes of the training matrix. It is not edgeR's log CPM. "
         )
-        message = f"In {which}, the {assay.noun}s' values were {note}."
-        yield Finding("rescaled", (), "reported", message)
+    elif own.scale:
+        text = f"A gene's {own.scale} is {own.formula}. "
+    if own.common_depth:
+        text += (
+            "Given counts, tumorlab predict first thins each sample at random to "
+            f"{own.common_depth:,.0f} reads, as in training. Unthinned values give another risk, "
+            "which can change the call, and the reported accuracy is not theirs: score counts with "
+            "tumorlab predict. "
+        )
+    return text + (
+        f"The risk {'also ' * bool(own.common_depth)}differs from that of tumorlab predict where "
+        f"its flags say that {assay.noun}s were absent, rescaled or not used."
+    )
 
 
 def check_faults(faults: Counter[str], predictors: Sequence[ColumnType], source: str) -> None:

@@ -21,7 +21,7 @@ from tumorlab.io.table import Table
 from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.equation import undefined_terms
 from tumorlab.model.explain import reasons
-from tumorlab.model.gene_inputs import check_faults, read_genes
+from tumorlab.model.gene_inputs import HINGES, check_faults, read_genes
 from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible, StatedRanges
 from tumorlab.model.scores import Scores
@@ -202,7 +202,12 @@ class Model:
         for i, term in undefined_terms(self.scorer, inputs.X):
             inputs.flags[i] = "; ".join(filter(None, [inputs.flags[i], f"{term}: undefined"]))
             is_unsafe[i] = True
-        predictions = predictions.referring(is_unsafe)
+        hinges = np.zeros(len(is_unsafe), bool)
+        for X in genes.alternatives(inputs.X) if genes else ():
+            hinges |= self.rule.apply(self.scorer, X).predicted != predictions.predicted
+        for i in np.flatnonzero(hinges).tolist():
+            inputs.flags[i] = "; ".join(filter(None, [inputs.flags[i], HINGES]))
+        predictions = predictions.referring(is_unsafe | hinges)
         found = (
             reasons(self.log_odds, self.predictors, self.summary, inputs.X, predictions.predicted)
             if explain

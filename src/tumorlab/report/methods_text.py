@@ -29,7 +29,7 @@ REFERENCES = {
 }
 BLOCKS = {"encoder": "outputs of a pretrained encoder", "pixels": "pixel values"}
 # These findings are worded for this paragraph too.
-OF_AN_ASSAY = ("normalised", "matched_genes", "absent_genes", "rescaled")
+OF_AN_ASSAY = ("normalised", "matched_genes", "absent_genes", "rescaled", "drawn_in")
 
 type Cite = Callable[..., str]
 
