@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from cohorts import clinic
 
+import tumorlab
 from tumorlab.methods.catalogue import METHODS
 
 TRAIN = "train t.csv --target diagnosis --method logistic --effort quick --out run"
@@ -154,3 +155,17 @@ def test_help_loads_nothing_heavy_and_predict_no_scikit_learn(command, table):
     command("train t.csv --target diagnosis --no-validation --out run")
     assert not loaded_by("predict", "run", "t.csv", "--out", "s.csv") & {"sklearn", "matplotlib"}
     assert "cv2" not in loaded_by("audit", "t.csv", "--target", "diagnosis")
+
+
+def test_audit_prints_a_batch_that_fixes_the_outcome(command):
+    frame = clinic()
+    frame.assign(batch=frame.diagnosis.map({"benign": "A", "malignant": "B"})).to_csv(
+        "t.csv", index=False
+    )
+    said = " ".join(command("audit t.csv --target diagnosis").out.split())
+    [finding] = [
+        f
+        for f in tumorlab.audit("t.csv", target="diagnosis")["findings"]
+        if f["kind"] == "confounded"
+    ]
+    assert finding["message"][:40] in said

@@ -89,8 +89,8 @@ def few_events_note(n_events: int, subject: str, n_predictors: int) -> Iterator[
         )
         message = (
             f"{subject} has {counted(n_events, 'patient')}"
-            f"{per_predictor if n_predictors else '; 50'} is a common minimum. The analysis goes "
-            "ahead. More patients would steady it."
+            f"{per_predictor if n_predictors else '; 50'} is a common minimum. That stops nothing, but "
+            "more patients would steady the analysis."
         )
         yield Finding("few_events", (), "reported", message)
 

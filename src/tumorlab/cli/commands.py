@@ -86,11 +86,11 @@ def serve(model: Annotated[Path | None, MODEL] = None, **options: Any) -> None:
 @with_options(o.AuditOptions)
 def audit(data: Data, out: JsonFile = None, **options: Any) -> str:
     """Check the data for leaks, without fitting anything."""
-    from tumorlab.report.summary import summarise_audit
+    from tumorlab.report.summary import summarise_audit, summarise_warnings
     from tumorlab.workflows.audit import audit_results
 
     results = audit_results(data, o.AuditOptions(out=out, **options))
-    lines = [summarise_audit(results, as_flag)]
+    lines = [summarise_audit(results, as_flag), *summarise_warnings(results, as_flag)]
     for finding in (f for f in results.findings if f.files):
         more = " (--out lists all)" if len(finding.files) > MAX_LISTED else ""
         lines.append(f"\n{finding.kind.replace('_', ' ').capitalize()}{more}:")

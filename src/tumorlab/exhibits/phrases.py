@@ -70,7 +70,7 @@ def describe_ranking(results: Results, pair: str, at: str = "") -> str:
 
 def describe_calibration_faults(ratio: Estimate, slope: Estimate) -> str:
     faults = []
-    if ratio.is_defined and not ratio.low <= 1 <= ratio.high:
+    if ratio.is_defined and not ratio.low <= 1 <= ratio.high and abs(ratio.value - 1) > 0.02:
         way = "low" if ratio.value > 1 else "high"
         faults.append(f"too {way} on average ({ratio.value:.2f} cases seen for each expected)")
     if slope.is_defined and not slope.low <= 1 <= slope.high:

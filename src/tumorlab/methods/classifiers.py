@@ -26,7 +26,10 @@ def terms(shape: DataShape) -> SearchSpace:
 
 
 def logistic(shape: DataShape) -> Step:
-    return step(Logistic, C=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0])
+    """Many columns share the prior variance of the log odds, so each needs a smaller one."""
+    small = [C for C in (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4) if C * shape.n_columns >= 0.02]
+    usual = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+    return step(Logistic, C=small + [C for C in usual if C * shape.n_columns <= 10_000])
 
 
 def pnn(shape: DataShape) -> Step:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tumorlab.errors import Message, Option, listing
 from tumorlab.exhibits.cells import describe_p, in_a_sentence, per_1000, percent, with_interval
-from tumorlab.exhibits.phrases import describe_size, within
+from tumorlab.exhibits.phrases import describe_size, is_chance, within
 from tumorlab.outcomes.base import Reporter
 from tumorlab.report.heterogeneity import LEVEL
 from tumorlab.results import AddedValue, Comparison, Part, Results
@@ -101,7 +101,7 @@ def describe_complexity(reporter: Reporter) -> list[Message]:
     if not (name := plain_method(results)) or not (gaps := results.methods[name].difference):
         return []
     auroc, lost = (gaps[metric].map(np.negative) for metric in ("auroc", loss))
-    if not auroc.is_defined:
+    if not auroc.is_defined or is_chance(results):
         return []
     figures = (
         f"against a {PLAIN[name]} regression on the same folds, {results.saved_method!r} changes "

@@ -35,6 +35,10 @@ def summarise_audit(results: CohortResults, spell: Spelling, n_shown: int | None
     return "\n\n".join(blocks)
 
 
+def summarise_warnings(results: CohortResults, spell: Spelling) -> list[str]:
+    return ["\n" + _wrap(warning) for warning in wording.warnings_of(results, spell)]
+
+
 def summarise_run(results: Results, spell: Spelling) -> str:
     blocks = [summarise_audit(results, spell, MAX_FINDINGS_SHOWN)]
     reporter, sentences = wording.reporter_of(results), wording.warnings_of(results, spell)
