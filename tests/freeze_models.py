@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cohorts import TABLE_METHODS, clinic
+from expression import counts
 from pictures import disc, lesions, picture, save, save_dicom, slides, tiny_encoder
 from PIL import Image
 
@@ -78,6 +79,24 @@ def survival_runs():
     yield "time-updated", replace(run, model=run.updated_model)
 
 
+def libraries(n, seed):
+    """The cancers are deeper, and one gene takes many of their reads."""
+    frame = counts(n, 4, 400, seed, n_genes=120, effect=1)
+    frame.iloc[:, 1] += frame.cancer * frame.iloc[:, 1:].sum(axis=1)
+    return frame
+
+
+def assay_runs(folder):
+    if not (folder / "counts.csv").exists():
+        new = libraries(4, 1).drop(columns="cancer").astype(float)
+        # As counts, as CPM, and from another platform.
+        new.iloc[2] *= 1e6 / new.iloc[2].sum()
+        new.iloc[3] *= np.random.default_rng(0).lognormal(0, 1, 120)
+        new.round(3).to_csv(folder / "counts.csv", index=False)
+    options = {"target": "cancer", "method": "logistic", **QUICK}
+    yield "counts", tumorlab.train(libraries(60, 0), **options)
+
+
 def image_runs(scratch, encoder):
     whole, table = slides(scratch / "slides"), lesions(scratch / "lesions")
     for n, file in enumerate(sorted(whole.rglob("*.png"))):
@@ -109,7 +128,9 @@ def scores_of(path):
     options = {"image": "scan"} if model.imaging else {}
     if model.imaging and model.imaging.encoder:
         options["encoder"] = path.parent / "encoder"
-    return model.predict(path.parent / "new.csv", explain=True, **options)
+    return model.predict(
+        path.parent / ("counts.csv" if model.assay else "new.csv"), explain=True, **options
+    )
 
 
 def main(folder):
@@ -123,6 +144,7 @@ def main(folder):
         for name, run in [
             *table_runs(),
             *survival_runs(),
+            *assay_runs(folder),
             *image_runs(Path(scratch), folder / "encoder"),
         ]:
             if name in scores:

@@ -49,6 +49,27 @@ def test_depth_that_goes_with_the_time_to_an_event_is_thinned():
     assert cohort_of(frame, "died", time="months").assay.normalisation.common_depth
 
 
+@pytest.mark.parametrize(("share", "n_genes"), [(0.6, 1), (0.25, 1), (0.5, 8)])
+def test_dominant_genes_make_no_other_gene_a_marker(share, n_genes):
+    frame = counts(80, noise=0.15)
+    reads, y = genes_of(frame).to_numpy().copy(), frame.cancer.to_numpy()
+    extra = y * reads.sum(axis=1) * share / (1 - share) / n_genes
+    reads[:, :n_genes] += extra.astype(int)[:, None]
+    run = tumorlab.train(
+        with_genes(frame, reads), target="cancer", method="logistic", no_validation=True
+    )
+    X, dominant = run.cohort.X, run.model.assay.normalisation.dominant
+    assert (stats.ttest_ind(X[y == 0], X[y == 1]).pvalue[n_genes:] < 0.01).mean() < 0.04
+    assert set(genes_of(frame).columns[:n_genes]) <= set(dominant)
+    assert any("total without 'ENSG00000000000'" in f.message for f in run.findings)
+    named = genes_of(with_genes(frame, reads))
+    by_hand = np.log2(1 + 1e6 * named.div(named.drop(columns=list(dominant)).sum(axis=1), axis=0))
+    np.testing.assert_allclose(X, by_hand[list(run.cohort.features)], atol=1e-5)
+    expected = run.model.predict(by_hand.add_prefix("log2 adjusted CPM of ")).p_1
+    for values in (named, 1e6 * named.div(named.sum(axis=1), axis=0)):
+        np.testing.assert_allclose(run.model.predict(values).p_1, expected, atol=1e-5)
+
+
 def test_thinned_counts_are_poisson_and_never_change():
     drawn = thinned(np.random.default_rng(0).poisson(20, 20_000).astype(float), 0.1)
     observed = np.bincount(drawn.astype(int))[:6] / len(drawn)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import tumorlab
 from tumorlab import InputError
+from tumorlab.assays.kinds import counts_behind
 
 OLD, NEW = counts(100, effect=1), counts(60, effect=1, seed=1)
 OLD, NEW = (each.assign(age=np.arange(len(each)) % 37 + 40) for each in (OLD, NEW))
@@ -61,12 +64,78 @@ def test_depth_changes_no_score(model, honest):
 
 @pytest.mark.parametrize(
     ("values", "said"),
-    [(CPM, "not raw counts"), (LOGGED, "read as log2"), (np.log1p(CPM), "read as natural log")],
+    [(CPM, "back from CPM"), (LOGGED, "read as log2"), (np.log1p(CPM), "read as natural log")],
 )
 def test_another_scale_is_converted_exactly_and_flagged(model, honest, values, said):
     scores = model.predict(with_genes(NEW, values))
     np.testing.assert_allclose(scores.p_1, honest.p_1, atol=1e-5)
     assert scores["flags"].str.contains(said).all()
+
+
+@pytest.mark.parametrize("scaled", [lambda x: x, lambda x: x.round(3), lambda x: np.log2(x + 1)])
+def test_cpm_of_odd_samples_scores_as_their_counts_and_as_the_equation(model, scaled):
+    reads = genes_of(NEW).to_numpy().copy()
+    reads[0, 5] = 2 * reads[0].sum()
+    reads[1] = reads[1] * np.random.default_rng(0).lognormal(0, 1.2, 600)
+    cpm = 1e6 * reads / reads.sum(axis=1, keepdims=True)
+    ready = with_genes(NEW, np.log2(1 + cpm)).rename(
+        columns=lambda name: name.replace("ENSG", "log2 CPM of ENSG")
+    )
+    for values in (reads, scaled(cpm)):
+        scores = model.predict(with_genes(NEW, values))
+        np.testing.assert_allclose(scores.p_1, model.predict(ready).p_1, atol=1e-5)
+        assert "unlike the training" in scores["flags"][1]
+        assert scores.decision[1] == "refer"
+
+
+@pytest.mark.parametrize("digits", [2, 3, 12])
+def test_tpm_is_not_taken_for_scaled_counts(digits):
+    for sample in genes_of(tpm(5, n_genes=20_000)).to_numpy():
+        assert counts_behind(sample.round(digits)) is None
+        assert counts_behind(np.exp2(np.log2(sample / 30 + 1).round(digits)) - 1) is None
+
+
+def test_no_training_sample_is_rescaled():
+    old = tpm(120, effect=1)
+    logged = np.log2(genes_of(old))
+    logged.iloc[0] += 1.5
+    old = with_genes(old, logged)
+    assert not fit(old).model.predict(old)["flags"].str.contains("rank|read as").any()
+
+
+def test_a_call_that_absent_genes_could_change_is_referred():
+    run = fit(OLD, max_features=10)
+    model = run.model
+    whole, genes = model.predict(NEW), [name for name in model.features if "ENSG" in name]
+    weights = {c["term"][-15:]: c["estimate"] for c in run.results["model"]["coefficients"]}
+    weakest = min(genes, key=lambda name: abs(weights[name]) * LOGGED[name].std())
+    largest = CPM.mean().drop(genes).nlargest(15).index
+    for absent, said in [([weakest], "1 of 10 absent"), (largest, "depth estimated")]:
+        scores = model.predict(NEW.drop(columns=absent))
+        assert scores["flags"].str.contains(said).all()
+        is_firm = scores.decision != "refer"
+        assert is_firm.any()
+        assert (scores.prediction == whole.prediction)[is_firm].all()
+        hinges = scores["flags"].str.contains("could change the call")
+        assert hinges.any()
+        assert not (hinges & is_firm).any()
+        assert np.abs(scores.p_1 - whole.p_1).mean() < 0.1
+
+
+def test_a_thinned_model_says_that_its_equation_is_not_predict(tmp_path):
+    fit(counts(60, 5, effect=1), max_features=3, no_validation=False).save(tmp_path / "run")
+    for name in ("report.html", "calculator.html"):
+        page = (tmp_path / "run" / name).read_text()
+        assert "log2(1 + CPM)" in page
+        assert "Unthinned values give another risk" in page
+
+
+def test_the_opening_counts_the_samples_that_were_drawn_in(model, tmp_path):
+    biased = CPM * np.random.default_rng(0).lognormal(0, 1.2, 600)
+    mixed = pd.concat([biased[:20], CPM[20:]])
+    tumorlab.evaluate(model, with_genes(NEW, mixed), out=tmp_path / "run")
+    opening = (tmp_path / "run" / "report.html").read_text().split("<nav>")[0]
+    assert re.search("In 20 of the 60 samples.* were drawn towards", opening)
 
 
 def test_a_model_of_logarithms_takes_unlogged_values():
@@ -133,7 +202,7 @@ def test_genes_are_matched_across_case_and_versions(model, honest):
 def test_a_few_absent_genes_are_missing_and_many_are_refused(model, honest):
     scores = model.predict(NEW.drop(columns=CPM.columns[300::20]))
     assert np.abs(scores.p_1 - honest.p_1).mean() < 0.05
-    assert scores["flags"].str.fullmatch(r"genes: 1\d of 5\d\d absent, with .* of the model").all()
+    assert scores["flags"].str.match(r"genes: 1\d of 5\d\d absent, with .* of the model").all()
     with pytest.raises(InputError, match="of the model rests on them"):
         model.predict(NEW.drop(columns=CPM.columns[::2]))
 

@@ -105,6 +105,38 @@ def test_no_count_is_a_code_for_a_gap():
     assert not {f.kind for f in cohort.findings} & {"missing_code", "possible_missing_code"}
 
 
+def test_no_value_of_an_array_is_a_code_for_a_gap():
+    values = np.random.default_rng(0).normal(0, 100, SHAPE).round()
+    values[:2, :5] = 999
+    cohort = cohort_of(framed(values, Y), "cancer")
+    assert cohort.assay.kind == "as given"
+    np.testing.assert_array_equal(cohort.X, values)
+
+
+@pytest.mark.parametrize("n_items", [120, 220, 600])
+def test_a_table_of_claims_is_no_sequencing(n_items):
+    rng = np.random.default_rng(0)
+    claims = rng.poisson(rng.lognormal(0, 0.7, (40, 1)) * rng.lognormal(0.5, 1.4, n_items))
+    cohort = cohort_of(pd.DataFrame(claims).add_prefix("claims_").assign(cancer=Y), "cancer")
+    assert cohort.assay is None
+
+
+def test_a_pattern_overrules_the_assay_and_spares_text():
+    frame = COUNTS.assign(sex=["f", "m"] * 20, grade=np.arange(40) % 3, texture=np.arange(40) % 5)
+    assert any("numeric" in f.message for f in cohort_of(COUNTS, "cancer").findings)
+    cohort = cohort_of(frame, "cancer", numeric="*", categorical="grade,tex*")
+    assert cohort.assay is None
+    assert {kind.name for kind in cohort.predictors if kind.levels} == {"sex", "grade", "texture"}
+    np.testing.assert_array_equal(column(cohort, "ENSG00000000001"), READS[:, 1])
+
+
+def test_a_dropped_column_is_not_listed_beside_the_assay():
+    frame = COUNTS.assign(age=np.arange(40) % 23 + 50)
+    for drop, is_listed in [((), True), ("age", False)]:
+        kinds = {f.kind for f in cohort_of(frame, "cancer", drop=drop).findings}
+        assert ("beside_assay" in kinds) == is_listed
+
+
 def test_choosing_predictors_changes_no_depth():
     first, second, *rest = (kind.name for kind in cohort_of(COUNTS, "cancer").predictors)
     expected = log_cpm(READS)[:, int(first[4:])]

@@ -24,9 +24,7 @@ def reference_of(X: Floats) -> Reference:
     usual, greatest = np.quantile(figures or [(0, 0, 0)], [0.5, 0.99], axis=0).round(3).tolist()
     # The oddest training sample was on the training scale too.
     shifts = max(greatest[0], round(max((each[0] for each in figures), default=0) / 1.4, 2))
-    return replace(
-        _totals(X), shifts=shifts, distances=(usual[1], greatest[1]), agreement=usual[2]
-    )
+    return replace(_totals(X), shifts=shifts, distances=(usual[1], greatest[1]), agreement=usual[2])
 
 
 def _totals(X: Floats) -> Reference:

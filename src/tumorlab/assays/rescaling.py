@@ -162,9 +162,7 @@ class Rescaler:
                 return self._of_counts(counts, (*notes, RECOVERED))
         return None
 
-    def _unlogged(
-        self, library: Floats, given: Floats
-    ) -> Iterator[tuple[tuple[str, ...], Floats]]:
+    def _unlogged(self, library: Floats, given: Floats) -> Iterator[tuple[tuple[str, ...], Floats]]:
         """What the library may have been, before 1 was added and a logarithm taken."""
         if np.nanmin(library) >= 0 and is_unlogged(given):
             yield (), library

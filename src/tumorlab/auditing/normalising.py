@@ -108,7 +108,9 @@ def normalise(table: Table, targets: Targets, options: DataOptions) -> Normalise
     return Normalised(assay, columns, taken, depths if kind == "counts" else None, targets)
 
 
-def _depths(table: Table, values: np.ndarray, rows: Ints, is_counted: Mask) -> tuple[Floats, Floats]:
+def _depths(
+    table: Table, values: np.ndarray, rows: Ints, is_counted: Mask
+) -> tuple[Floats, Floats]:
     """Each gene's usual share of the reads, and each row's depth."""
     totals = by_blocks(lambda b: np.nansum(values[b, rows], 1, np.float64), len(values), 2048)
     totals *= is_counted

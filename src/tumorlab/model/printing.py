@@ -10,6 +10,7 @@ from tumorlab.auditing.cohort import Cohort
 from tumorlab.io.disclosure import MIN_SHOWN, coarse, coarse_range
 from tumorlab.io.schema import ColumnType
 from tumorlab.model.equation import Equation, equation_of
+from tumorlab.model.gene_inputs import describe_genes
 from tumorlab.model.model import Model
 from tumorlab.runtime.arrays import Floats, known_mean, spread_evenly
 from tumorlab.scoring.terms import Expression
@@ -35,6 +36,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     if not (equation and equation.terms):
         return None
     places = {kind.name: j for j, kind in enumerate(cohort.predictors)}
+    places |= {kind.heading: places[kind.name] for kind in model.predictors}
     rows = spread_evenly(len(cohort.X), max(MAX_CELLS // len(model.predictors), 100))
     X = cohort.X[np.ix_(rows, [places[kind.name] for kind in model.predictors])]
     columns = dict(
@@ -78,6 +80,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
         [fill if np.isfinite(fill) else None for fill in fills],
         6 + int(np.log10(max(largest, *np.abs(constants), 1))),
         [_quantity(each, columns, terms) for each in quantities_in(terms)],
+        describe_genes(model.assay),
     )
 
 

@@ -156,8 +156,12 @@ class DataOptions(FileOptions):
     predictors: Sequence[str] = _columns(COLUMNS, "Use only these: names or patterns, as A,B,Dx*.")
     drop: Sequence[str] = _columns(COLUMNS, "Leave this column, list or pattern out.")
     keep: Sequence[str] = _columns(COLUMNS, "Use a column that the audit would leave out.")
-    categorical: Sequence[str] = _columns(COLUMNS, "Read this column, list or pattern as categories.")
-    numeric: Sequence[str] = _columns(COLUMNS, "Read this column, list or pattern as plain numbers.")
+    categorical: Sequence[str] = _columns(
+        COLUMNS, "Read this column, list or pattern as categories."
+    )
+    numeric: Sequence[str] = _columns(
+        COLUMNS, "Read this column, list or pattern as plain numbers."
+    )
     missing: Sequence[str] = _columns(
         COLUMNS, "A value that means missing: CODE, or COL=CODE for one column.", "COL=CODE"
     )

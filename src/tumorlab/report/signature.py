@@ -1,6 +1,6 @@
 """What is said of a model of thousands of measurements."""
 
-from tumorlab.errors import Message, Option, Spelling, in_plain_words, listing
+from tumorlab.errors import Message, Option, Spelling, counted, in_plain_words, listing
 from tumorlab.exhibits.cells import count, count_of, p_value, with_interval
 from tumorlab.exhibits.phrases import is_chance, within
 from tumorlab.exhibits.table import Table, Tables
@@ -29,7 +29,9 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
     }
     named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
     share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
-    text = f"The model uses {share} {signature.n_measured:,} measurements."
+    text = f"The model uses {share} {signature.n_measured:,} measurements"
+    n_others = len(results.features) - signature.n_used
+    text += f", and {counted(n_others, 'other predictor')}." if n_others > 0 else "."
     text += f" The leading ones are {named}."
     if signature.n_fits:
         low, high = first[-1].n_chosen, first[0].n_chosen

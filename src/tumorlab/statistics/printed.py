@@ -145,6 +145,7 @@ class PrintedModel:
     `if_missing` is each coefficient's term where its predictors are missing. A wide model has
     more of those than `terms`, which are then only its largest. `n_digits` are enough for a weight.
     `quantities` describe what terms make of the predictors, such as the ratio of two.
+    `on_genes` says how the genes of an assay are normalised.
     """
 
     link: Link
@@ -156,6 +157,7 @@ class PrintedModel:
     if_missing: list[float | None]
     n_digits: int
     quantities: list[Variable] = field(default_factory=list)
+    on_genes: str = ""
 
     @property
     def is_whole(self) -> bool:
