@@ -131,9 +131,9 @@ def read_genes(
     findings = [*_matching(assay, columns, absent, len(kinds), lost), *_rescaling(assay, samples)]
     if not is_ready and (share := assay.shares[~is_read].sum()) >= MIN_UNSEEN:
         message = (
-            f"The cohort lacked {(~is_read).sum():,} of the library's {len(is_read):,} genes, which "
-            f"had {_percent(share)} of the reads in training. Each sample's depth was estimated "
-            "as if they had the same share."
+            f"The cohort lacked {(~is_read).sum():,} of the library's {len(is_read):,} genes, "
+            f"which had {_percent(share)} of the reads in training. Each sample's depth was "
+            "estimated as if they had the same share."
         )
         findings.append(Finding("absent_genes", (), "reported", message))
     return Genes(
@@ -276,8 +276,9 @@ def describe_genes(assay: Assay | None) -> str:
     own, text = assay.normalisation, ""
     if assay.kind == "counts":
         text = (
-            f"A gene's {own.scale} is log2(1 + CPM), that is {own.formula}, where the total is over "
-            f"the {len(assay.genes):,} genes of the training matrix. It is not edgeR's log CPM. "
+            f"A gene's {own.scale} is log2(1 + CPM), that is {own.formula}, where the total is "
+            f"over the {len(assay.genes):,} genes of the training matrix. "
+            "It is not edgeR's log CPM. "
         )
     elif own.scale:
         text = f"A gene's {own.scale} is {own.formula}. "
