@@ -94,6 +94,8 @@ def try_out(path, new):
     except tumorlab.InputError as error:
         assert str(path) in str(error), error
         return "refused"
+    if model.assay:
+        new = FOLDER / "counts.csv"
     options = {"image": "scan", "within": path.parent} if model.imaging else {}
     if model.imaging and model.imaging.encoder:
         options["encoder"] = FOLDER / "encoder"

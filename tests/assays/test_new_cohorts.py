@@ -103,6 +103,14 @@ def test_no_training_sample_is_rescaled():
     assert not fit(old).model.predict(old)["flags"].str.contains("rank|read as").any()
 
 
+def test_an_odd_array_that_rescaling_does_not_help_is_scored_as_it_is():
+    old, new = tpm(80, effect=1), np.log2(genes_of(tpm(1, seed=1)))
+    model = fit(with_genes(old, np.log2(genes_of(old)))).model
+    odd = new + np.random.default_rng(0).normal(0.45, 0.7, 600)
+    expected = model.rule.apply(model.scorer, odd[model.features].to_numpy()).probabilities
+    assert model.predict(odd).p_1.item() == pytest.approx(expected[0, 1], abs=1e-9)
+
+
 def test_a_call_that_absent_genes_could_change_is_referred():
     run = fit(OLD, max_features=10)
     model = run.model

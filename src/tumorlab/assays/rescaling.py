@@ -18,6 +18,8 @@ MIN_AGREEMENT = 0.3
 # Times the greatest distance in training and, on another scale, times the usual one.
 MAX_DISTANCE, MAX_RESCALED_DISTANCE = 1.25, 1.5
 MAX_DEVIATIONS = 3
+# A rougher rescaling must bring a sample this many times nearer.
+MIN_GAIN = 1.3
 # The names of logarithms, and what brings each to base 2.
 BASES = {"log2": 1.0, "natural log": 1 / np.log(2), "log10": np.log2(10)}
 
@@ -103,13 +105,10 @@ class Rescaler:
                 return Sample(known.means + given * known.deviations, (Z_SCORES,), True)
             return Sample(given, fault=UNRELATED)
         usual, greatest = assay.reference.distances
-        limit = MAX_DISTANCE * greatest
         if own and (assay.kind == "counts" or self._fits(own)):
-            # One odd sample of the training platform looks no different from one of another.
-            is_odd = known.distance(own.values) > limit
-            return replace(own, notes=(*own.notes, UNLIKE), is_referred=True) if is_odd else own
+            return self._as_it_is(own)
         # The logarithms of CPM and of TPM are alike but for each gene's length.
-        limit = min(limit, MAX_RESCALED_DISTANCE * usual)
+        limit = min(MAX_DISTANCE * greatest, MAX_RESCALED_DISTANCE * usual)
         for notes, values in self._unlogged(library, given) if assay.kind == "counts" else ():
             if abs(np.nansum(values, dtype=np.float64) / 1e6 - 1) < 1e-3:
                 return self._within(limit, self._per_million(values, notes))
@@ -121,9 +120,22 @@ class Rescaler:
         best = min(others, key=lambda each: known.distance(each.values), default=None)
         if assay.has_profile:
             ranked = Sample(known.by_rank(given), (BY_RANK,))
-            if not best or known.distance(best.values) > 1.3 * known.distance(ranked.values):
+            if not best or known.distance(best.values) > MIN_GAIN * known.distance(ranked.values):
                 best = ranked
-        return self._within(limit, best) if best else Sample(given, fault=OFF_SCALE)
+        if not best:
+            return Sample(given, fault=OFF_SCALE)
+        # Where rescaling hardly helps, the scale was not the trouble.
+        near = min(MIN_GAIN * known.distance(best.values), 2 * greatest)
+        if own and known.distance(own.values) < near:
+            return self._as_it_is(own)
+        return self._within(limit, best)
+
+    def _as_it_is(self, sample: Sample) -> Sample:
+        """An odd sample on the training scale is referred, and keeps the equation's risk."""
+        known = self.comparison
+        if known.distance(sample.values) <= MAX_DISTANCE * known.reference.distances[1]:
+            return sample
+        return replace(sample, notes=(*sample.notes, UNLIKE), is_referred=True)
 
     def _is_near(self, sample: Sample) -> bool:
         """A signature is too short to rescale, and can only be seen to lie far off."""
