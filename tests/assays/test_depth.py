@@ -65,7 +65,7 @@ def test_dominant_genes_make_no_other_gene_a_marker(share, n_genes):
     named = genes_of(with_genes(frame, reads))
     by_hand = np.log2(1 + 1e6 * named.div(named.drop(columns=list(dominant)).sum(axis=1), axis=0))
     np.testing.assert_allclose(X, by_hand[list(run.cohort.features)], atol=1e-5)
-    expected = run.model.predict(by_hand.add_prefix("log2 adjusted CPM of ")).p_1
+    expected = run.model.predict(by_hand.add_prefix("log2 aCPM of ")).p_1
     for values in (named, 1e6 * named.div(named.sum(axis=1), axis=0)):
         np.testing.assert_allclose(run.model.predict(values).p_1, expected, atol=1e-5)
 

@@ -131,7 +131,11 @@ def test_a_call_that_absent_genes_could_change_is_referred():
 
 
 def test_a_thinned_model_says_that_its_equation_is_not_predict(tmp_path):
-    fit(counts(60, 5, effect=1), max_features=3, no_validation=False).save(tmp_path / "run")
+    frame = counts(60, 5, effect=1)
+    frame = frame.assign(age=np.arange(60) % 23 + 50 + 15 * frame.cancer)
+    fit(frame, max_features=3, no_validation=False).save(tmp_path / "run")
+    opening = (tmp_path / "run" / "report.html").read_text().split("<nav>")[0]
+    assert "measurements, and 1 other predictor." in opening
     for name in ("report.html", "calculator.html"):
         page = (tmp_path / "run" / name).read_text()
         assert "log2(1 + CPM)" in page

@@ -31,7 +31,7 @@ class Normalisation:
 
     @property
     def scale(self) -> str:
-        return "log2 adjusted CPM" if self.dominant else SCALES[self.kind]
+        return "log2 aCPM" if self.dominant else SCALES[self.kind]
 
     @property
     def formula(self) -> str:

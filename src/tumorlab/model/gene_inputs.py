@@ -275,8 +275,9 @@ def describe_genes(assay: Assay | None) -> str:
         return ""
     own, text = assay.normalisation, ""
     if assay.kind == "counts":
+        plain = "an adjusted log2(1 + CPM): " if own.dominant else "log2(1 + CPM), that is "
         text = (
-            f"A gene's {own.scale} is log2(1 + CPM), that is {own.formula}, where the total is "
+            f"A gene's {own.scale} is {plain}{own.formula}, where the total is "
             f"over the {len(assay.genes):,} genes of the training matrix. "
             "It is not edgeR's log CPM. "
         )
