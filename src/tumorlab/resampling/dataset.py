@@ -11,7 +11,7 @@ from tumorlab.io.schema import ColumnType
 from tumorlab.runtime.arrays import CELLS_IN_CACHE, Floats, Ints
 
 # The rows of a table that is both larger and wider are not copied until they are read.
-MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 4_000_000, 4000
+MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 2_500_000, 2500
 
 
 def columns_worth_copying(n_rows: int) -> int:
