@@ -117,7 +117,7 @@ def from_survset(name, target="event", positive=None):
     from SurvSet.data import SurvLoader
 
     frame = SurvLoader().load_dataset(name)["df"]
-    frame = frame[frame[target].notna() & (frame[target].astype(str) != "missing")]
+    frame = frame[frame[target].notna() & ~frame[target].astype(str).isin(["missing", "na"])]
     y = frame[target] if positive is None else frame[target].astype(str).isin(positive)
     # A chapter is the cause of death, and a level may be given as a number too.
     frame = frame.drop(columns=target.replace("fac_", "num_"), errors="ignore")
