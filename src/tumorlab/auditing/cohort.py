@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tumorlab.assays.assay import Assay
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case
 from tumorlab.io.imaging import Imaging
@@ -40,7 +41,8 @@ class Cohort:
     order of a file's columns changes nothing; `features` names them in the file's order. What
     was measured from the images, the `cases`, comes after the columns. `origins` say where and
     when rows were collected. Those tied to the outcome make the `batches`, within which
-    performance is estimated.
+    performance is estimated. `X` holds the genes of an `assay` as normalised, and `depths` are the
+    samples' total reads, if it is one of counts.
     """
 
     source: str
@@ -62,6 +64,9 @@ class Cohort:
     origins: tuple[Batches, ...] = ()
     batches: Batches | None = None
     y_extra: np.ndarray | None = None
+    assay: Assay | None = None
+    depths: Floats | None = None
+    genes: frozenset[str] = frozenset()
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -103,7 +108,8 @@ class Cohort:
     def with_predictors(self, predictors: Sequence[ColumnType]) -> Cohort:
         """These of its own, such as a model's."""
         place = {kind.name: j for j, kind in enumerate(self.predictors)}
-        X = self.X.take([place[kind.name] for kind in predictors], axis=1)
+        columns = [place[kind.name] for kind in predictors]
+        X = self.X if columns == list(place.values()) else self.X.take(columns, axis=1)
         return replace(self, predictors=tuple(predictors), X=X)
 
     def only(self, rows: Mask) -> Cohort:
@@ -116,6 +122,7 @@ class Cohort:
             X=self.X[rows],
             y=self.y[rows],
             y_extra=None if self.y_extra is None else self.y_extra[rows],
+            depths=None if self.depths is None else self.depths[rows],
             rows=self.rows[rows],
             patients=patients,
             patient_names=self.patient_names.filter(rows),

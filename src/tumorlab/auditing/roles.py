@@ -22,6 +22,8 @@ REASONS = {
     "free_text": "is free text, which often states the diagnosis",
     "date": "is a date, which tells when a patient was recruited or followed up",
     "site": "names a site or batch, which a model would learn in place of the disease",
+    "bookkeeping": "describes the record, and may state the diagnosis",
+    "constant": "has the same value for every sample",
     "follow_up": "is known only after follow-up, not when a prediction is needed",
 }
 NAMING_ROLES = ("identifier", "row_counter")

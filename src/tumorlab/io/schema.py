@@ -34,7 +34,8 @@ class ColumnType:
     a missing value. Bare numbers are in `unit`. `thousands` says that the training cells marked
     them, and `numerals` that they spelt a scale as "four" or "IV". `low` and `high` are the
     training range. A number measured from an image is no column of the table, and its `block` is
-    the name of its extractor, such as "texture".
+    the name of its extractor, such as "texture". A gene's numbers are on the `scale` to which its
+    assay is normalised, such as "log2 CPM".
     """
 
     name: str
@@ -50,6 +51,16 @@ class ColumnType:
     low: float | None = None
     high: float | None = None
     block: str = ""
+    scale: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.scale} of {self.name}" if self.scale else self.name
+
+    @property
+    def as_printed(self) -> ColumnType:
+        """The plain number that an equation takes."""
+        return replace(self, name=self.heading, scale="") if self.scale else self
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from tumorlab.io.read import is_images, read_table
 from tumorlab.io.schema import ColumnType, Decimal, Values, read_values
 from tumorlab.io.table import Table
 from tumorlab.io.text import Cells, as_text
+from tumorlab.model.gene_inputs import Genes
 from tumorlab.model.plausibility import Plausible
 from tumorlab.options import FileOptions, Progress
 from tumorlab.runtime.arrays import Floats, Ints, Mask
@@ -28,7 +29,8 @@ from tumorlab.runtime.arrays import Floats, Ints, Mask
 class Inputs:
     """`unread` are the rows, by predictor, whose cell held something that could not be used.
 
-    `places` are the rows' own in the output, where a sheet's blank rows keep theirs.
+    `places` are the rows' own in the output, where a sheet's blank rows keep theirs. `faults`
+    say why a row's genes could not be used.
     """
 
     source: str
@@ -40,6 +42,7 @@ class Inputs:
     places: Ints
     findings: list[Finding]
     is_turned: bool = False
+    faults: Sequence[str] = ()
 
 
 def read_new_cases(
@@ -70,26 +73,37 @@ def read_inputs(
     options: FileOptions,
     imaging: Imaging | None,
     progress: Progress,
+    genes: Genes | None = None,
 ) -> Inputs:
     own = [predictor for predictor in predictors if not predictor.block]
-    names = _match_columns(table, [predictor.name for predictor in own])
+    is_gene = genes.is_gene[: len(own)] if genes else np.zeros(len(own), bool)
+    plain = np.flatnonzero(~is_gene).tolist()
+    names = dict(zip(plain, _match_columns(table, [own[j].name for j in plain]), strict=True))
     decimal = Decimal(options.decimal, is_stated=bool(options.decimal))
-    columns = [read_values(table, *each, decimal) for each in zip(names, own, strict=True)]
-    X = stack_columns([values.numbers for values in columns], np.arange(len(table)))
+    columns = {j: read_values(table, name, own[j], decimal) for j, name in names.items()}
+    X = stack_columns([values.numbers for values in columns.values()], np.arange(len(table)))
+    if genes:
+        genes.X[:, plain], X = X, genes.X
     (is_far, is_impossible), flags = plausible.outliers(X), [""] * len(table)
 
     def add_flag(row: int, flag: str) -> None:
         flags[row] += f"{'; ' if flags[row] else ''}{flag}"
 
-    for j, predictor in enumerate(own):
-        _check_date_order(table, names[j], predictor, columns[j])
-        for row, flag in _flags(
-            table, names[j], predictor, columns[j], is_far[:, j], plausible.range_name
-        ):
+    read = set(names.values())
+    if genes:
+        read, is_impossible = read | genes.names, is_impossible | genes.is_referred
+        for row, flag in chain(genes.flags, plausible.pooled_flags(X, is_far)):
+            add_flag(row, flag)
+        named = np.flatnonzero(is_gene & ~plausible.pooled[: len(own)]).tolist()
+        columns |= {j: Values(X[:, j]) for j in named}
+    for j, values in sorted(columns.items()):
+        predictor, name = own[j], names.get(j, "")
+        _check_date_order(table, name, predictor, values)
+        for row, flag in _flags(table, name, predictor, values, is_far[:, j], plausible.range_name):
             add_flag(row, f"{predictor.name}: {flag}")
-    known, used = {*map(table.find, identifiers), *table.keys}, {*names, *table.matrix}
+    known, used = {*map(table.find, identifiers), *table.keys}, {*read, *table.matrix}
     for source, (is_lacking, given) in table.unmatched.items():
-        if not given.isdisjoint(names):
+        if not given.isdisjoint(read):
             is_impossible = is_impossible | is_lacking
             for row in np.flatnonzero(is_lacking).tolist():
                 flags[row] = f"no match in {source}"
@@ -105,11 +119,11 @@ def read_inputs(
         for row, flag in flagged:
             add_flag(row, flag)
         X, kept = np.hstack([X, measured]), kept | {"file": table.cells[files]}
-    unread = {j: values.unread for j, values in enumerate(columns) if len(values.unread)}
+    unread = {j: values.unread for j, values in columns.items() if len(values.unread)}
     places = table.row_numbers - table.first_row if table.first_row else np.arange(len(table))
-    return Inputs(
-        table.source, X, flags, kept, is_impossible, unread, places, table.findings, table.is_turned
-    )
+    findings = [*table.findings, *(genes.findings if genes else ())]
+    rest = unread, places, findings, table.is_turned, genes.faults if genes else ()
+    return Inputs(table.source, X, flags, kept, is_impossible, *rest)
 
 
 def _check_date_order(table: Table, name: str, kind: ColumnType, values: Values) -> None:

@@ -10,6 +10,7 @@ from tumorlab.report.comparisons import other_methods
 from tumorlab.report.opening import describe_missing
 from tumorlab.report.paths import without_folder
 from tumorlab.report.printed.wording import describe_methods
+from tumorlab.report.signature import describe_choice
 from tumorlab.report.wording import reporter_of
 from tumorlab.results import Baseline, Counts, Design, Results
 
@@ -27,6 +28,8 @@ REFERENCES = {
     "without supervision. Transactions on Machine Learning Research 2024.",
 }
 BLOCKS = {"encoder": "outputs of a pretrained encoder", "pixels": "pixel values"}
+# These findings are worded for this paragraph too.
+OF_AN_ASSAY = ("normalised", "matched_genes", "absent_genes", "rescaled")
 
 type Cite = Callable[..., str]
 
@@ -105,6 +108,7 @@ def _data(results: Results, cite: Cite) -> Iterator[str]:
         f"We analysed {describe_size(results)} ({listing(classes, 50, quote=False)}), with "
         f"“{results.target}” as the outcome."
     )
+    yield from (str(f.message) for f in results.findings if f.kind in OF_AN_ASSAY)
     model = results.model
     if blocks := model.image_blocks:
         measured = [f"{n:,} {BLOCKS.get(name, f'{name} features')}" for name, n in blocks.items()]
@@ -204,4 +208,6 @@ def _development(results: Results, design: Design, baseline: Baseline, cite: Cit
         )
     if results.sites:
         yield f"Each site in “{results.sites.column}” was also left out in turn."
+    if results.signature:
+        yield describe_choice(results.signature)
     yield "Importance was the rise in held-out log loss when a predictor was permuted."

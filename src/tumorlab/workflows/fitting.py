@@ -13,8 +13,8 @@ from tumorlab.methods.procedure import FittedMethod, fit_final
 from tumorlab.methods.regression import check_regression, with_rivals
 from tumorlab.methods.settings import FitSettings
 from tumorlab.model.coefficients import coefficients_of
+from tumorlab.model.gene_inputs import are_genes
 from tumorlab.model.model import Model
-from tumorlab.model.summary import feature_groups
 from tumorlab.options import TrainOptions
 from tumorlab.resampling.splits import MIN_PATIENTS
 from tumorlab.results import CountsAndMetrics, MethodResults
@@ -22,6 +22,7 @@ from tumorlab.statistics.counting import patients_by_level
 from tumorlab.validation.nested import Validation, validate_and_fit
 from tumorlab.validation.results import design_of, validated_methods
 from tumorlab.validation.shift import summarise
+from tumorlab.validation.signature import shuffled_together, signature_of
 from tumorlab.workflows.provenance import results_of, versions
 from tumorlab.workflows.run import Run
 from tumorlab.workflows.specification import check_specified
@@ -43,7 +44,7 @@ def train_cohort(
         validation, design, found = None, None, {saved.name: MethodResults()}
         fitted = fit_final(saved, dataset, settings, options.seed)
     else:
-        features = feature_groups(cohort.predictors) if wants_importance else None
+        features = shuffled_together(cohort, options.max_features) if wants_importance else None
         methods = with_rivals(methods, dataset, settings) if wants_importance else methods
         validation, fitted = validate_and_fit(
             methods, dataset, settings, options.seed, options.progress, features
@@ -67,6 +68,9 @@ def train_cohort(
             for m in methods
         },
         validation=design,
+        signature=signature_of(cohort, model, validation, options)
+        if wants_importance or not validation
+        else None,
     )
     return Run(model, results, cohort), validation
 
@@ -126,4 +130,5 @@ def _build_model(
         ),
         summary=summarise(by_patient, predictors, used),
         imaging=cohort.imaging,
+        assay=cohort.assay if are_genes(predictors, cohort.assay).any() else None,
     )
