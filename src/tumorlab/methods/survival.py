@@ -9,7 +9,6 @@ from tumorlab.estimators import (
     Splines,
     SurvivalBoosting,
     SurvivalForest,
-    Tamer,
 )
 from tumorlab.estimators.cox import RidgeHazards, SparseHazards
 from tumorlab.estimators.relevance import WIDE, is_very_wide
@@ -70,11 +69,10 @@ def _members(shape: DataShape) -> dict[str, SearchSpace]:
     ready, variances = Preparation.of(shape), _variances(shape.n_columns)
     if is_very_wide(shape.n_rows, shape.n_columns):
         # So few patients cannot show bends or changes over time, nor settle a penalty alone.
-        tamed = *ready.linear, step(Tamer)
         return {
-            "ridge": (*tamed, step(RidgeHazards, C=variances[:-2])),
-            "light ridge": (*tamed, step(RidgeHazards, C=variances[-3])),
-            "sparse linear": (*tamed, SPARSE),
+            "ridge": (*ready.linear, step(RidgeHazards, C=variances[:-2])),
+            "light ridge": (*ready.linear, step(RidgeHazards, C=variances[-3])),
+            "sparse linear": (*ready.linear, SPARSE),
         }
     bent = step(RidgeHazards, C=_variances(min(shape.n_columns, WIDE)), drift=DRIFT)
     members = {
