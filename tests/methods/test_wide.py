@@ -221,5 +221,6 @@ def test_a_validated_study_of_a_large_matrix_names_its_shortlist(small_limits, t
     frame = numbers(dataset.X, dataset.y)
     run = tumorlab.train(frame, target="cancer", effort="quick", out=tmp_path)
     assert "fitted to the 300 predictors" in (tmp_path / "report.html").read_text()
-    assert next(iter(run.results["importance"])) in frame.columns[:10]
+    assert set(frame.columns[:10]) <= set(run.results["features"])
+    assert next(iter(run.results["importance"].values()))["value"] > 0
     assert run.predict(frame[run.results["features"]]).p_1.equals(run.predict(frame).p_1)
