@@ -8,7 +8,7 @@ from tumorlab.exhibits import origins
 from tumorlab.exhibits.cells import METRIC_NAMES, with_interval
 from tumorlab.exhibits.phrases import within
 from tumorlab.report import comparisons, wording
-from tumorlab.report.printed.wording import summarise_ratios
+from tumorlab.report.printed.wording import notes_on_ratios, summarise_ratios
 from tumorlab.report.signature import describe_signature
 from tumorlab.results import CohortResults, Results
 
@@ -35,6 +35,10 @@ def summarise_audit(results: CohortResults, spell: Spelling, n_shown: int | None
     return "\n\n".join(blocks)
 
 
+def summarise_warnings(results: CohortResults, spell: Spelling) -> list[str]:
+    return ["\n" + _wrap(warning) for warning in wording.warnings_of(results, spell)]
+
+
 def summarise_run(results: Results, spell: Spelling) -> str:
     blocks = [summarise_audit(results, spell, MAX_FINDINGS_SHOWN)]
     reporter, sentences = wording.reporter_of(results), wording.warnings_of(results, spell)
@@ -47,6 +51,7 @@ def summarise_run(results: Results, spell: Spelling) -> str:
             "unknown."
         )
     blocks += summarise_ratios(results)
+    blocks += map(_wrap, notes_on_ratios(results))
     sentences += wording.describe_drivers(results) + describe_signature(results, spell)
     sentences += wording.describe_further_tests(results, spell)
     if results.settings.max_features:

@@ -25,7 +25,8 @@ def uncertainties_of(fit: PooledFit, to_units: Floats, n_rows: int) -> Iterator[
         values, covariance = contrasts @ fit.theta, contrasts @ fit.covariance @ contrasts.T
         parts = covariance, values - low, high - values, p
         covariances, below, above, ps = (part.tolist() for part in parts)
-        yield Uncertainty(covariances, below, above, ps, fit.is_firth, is_profile)
+        runaway = np.flatnonzero(own @ fit.runaway.reshape(-1, size)) - size
+        yield Uncertainty(covariances, below, above, ps, fit.is_firth, is_profile, runaway.tolist())
 
 
 def marking(fit: PooledFit, is_marked: Sequence[bool], *, has_intercept: bool) -> Mask:

@@ -1,6 +1,6 @@
 """What tests and pooled analyses find. It imports no SciPy, since `predict` loads these types."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tumorlab.statistics.intervals import Estimate
 
@@ -55,7 +55,8 @@ class PredictorTest:
 class Uncertainty:
     """One linear predictor's, for any intercept and then each term.
 
-    `below` and `above` are how far the 95% limits lie from the estimate.
+    `below` and `above` are how far the 95% limits lie from the estimate. Separation leaves the
+    `runaway` terms no finite estimate. They are counted from the end, as there may be no intercept.
     """
 
     covariance: list[list[float]]
@@ -64,6 +65,7 @@ class Uncertainty:
     p: list[float]
     is_firth: bool
     is_profile: bool
+    runaway: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
