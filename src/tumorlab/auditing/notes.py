@@ -88,9 +88,9 @@ def few_events_note(n_events: int, subject: str, n_predictors: int) -> Iterator[
             "in all,"
         )
         message = (
-            f"{subject} has {counted(n_events, 'patient')}"
-            f"{per_predictor if n_predictors else '; 50'} is a common minimum. That stops nothing, but "
-            "more patients would steady the analysis."
+            f"{subject} has "
+            f"{counted(n_events, 'patient')}{per_predictor if n_predictors else '; 50'} is a "
+            "common minimum. That stops nothing, but more patients would steady the analysis."
         )
         yield Finding("few_events", (), "reported", message)
 
