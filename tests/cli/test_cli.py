@@ -107,6 +107,7 @@ def test_an_earlier_run_is_replaced_only_when_asked_and_other_files_stay(command
     assert files() == before
     assert command(TRAIN + " --overwrite --no-validation").status == 0
     assert sorted(p.name for p in Path("run").glob("[!.]*")) == [
+        "calculator.html",
         "model.tumorlab",
         "notes.txt",
         "results.json",

@@ -15,7 +15,9 @@ def test_the_tutorial(command):
     lines = re.findall(r"```sh\ntumorlab (.*?)\n```", (ROOT / PAGE).read_text("utf-8"))
     finished = list(map(command, lines))
     assert [each.status for each in finished] == [0] * 4, [each.err for each in finished]
-    assert "--max-features 3" in " ".join(finished[1].out.split())
+    assert re.search(r"--max-features\s+[23]\b", finished[1].out)
+    sizes = pd.read_csv("run/tables/signature_sizes.csv", index_col=0)
+    assert sizes.AUROC.idxmax() == 3
     run, short = (
         json.loads(Path(f"{n}/results.json").read_text("utf-8")) for n in ("run", "short")
     )
