@@ -16,7 +16,7 @@ def test_the_tutorial(command):
     finished = list(map(command, lines))
     assert [each.status for each in finished] == [0] * 4, [each.err for each in finished]
     assert re.search(r"--max-features\s+[23]\b", finished[1].out)
-    sizes = pd.read_csv("run/tables/signature_sizes.csv", index_col=0)
+    sizes = pd.read_csv("run/tables/signature_size.csv", index_col=0)
     assert sizes.AUROC.idxmax() == 3
     run, short = (
         json.loads(Path(f"{n}/results.json").read_text("utf-8")) for n in ("run", "short")
