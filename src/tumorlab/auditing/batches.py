@@ -9,12 +9,12 @@ import numpy as np
 from scipy import special
 
 from tumorlab.auditing.cohort import Batches, Cohort
+from tumorlab.auditing.quality import MAX_CHANCE, quality_warning, tied_traits
 from tumorlab.errors import Option, Text
 from tumorlab.io.findings import Finding
 from tumorlab.resampling.splits import class_counts_by_group
 from tumorlab.runtime.arrays import Floats, Ints
 
-MAX_CHANCE = 0.01
 # The share of the classes' variance that a batch must explain to matter, and may at most.
 MIN_TIE, MAX_TIE = 0.02, 0.88
 MIN_COMPARED = 5
@@ -22,14 +22,36 @@ MIN_COMPARED = 5
 
 def with_batches(cohort: Cohort) -> Cohort:
     """Note the batches that performance must be estimated within, or that it cannot be."""
-    if not cohort.origins:
+    if not (cohort.origins or cohort.traits):
         return cohort
     # A patient's rows share a site, so they count once.
     rows = np.unique(cohort.groups * len(cohort.classes) + cohort.y, return_index=True)[1]
     y = np.unique(cohort.y[rows], return_inverse=True)[1]
+    return _within_quality(_within_origins(cohort, rows, y), rows, y)
+
+
+def _within_quality(cohort: Cohort, rows: Ints, y: Ints) -> Cohort:
+    """Bands of a trait stand in for the batch that nobody recorded. It may be biology, so it stops nothing."""
+    if not (ties := tied_traits(cohort)):
+        return cohort
+    bands = Batches(ties[0].name, ties[0].bands, "quality")
+    bands = _crossed(cohort.batches, bands) if cohort.batches else bands
+    can_separate = _can_separate(bands.codes[rows], y)
+    cohort = cohort.noting(quality_warning(cohort, ties, is_allowed_for=can_separate))
+    return replace(cohort, batches=bands) if can_separate else cohort
+
+
+def _crossed(first: Batches, second: Batches) -> Batches:
+    codes = np.unique(first.codes * len(first.codes) + second.codes, return_inverse=True)[1]
+    return Batches(f"{first.column} × {second.column}", codes)
+
+
+def _within_origins(cohort: Cohort, rows: Ints, y: Ints) -> Cohort:
     contrasts = cohort.outcome.contrasts(cohort.dataset.truth.rows(rows))
     ties = {each: tie(each.codes[rows], contrasts) for each in cohort.origins}
-    findings = [f for f in cohort.findings if f.kind not in ("batch", "confounded")]
+    findings = [
+        f for f in cohort.findings if f.kind not in ("batch", "confounded", "sample_quality")
+    ]
     chosen = None
     for each in sorted((each for each in ties if ties[each]), key=lambda each: -ties[each]):
         if not _can_separate(each.codes[rows], y):
@@ -39,10 +61,9 @@ def with_batches(cohort: Cohort) -> Cohort:
             continue
         joint = each
         if chosen:
-            codes = np.unique(chosen.codes * len(cohort.y) + each.codes, return_inverse=True)[1]
-            joint = Batches(f"{chosen.column} × {each.column}", codes)
+            joint = _crossed(chosen, each)
             # A year beside its date adds nothing.
-            if tie(codes[rows], contrasts) < tie(chosen.codes[rows], contrasts) + MIN_TIE / 2:
+            if tie(joint.codes[rows], contrasts) < tie(chosen.codes[rows], contrasts) + MIN_TIE / 2:
                 continue
         if _can_separate(joint.codes[rows], y):
             message = (

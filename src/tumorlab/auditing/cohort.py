@@ -1,7 +1,7 @@
 """The patients that a study analyses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Literal
 
@@ -26,7 +26,7 @@ class Batches:
 
     column: str
     codes: Ints
-    kind: Literal["site", "date", "prefix"] = "site"
+    kind: Literal["site", "date", "prefix", "quality"] = "site"
 
     def only(self, rows: Mask) -> Batches:
         return replace(self, codes=self.codes[rows])
@@ -42,7 +42,7 @@ class Cohort:
     was measured from the images, the `cases`, comes after the columns. `origins` say where and
     when rows were collected. Those tied to the outcome make the `batches`, within which
     performance is estimated. `X` holds the genes of an `assay` as normalised, and `depths` are the
-    samples' total reads, if it is one of counts.
+    samples' total reads, if it is one of counts. `traits` are the measures of each sample's quality.
     """
 
     source: str
@@ -67,6 +67,7 @@ class Cohort:
     assay: Assay | None = None
     depths: Floats | None = None
     genes: frozenset[str] = frozenset()
+    traits: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -123,6 +124,7 @@ class Cohort:
             y=self.y[rows],
             y_extra=None if self.y_extra is None else self.y_extra[rows],
             depths=None if self.depths is None else self.depths[rows],
+            traits={name: values[rows] for name, values in self.traits.items()},
             rows=self.rows[rows],
             patients=patients,
             patient_names=self.patient_names.filter(rows),

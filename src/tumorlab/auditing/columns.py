@@ -10,6 +10,7 @@ from tumorlab.auditing.bookkeeping import with_bookkeeping
 from tumorlab.auditing.cohort import Batches, Cohort
 from tumorlab.auditing.genes import with_genes
 from tumorlab.auditing.grouping import group_by_expression, group_by_keys, group_by_values
+from tumorlab.auditing.groups import join_linked
 from tumorlab.auditing.images import with_patients_in_files
 from tumorlab.auditing.leaks import by_role, find_leaks
 from tumorlab.auditing.matrix import MIN_GENES, are_genes, most_variable
@@ -136,11 +137,15 @@ def _grouped(
     """The analysed rows by patient, with no predictor yet, and the columns that name them."""
     table, targets, rows = study.table, study.targets, study.targets.rows
     patients = find_patients(table, profiles, roles, targets.y, options.patient)
+    unnamed = np.array(patients.unnamed, np.int64)
     keys, y = patients.other_keys, np.unique(targets.y[rows], return_inverse=True)[1]
     if study.images:
         patients = with_patients_in_files(study.images, table, patients, y, options)
     targets.outcome.check_rows(study.sheet, targets, patients.codes, table.source)
-    groups, joined = group_by_keys(table, keys, patients.codes, rows, y)
+    groups = (
+        join_linked(patients.codes, unnamed[1:], unnamed[:-1]) if len(unnamed) else patients.codes
+    )
+    groups, joined = group_by_keys(table, keys, groups, rows, y)
     cohort = Cohort(
         source=table.source,
         outcome=targets.outcome,

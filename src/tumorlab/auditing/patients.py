@@ -22,7 +22,7 @@ from tumorlab.runtime.arrays import Ints
 class Patients:
     """`codes` number the patients from 0, for the analysed rows.
 
-    `other_keys` show that some of those patients are one and the same.
+    `other_keys` show that some of those patients are one and the same, and the `unnamed` may be.
     """
 
     column: str | None
@@ -30,6 +30,7 @@ class Patients:
     names: Cells
     findings: tuple[Finding, ...] = ()
     other_keys: tuple[Key, ...] = ()
+    unnamed: tuple[int, ...] = ()
 
 
 def find_patients(
@@ -99,10 +100,10 @@ def _each_row_alone(rows: Ints, *findings: Finding) -> Patients:
 
 
 def _identities(table: Table, column: Column) -> Distinct:
-    """Text is matched by its keys. Plain numbers need no such care, and sort faster."""
+    """Text is matched by its keys. Whole numbers sort faster, but 1.1 is not patient 1.10."""
     cells, numbers = table.cells[column.name], column.values.numbers
     is_plain = column.distinct is None and not column.type.unit and not column.values.n_limits
-    if is_plain and (np.abs(numbers) < 2**53).all():
+    if is_plain and (np.abs(numbers) < 2**53).all() and not (numbers % 1).any():
         _, firsts, codes = np.unique(numbers, return_index=True, return_inverse=True)
         text = as_text(cells.take(firsts))
         return Distinct(text, text, codes)
@@ -132,10 +133,12 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
         )
     else:
         treatment = (
-            ". These are held together as one patient, in case they are. Fill it in to tell them "
-            "apart."
+            ". Each counts as a patient, and all stay in one fold, in case they are the same. Fill "
+            "it in to tell them apart."
         )
     patient_names = who.text.take(pa.array(codes, mask=codes < 0))
+    alone = np.flatnonzero(codes < 0)
+    codes[alone] = codes.max() + 1 + np.arange(len(alone))
     codes = in_order_of_appearance(codes)
     message = (
         t"{key.title} shows {counted(codes.max() + 1, 'patient')} in {len(rows):,} rows. Each "
@@ -146,4 +149,4 @@ def _by_key(table: Table, key: Key, who: Distinct, rows: Ints) -> Patients:
     if len(unnamed):
         gaps = f"{name!r} is empty in {table.name_rows(unnamed)}{treatment}"
         findings.append(Finding("missing_patient", (name,), "grouped", gaps))
-    return Patients(name, codes, patient_names, tuple(findings))
+    return Patients(name, codes, patient_names, tuple(findings), unnamed=tuple(alone.tolist()))

@@ -107,9 +107,11 @@ def describe_adequacy(asked: str, model: str, size: Any, results: Results) -> st
         n_supported = (
             size.n_independent * size.n_parameters // max(size.for_shrinkage, size.for_optimism)
         )
+        n = size.n_independent
+        of_whom = f", who count as {n:,} independent ones," * (n < results.n_patients)
         return (
-            f"Riley's criteria are for predictors named in advance: these {size.n_independent:,} "
-            f"patients would support a {model} model of about "
+            f"Riley's criteria are for predictors named in advance: these {results.n_patients:,} "
+            f"patients{of_whom} would support a {model} model of about "
             f"{counted(max(n_supported, 1), 'parameter')}. "
             f"No formula gives the sample that a search among {results.signature.n_measured:,} "
             "measurements needs. Judge this one by the width of the intervals and by how far the "

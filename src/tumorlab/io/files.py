@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from tumorlab.errors import InputError, Option, listing, near_match, nearest
-from tumorlab.io.joining import joined
+from tumorlab.io.joining import joined, unmatched, without_bare_rows
 from tumorlab.io.links import Link, find_link, header_link, keys_of_table, on_names
 from tumorlab.io.matrix import Matrix
+from tumorlab.io.names import names_person
+from tumorlab.io.numbers import plain_numbers
 from tumorlab.io.read import (
     existing_file,
     is_images,
@@ -21,8 +23,11 @@ from tumorlab.io.read import (
     read_table_or_images,
 )
 from tumorlab.io.table import WITH_SHEET, Table
-from tumorlab.io.text import name_key
+from tumorlab.io.text import Cells, name_key
 from tumorlab.options import FileOptions
+
+# From so many columns, or columns of whole numbers, a table may be an assay.
+MIN_WIDE, MIN_COUNTS = 200, 50
 
 
 def read_files(
@@ -36,7 +41,8 @@ def read_files(
 ) -> Table:
     """`wanted` are the columns to expect, and `predictors` a model's among them.
 
-    Rows of `data` that another file lacks are left out, unless it `keeps_rows`.
+    A row of `data` that another file lacks stays with gaps, if it can do without that file or it
+    `keeps_rows`.
     """
     if not options.with_:
         read = cache(partial(read_table_or_images, data, options, wanted, by_lesion=by_lesion))
@@ -68,11 +74,43 @@ def read_files(
     if is_turned and not keeps_rows:
         tables = _sheet_first(tables, options)
     table, *others = tables
+    needed = [*outcome, *set(wanted).difference(predictors)]
+    as_read: dict[str, Cells] = {}
     while others:
         link = _next_link(table, others, options)
         others = [other for other in others if other is not link.right.table]
-        table = joined(link, outcome, predictors, keeps_rows=keeps_rows)
+        as_read = {name: table.cells[name] for name in table.sheet_columns} | as_read
+        stays = keeps_rows or _is_optional(link, needed, getattr(options, "patient", None))
+        table = joined(link, outcome, predictors, as_read, keeps_rows=stays)
+    if keeps_rows:
+        lacking = table.unmatched.items()
+        table.findings += [unmatched(table, file, rows, "reported") for file, (rows, _) in lacking]
+    else:
+        unused = (
+            table.cells.keys() - map(table.find, predictors)
+            if predictors and table.unmatched
+            else ()
+        )
+        table = without_bare_rows(
+            table, {*needed, *unused, *getattr(options, "drop", ())} - {options.image or ""}
+        )
     return replace(table, folder=folder, is_turned=is_turned)
+
+
+def _is_optional(link: Link, needed: Sequence[str], patient: object) -> bool:
+    """Whether the other file holds only predictors, and no assay, outcome, image or patient."""
+    left, right = link.left.table, link.right.table
+    if right.matrices or len(right.cells) >= MIN_WIDE:
+        return False
+    if any(
+        right.find(name) and not left.find(name) for name in [*needed, str(patient or "")] if name
+    ):
+        return False
+    people = [name for name in right.cells if name != link.right.name and names_person(name)]
+    if people and not any(map(names_person, left.sheet_columns)):
+        return False
+    columns = (plain_numbers(cells[:200], None) for cells in right.cells.values())
+    return sum(each is not None and not (each % 1).any() for each in columns) < MIN_COUNTS
 
 
 def turned_alone(

@@ -32,6 +32,8 @@ class Finding:
         The options that the message offers.
     n_rows : int or None
         How many rows had no match in another file.
+    joined_file : str or None
+        The file that lacks those rows, or that alone has them.
     """
 
     kind: str
@@ -43,6 +45,7 @@ class Finding:
     is_overruled: bool = False
     options: tuple[Option, ...] = ()
     n_rows: int | None = None
+    joined_file: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", message := Message(self.message))

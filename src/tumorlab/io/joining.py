@@ -1,6 +1,7 @@
 """Putting one table's columns beside another's rows."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tumorlab.errors import InputError, Option, counted, listing
-from tumorlab.io.findings import Finding
-from tumorlab.io.links import Link, keys_of_table
+from tumorlab.io import names
+from tumorlab.io.dates import is_date
+from tumorlab.io.findings import Action, Finding
+from tumorlab.io.links import Key, Link, keys_of_table
 from tumorlab.io.numbers import plain_numbers
 from tumorlab.io.table import Table, unused_name
 from tumorlab.io.text import NO_NUMBER, Cells, as_text, is_one_of, keys_of, name_key, to_mask
@@ -17,16 +20,23 @@ from tumorlab.runtime.arrays import Ints, Mask
 
 
 def joined(
-    link: Link, outcome: Collection[str], predictors: Collection[str], *, keeps_rows: bool
+    link: Link,
+    outcome: Collection[str],
+    predictors: Collection[str],
+    as_read: Mapping[str, Cells],
+    *,
+    keeps_rows: bool,
 ) -> Table:
     """The left table's rows, in order: those with a match or, with `keeps_rows`, all.
 
+    `as_read` has its columns before an earlier join left rows out.
     Both tables give up their cells, so that a matrix is never held twice.
     """
     left, right, rows = link.left.table, link.right.table, link.rows
     _refuse_repeats(link)
-    findings = [*left.findings, *_from_file(right), *_unmatched(link, keeps_rows=keeps_rows)]
+    findings = [*left.findings, *_from_file(right), _matched(link), *_unused(link, as_read)]
     if not keeps_rows and (rows < 0).any():
+        findings.append(unmatched(left, right.source, rows < 0, "excluded"))
         left, rows = _taken(left, np.flatnonzero(rows >= 0)), rows[rows >= 0]
     is_bare, is_coarser = right.is_bare_matrix, link.repeats(0) and not left.is_bare_matrix
     # Out of their order, these would no longer be known for row numbers.
@@ -37,6 +47,11 @@ def joined(
         name_key(key) == name_key(link.left.name) and (is_coarser or not link.repeats(0))
     ):
         del right.cells[key]
+    elif (rows < 0).any():
+        # It may become the patient's column, where a gap would tie strangers together.
+        right.cells[key] = pc.coalesce(
+            as_text(right.cells[key]), as_text(left.cells[link.left.name])
+        )
     renamed = _add_columns(table, right, outcome, predictors)
     keys = [
         *table.keys,
@@ -90,7 +105,7 @@ def _refuse_repeats(link: Link) -> None:
         )
 
 
-def _unmatched(link: Link, *, keeps_rows: bool) -> Iterator[Finding]:
+def _matched(link: Link) -> Finding:
     left, right = link.left.table, link.right.table
     by = [repr(key.name) for key in (link.left, link.right) if not key.table.is_bare_matrix]
     n_matched = int((link.rows >= 0).sum())
@@ -98,18 +113,65 @@ def _unmatched(link: Link, *, keeps_rows: bool) -> Iterator[Finding]:
         f"{left.source} and {right.source} were joined by "
         f"{' and '.join(dict.fromkeys(by)) or 'sample'}: {counted(n_matched, 'row')} matched."
     )
+    if inexact := link.inexact:
+        own, other = map(_masked, inexact[0])
+        message += (
+            f" In {len(inexact):,} of them the two identifiers are written differently, in forms "
+            f"such as {own!r} and {other!r}: check that they mean the same."
+        )
     if any("" in values for values in (link.own, link.other)) and link.left.barcode_length:
         message += " Only samples of a tumour are matched to a patient's barcode."
-    yield Finding("joined", (), "reported", message)
-    sides = ("unmatched_rows", left, right), ("unused_rows", right, left)
-    for (kind, own, other), codes in zip(sides, link.codes, strict=True):
-        if n := int((codes < 0).sum()):
-            is_kept = keeps_rows and own is left
-            message = (
-                f"{counted(n, 'sample' if own.is_bare_matrix else 'row')} of {own.source} had no "
-                f"match in {other.source}{'' if is_kept else ', and could not be used'}."
-            )
-            yield Finding(kind, (), "reported" if is_kept else "excluded", message, n_rows=n)
+    return Finding("joined", (), "reported", message)
+
+
+def _masked(identifier: str) -> str:
+    """Its form alone, since a finding goes into the report."""
+    return re.sub(r"\d", "9", re.sub(r"[^\W\d_]", "A", identifier))
+
+
+def _noun(table: Table) -> str:
+    return "sample" if table.is_bare_matrix else "row"
+
+
+def unmatched(table: Table, file: str, is_lacking: Mask, action: Action) -> Finding:
+    n = int(is_lacking.sum())
+    fate = "could not be used" if action == "excluded" else "stayed, with gaps in its columns"
+    message = f"{counted(n, _noun(table))} had no match in {file}, and {fate}."
+    return Finding("unmatched_rows", (), action, message, n_rows=n, joined_file=file)
+
+
+def _unused(link: Link, as_read: Mapping[str, Cells]) -> Iterator[Finding]:
+    """A patient whom an earlier join left out has been counted there."""
+    left, right, name = link.left.table, link.right.table, link.left.name
+    is_unused = link.codes[1] < 0
+    if len(cells := as_read.get(name, ())) > len(left):
+        whole = Table(left.source, {name: cells}, np.arange(len(cells)))
+        is_unused &= Link.of(Key(whole, name), link.right).codes[1] < 0
+    if n := int(is_unused.sum()):
+        message = (
+            f"{counted(n, _noun(right))} of {right.source} had no match in {left.source}, and "
+            "could not be used."
+        )
+        yield Finding("unused_rows", (), "excluded", message, n_rows=n, joined_file=right.source)
+
+
+def without_bare_rows(table: Table, no_predictors: Collection[str]) -> Table:
+    """A row that a file lacks stays only if another gives it something to predict from."""
+    if not table.unmatched or table.matrices:
+        return table
+    is_bare = np.any([rows for rows, _ in table.unmatched.values()], axis=0)
+    for name in table.cells.keys() - {*table.keys, *map(table.find, no_predictors)}:
+        if not is_bare.any():
+            break
+        if not names.names_identifier(name):
+            cells = table.cells[name].filter(is_bare)
+            is_bare[is_bare] = _is_gap(cells) | is_date(keys_of(as_text(cells).fill_null("")))
+    findings, is_kept = list(table.findings), np.ones(len(table), bool)
+    for file, (is_lacking, _) in table.unmatched.items():
+        if (is_lost := is_lacking & is_bare & is_kept).any():
+            findings.append(unmatched(table, file, is_lost, "excluded"))
+            is_kept &= ~is_lost
+    return replace(_taken(table, np.flatnonzero(is_kept)), findings=findings)
 
 
 def _taken(table: Table, rows: Ints) -> Table:
@@ -121,8 +183,13 @@ def _taken(table: Table, rows: Ints) -> Table:
     for name in cells:
         cells[name] = table.exact(name)[: len(rows)] if is_top else table.exact(name).take(at)
     positions = rows if table.positions is None else table.positions[rows]
+    lacking = {file: (own[rows], given) for file, (own, given) in table.unmatched.items()}
     return replace(
-        table, row_numbers=table.row_numbers[rows], positions=positions, stored_numbers={}
+        table,
+        row_numbers=table.row_numbers[rows],
+        positions=positions,
+        stored_numbers={},
+        unmatched=lacking,
     )
 
 

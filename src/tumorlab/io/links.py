@@ -22,9 +22,7 @@ MAX_TRIED_COLUMNS = 100
 MIN_TELLING = 20
 BARCODE = re.compile(r"tcga\W\w\w\W\w{4}(\W\d\d|$)")
 PATIENT_BARCODE = len("TCGA-AB-1234")
-FILE_NAME = re.compile(
-    r"^.*[/\\]|([._](aligned|sorted|dedup)\b.*)?\.(bam|sam|cram|cel|txt)(\.gz)?$"
-)
+FILE_ENDING = re.compile(r"([._](aligned|sorted|dedup)\b.*)?\.(bam|sam|cram|cel|txt)(\.gz)?$")
 ROW_NUMBER = re.compile(
     r"column\d+|unnamed:?\d*|(row|line)(no|nr|number|id|names)?|index|x1?|v1|#|n[or]?"
 )
@@ -35,11 +33,19 @@ def _loosely(key: str) -> str:
     return ".".join(re.findall(r"[^\W\d_]+|[1-9]\d*|0(?!\d)", re.sub(r"^x(?=[\d.])", "", key)))
 
 
+def _without_path(key: str) -> str:
+    """A slash alone makes no path: 12/19 and A/19 are not patient 19."""
+    bare = FILE_ENDING.sub("", key)
+    is_path = bare != key or re.match(r"(\.*|~|[a-z]:)[/\\]", key)
+    return re.split(r"[/\\]", bare)[-1] if is_path else key
+
+
 SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     _loosely,
-    lambda key: _loosely(FILE_NAME.sub("", key)),
-    lambda key: re.sub(r"\W", "", _loosely(key)),
+    lambda key: _loosely(_without_path(key)),
+    # Between digits a mark is a boundary: 1-11 is not 11-1.
+    lambda key: re.sub(r"(?<!\d)\.|\.(?!\d)", "", _loosely(key)),
 )
 
 
@@ -149,6 +155,18 @@ class Link:
         left, right = self.codes
         found, first = np.unique(right, return_index=True)
         return np.append(first[found >= 0], -1)[left]
+
+    @property
+    def inexact(self) -> list[tuple[str, str]]:
+        """Both identifiers of each matched row, where more than case or spacing parts them."""
+        rows = np.flatnonzero(self.rows >= 0)
+        own, other = self.left.distinct, self.right.distinct
+        pairs = zip(own.codes[rows], other.codes[self.rows[rows]], strict=True)
+        return [
+            (own.text[i].as_py(), other.text[j].as_py())
+            for i, j in pairs
+            if self.left.values[i] != self.right.values[j]
+        ]
 
     def repeats(self, side: int) -> bool:
         return bool((self.codes[side] >= 0).sum() > len(self.shared))

@@ -144,6 +144,10 @@ class Outcome(Tagged, ABC):
         """Numbers for each row, whose means differ between batches that are tied to the outcome."""
         return truth.one_hot()
 
+    def pictured(self, truth: Dataset) -> tuple[Ints, list[str]]:
+        """The group that a picture shows each row in, and the groups' labels."""
+        return truth.y, self.labels
+
     def settled(self, truths: Sequence[Dataset], options: HorizonOptions) -> Self:
         """With its `times`, which the development cohort and any others after it must support."""
         return self.at_horizons(options)
@@ -374,6 +378,10 @@ class Reporter[Kind: Assessment](ABC):
     def patients_with(self, label: str) -> str:
         """The heading of a count of cases that stands beside the metrics."""
         return f"With {label}"
+
+    def direction(self, label: str, *, is_higher: bool) -> str:
+        """How a measurement goes with the class `label`."""
+        return f"{'higher' if is_higher else 'lower'} with {label!r}"
 
     def for_the_page(self) -> Self:
         return self

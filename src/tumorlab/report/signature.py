@@ -4,6 +4,7 @@ from tumorlab.errors import Message, Option, Spelling, in_plain_words, listing
 from tumorlab.exhibits.cells import count, count_of, p_value, with_interval
 from tumorlab.exhibits.phrases import is_chance, within
 from tumorlab.exhibits.table import Table, Tables
+from tumorlab.report.wording import reporter_of
 from tumorlab.results import Marker, Results, Signature, SignatureSize
 
 MAX_NAMED = 5
@@ -23,25 +24,25 @@ def describe_markers(results: Results, signature: Signature) -> list[str]:
         return [f"The model uses none of the {signature.n_measured:,} measurements."]
     clear = [marker for marker in signature.markers if marker.p < LEVEL]
     first = (clear or signature.markers)[:MAX_NAMED]
-    ways = {
-        _direction(marker): [m.name for m in first if _direction(m) == _direction(marker)]
-        for marker in first
-    }
-    named = "; ".join(f"{listing(names)}, {way}" for way, names in ways.items())
+    ways: dict[str, list[str]] = {}
+    for marker in first:
+        ways.setdefault(_direction(results, marker), []).append(marker.name)
+    named = "; ".join(f"{listing(names)} ({way})" for way, names in ways.items())
+    is_one = len(first) == 1
     share = "all" if signature.n_used == signature.n_measured else f"{signature.n_used:,} of the"
     text = f"The model uses {share} {signature.n_measured:,} measurements."
-    text += f" The leading ones are {named}."
+    text += f" The leading {'one is' if is_one else 'ones are'} {named}."
     if signature.n_fits:
         low, high = first[-1].n_chosen, first[0].n_chosen
         span = low if low == high else f"{low} to {high}"
-        text += f" These led in {span} of the {signature.n_fits} folds."
+        text += f" {'It' if is_one else 'These'} led in {span} of the {signature.n_fits} folds."
     if not clear:
         text += " None is stronger than chance makes the best of so many, so they may be noise."
     return [text]
 
 
-def _direction(marker: Marker) -> str:
-    return f"{'higher' if marker.is_higher else 'lower'} with {marker.label!r}"
+def _direction(results: Results, marker: Marker) -> str:
+    return reporter_of(results).direction(marker.label, is_higher=marker.is_higher)
 
 
 def proposed_size(results: Results, signature: Signature) -> SignatureSize | None:
@@ -97,7 +98,7 @@ def signature_tables(results: Results) -> Tables:
     rows = [
         [
             marker.name,
-            _direction(marker),
+            _direction(results, marker),
             count_of(marker.n_chosen, signature.n_fits),
             p_value(marker.p),
         ]

@@ -69,7 +69,7 @@ def draw_samples(samples: Samples) -> Gallery:
 
 def _heat_map(gallery: Gallery, heat_map: HeatMap, columns: str) -> None:
     caption = (
-        f"The leading measurements. {columns}, in order of class and of held-out risk. {PICKED}"
+        f"The leading measurements. {columns}, in order of outcome and of held-out risk. {PICKED}"
     )
     with gallery.plot("heat_map", caption, (6.6, 1.2 + 0.16 * len(heat_map.names))) as axes:
         image = axes.imshow(

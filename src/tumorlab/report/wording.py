@@ -11,7 +11,13 @@ from tumorlab.report.marker import MarkerReporter
 from tumorlab.results import CohortResults, Results
 
 # Findings that put the figures themselves in doubt.
-WARNINGS = ("training_data", "leak_in_test_data", "possible_relatives", "confounded")
+WARNINGS = (
+    "training_data",
+    "leak_in_test_data",
+    "possible_relatives",
+    "confounded",
+    "sample_quality",
+)
 # Below this share of the patients, the independent groups are worth a mention.
 FEW_GROUPS = 0.9
 

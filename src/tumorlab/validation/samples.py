@@ -41,9 +41,10 @@ def with_samples(
     )
     risks = np.asarray(said[outcome.risk_columns[-1]], float)
     scores, shares = _first_components(cohort)
-    levels = {outcome.target: _Levels(cohort.y, outcome.labels)} | _batch(cohort, scores, table)
-    order = np.lexsort((risks, cohort.y))
-    sizes = dict(zip(outcome.labels, np.bincount(cohort.y).tolist(), strict=False))
+    shown = _Levels(*outcome.pictured(cohort.dataset.truth))
+    levels = {outcome.target: shown} | _batch(cohort, scores, table)
+    order = np.lexsort((risks, shown.codes))
+    sizes = dict(zip(shown.labels, np.bincount(shown.codes).tolist(), strict=False))
     samples = Samples(
         HeatMap(names, sizes, values[order].T.tolist()),
         shares,
@@ -54,17 +55,19 @@ def with_samples(
     )
     clouds = {column: _clouds(scores, own, cohort.groups) for column, own in levels.items()}
     components = Components(shares, {column: own for column, own in clouds.items() if own})
-    heat_map = _averaged(names, values, risks, cohort) if names else None
+    heat_map = _averaged(names, values, risks, shown, cohort.groups) if names else None
     return replace(signature, heat_map=heat_map, components=components), samples
 
 
-def _averaged(names: list[str], values: Floats, risks: Floats, cohort: Cohort) -> HeatMap:
+def _averaged(
+    names: list[str], values: Floats, risks: Floats, shown: _Levels, groups: Ints
+) -> HeatMap:
     """Each column is the mean of several patients of one class, who are next in order of risk."""
-    least = max(MIN_SHOWN, (int(cohort.groups.max()) + 1) // MAX_MEANS)
+    least = max(MIN_SHOWN, (int(groups.max()) + 1) // MAX_MEANS)
     sizes, means = {}, []
-    for k, label in enumerate(cohort.outcome.labels):
-        rows = cohort.y == k
-        own = _by_patient(np.column_stack([risks, values])[rows], cohort.groups[rows])
+    for k, label in enumerate(shown.labels):
+        rows = shown.codes == k
+        own = _by_patient(np.column_stack([risks, values])[rows], groups[rows])
         if len(own) >= MIN_SHOWN:
             sizes[label] = max(len(own) // least, 1)
             ordered = own[np.argsort(own[:, 0], kind="stable"), 1:]
@@ -94,7 +97,7 @@ def _batch(cohort: Cohort, scores: Floats, table: Table) -> dict[str, _Levels]:
     """The one tied to the outcome, or else most to the components. Failing any, the depth."""
     origins = [each for each in cohort.origins if each.kind != "prefix" or tie(each.codes, scores)]
     origins.sort(key=lambda each: -tie(each.codes, scores))
-    for batch in filter(None, (cohort.batches, *origins)):
+    for batch in (b for b in (cohort.batches, *origins) if b and b.kind != "quality"):
         levels = _named(batch, table, cohort.rows)
         if len(_clouds(scores, levels, cohort.groups)) > 1:
             return {batch.column: levels}

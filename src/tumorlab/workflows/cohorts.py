@@ -16,7 +16,7 @@ from tumorlab.auditing.images import with_features, with_images
 from tumorlab.auditing.leaks import leave_out
 from tumorlab.auditing.normalising import normalise
 from tumorlab.auditing.notes import few_events_note
-from tumorlab.auditing.quality import quality_notes
+from tumorlab.auditing.quality import traits_of
 from tumorlab.auditing.study import StudyImages
 from tumorlab.auditing.subsets import leaks_in
 from tumorlab.errors import InputError, Option
@@ -58,7 +58,7 @@ def cohort_of(
     if images:
         cohort = _measured(cohort, images, blocks, options.encoder, progress)
     notes = few_events_note(*cohort.outcome.scarcest(cohort.dataset), n_columns)
-    cohort = cohort.noting(*notes, *quality_notes(cohort))
+    cohort = replace(cohort.noting(*notes), traits=traits_of(cohort))
     return with_batches(replace(cohort, findings=grouped(cohort.findings)))
 
 

@@ -11,6 +11,7 @@ from tumorlab.auditing.batches import with_batches
 from tumorlab.auditing.cohort import Cohort
 from tumorlab.auditing.columns import audit_new_study
 from tumorlab.auditing.images import with_images
+from tumorlab.auditing.quality import traits_in
 from tumorlab.auditing.subsets import leak_warnings
 from tumorlab.errors import InputError, counted
 from tumorlab.io.columns import missing_codes
@@ -162,7 +163,8 @@ def _scored_cohort(model: Model, table: Table, options: EvaluateOptions) -> tupl
         seen = measure_cases(images.cases, FeatureConfig((), images.imaging.outline), silent)
         cohort = with_images(cohort, images, seen.fingerprints)
     cohort = cohort.noting(*(f for f in scores.inputs.findings if f not in table.findings))
-    cohort = replace(cohort, assay=model.assay)
+    traits = traits_in(table, cohort.rows, model.assay, options.decimal) if model.assay else {}
+    cohort = replace(cohort, assay=model.assay, traits=traits)
     if n_flagged := sum(bool(scores.inputs.flags[row]) for row in cohort.rows):
         usual = "training data" if model.summary else "equation's patients"
         message = (

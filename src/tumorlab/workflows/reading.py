@@ -15,6 +15,7 @@ from tumorlab.io.files import read_files
 from tumorlab.io.findings import Finding
 from tumorlab.io.images.cases import Case, cases_of
 from tumorlab.io.imaging import Imaging
+from tumorlab.io.joining import unmatched
 from tumorlab.io.outcome import CLASS_REMEDY
 from tumorlab.io.table import Table
 from tumorlab.options import DataOptions
@@ -66,8 +67,11 @@ def _keys(table: Table, options: DataOptions) -> list[str]:
 
 
 def with_keys(table: Table, cohort: Cohort) -> Cohort:
-    """Its rows are named by the keys, and those that found no match count as read."""
+    """Its rows are named by the keys, and those that a join left out count as read."""
     n_unmatched = sum(f.n_rows or 0 for f in table.findings if f.kind == "unmatched_rows")
+    for file, (is_lacking, _) in table.unmatched.items():
+        if is_lacking[cohort.rows].any():
+            cohort = cohort.noting(unmatched(table, file, is_lacking[cohort.rows], "reported"))
     named = tuple(dict.fromkeys([*cohort.identifiers, *table.keys]))
     return replace(cohort, identifiers=named, n_rows_read=cohort.n_rows_read + n_unmatched)
 

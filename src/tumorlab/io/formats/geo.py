@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -61,18 +62,21 @@ def _samples(source: str, text: str) -> Table:
     accessions = [cell for cell in dict(fields).get(ACCESSION, []) if cell]
     if not accessions:
         raise _damaged(source, "has no line !Sample_geo_accession")
-    samples: list[dict[str, str]] = [{ACCESSION: each} for each in accessions]
-    spellings: dict[str, str] = {}
+    entries: list[list[tuple[str, str]]] = [[(ACCESSION, each)] for each in accessions]
     for field, cells in fields:
         is_own = field.startswith("characteristics")
         if not is_own and (field not in FIELDS or (len(set(cells)) == 1 and field != "title")):
             continue
-        if len(cells) < len(samples):
+        if len(cells) < len(entries):
             raise _damaged(source, f"has too few cells in a line !Sample_{field}")
-        for sample, cell in zip(samples, cells, strict=False):
-            for name, value in _characteristics(field, cell) if is_own else [(field, cell)]:
-                name = spellings.setdefault(name_key(name), name)
-                sample[unused_name(name, sample)] = value
+        for own, cell in zip(entries, cells, strict=False):
+            own.extend(_characteristics(field, cell) if is_own else [(field, cell)])
+    samples: list[dict[str, str]] = [{} for _ in entries]
+    spellings: dict[str, str] = {}
+    for sample, own in zip(samples, _unnested(entries), strict=True):
+        for name, value in own:
+            name = spellings.setdefault(name_key(name), name)
+            sample[unused_name(name, sample)] = value
     names = dict.fromkeys(name for sample in samples for name in sample)
     columns = {n: pa.array([each.get(n) or None for each in samples], pa.string()) for n in names}
     keys = tuple(name for name in (ACCESSION, "title") if name in columns)
@@ -86,6 +90,31 @@ def _characteristics(field: str, cell: str) -> Iterator[tuple[str, str]]:
     for piece in pieces if all(": " in piece for piece in pieces) else filter(None, [cell]):
         name, colon, value = map(str.strip, piece.partition(":"))
         yield (name + channel, value) if colon and name else (field, piece.strip())
+
+
+def _unnested(entries: list[list[tuple[str, str]]]) -> list[list[tuple[str, str]]]:
+    """A key that a sample repeats heads others, as in "Clinical info: Stage: 3".
+
+    The heading stays in a name only where two would otherwise be the same.
+    """
+    counts = (Counter(name_key(name) for name, _ in own if name not in FIELDS) for own in entries)
+    headings = {key for own in counts for key, n in own.items() if n > 1}
+
+    def split(name: str, value: str) -> tuple[str, str, str]:
+        found = name_key(name) in headings and re.fullmatch(r"(.+?)\s*:(?:\s+|$)(.*)", value)
+        return (name, found[1], found[2]) if found else ("", name, value)
+
+    parts = [[split(*entry) for entry in own] for own in entries]
+    paths = {(name_key(heading), name_key(name)) for own in parts for heading, name, _ in own}
+    if not any(heading for heading, _ in paths):
+        return entries
+    uses = Counter(name for _, name in paths)
+    return _unnested(
+        [
+            [(f"{h} {n}".strip() if uses[name_key(n)] > 1 else n, v) for h, n, v in own]
+            for own in parts
+        ]
+    )
 
 
 def _damaged(source: str, how: str) -> InputError:

@@ -261,6 +261,20 @@ class TimeToEvent(Outcome, kind="time to event"):
         return later.martingale_residuals(FollowUp.of(truth.y_extra))[:, None]
 
     @override
+    def pictured(self, truth: Dataset) -> tuple[Ints, list[str]]:
+        """By the state at the horizon, since "censored" mixes long survivors with the soon lost."""
+        follow_up, horizon = FollowUp.of(truth.y_extra), self.horizons[0]
+        is_over = follow_up.time <= horizon.time
+        states = {
+            f"event by {horizon.name}": is_over & (follow_up.cause == EVENT),
+            "competing event": is_over & (follow_up.cause == COMPETING),
+            f"event-free at {horizon.name}": follow_up.time >= horizon.time,
+            "censored earlier": is_over,
+        }
+        found, codes = np.unique(np.argmax([*states.values()], axis=0), return_inverse=True)
+        return codes, [[*states][k] for k in found]
+
+    @override
     def settled(self, truths: Sequence[Dataset], options: HorizonOptions) -> Self:
         own, *others = follow_ups = [FollowUp.of(truth.y_extra) for truth in truths]
         if (n_events := np.count_nonzero(own.cause == EVENT)) < MIN_EVENTS:

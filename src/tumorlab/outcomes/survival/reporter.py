@@ -44,6 +44,10 @@ class SurvivalReporter(Reporter[SurvivalAssessment]):
         return "Censored rows" if label == "censored" else f"Rows with {label}"
 
     @override
+    def direction(self, label: str, *, is_higher: bool) -> str:
+        return f"higher values, {'higher' if is_higher else 'lower'} hazard"
+
+    @override
     def patients_with(self, label: str) -> str:
         """The metrics stop at the horizon, and the count does not."""
         return super().patients_with(label) + " in all follow-up" * (label == "event")

@@ -27,10 +27,13 @@ def cohort_tables(
 def _flow(results: Results, labels: list[str]) -> Table:
     holdout = results.holdout
     n_held, n_overlapping = (holdout.n_rows, holdout.n_overlapping) if holdout else (0, 0)
-    n_unmatched, n_unused = (
-        sum(f.n_rows or 0 for f in results.findings if f.kind == kind)
-        for kind in ("unmatched_rows", "unused_rows")
-    )
+
+    def by_file(step: str, kind: str, action: str) -> list[tuple[str, int, None]]:
+        found = [f for f in results.findings if (f.kind, f.action) == (kind, action)]
+        return [(step.format(f.joined_file or "a joined file"), f.n_rows or 0, None) for f in found]
+
+    unmatched = by_file("Excluded: no match in {}", "unmatched_rows", "excluded")
+    n_unmatched = sum(n for _, n, _ in unmatched)
     n_unlabelled = results.n_rows_read - results.n_rows - n_held - n_overlapping - n_unmatched
     reasons = {
         "missing_outcome": "no outcome",
@@ -49,7 +52,7 @@ def _flow(results: Results, labels: list[str]) -> Table:
             results.n_rows_read,
             results.n_patients if results.n_rows_read == results.n_rows else None,
         ),
-        *[("Excluded: no match in a joined file", n_unmatched, None)] * bool(n_unmatched),
+        *unmatched,
         *[("Excluded" + f": {' or '.join(dict.fromkeys(why))}" * bool(why), n_unlabelled, None)]
         * bool(n_unlabelled or not n_unmatched),
         *[("Excluded: patient or copy also in the holdout", n_overlapping, None)]
@@ -61,7 +64,8 @@ def _flow(results: Results, labels: list[str]) -> Table:
         steps.append(("Held out", holdout.n_rows, holdout.n_patients))
         by_class = zip(labels, holdout.rows_by_class, holdout.patients_by_class, strict=True)
         steps += [(f"\u2003{label}", n_rows, n) for label, n_rows, n in by_class][::-1]
-    steps += [("Not used: in a joined file only", n_unused, None)] * bool(n_unused)
+    steps += by_file("Included with gaps: no match in {}", "unmatched_rows", "reported")
+    steps += by_file("Not used: in {} only", "unused_rows", "excluded")
     is_mixed = sum(c.n_patients for c in results.classes) > results.n_patients
     return Table(
         "Flow of participants." + " A patient may have rows of several classes." * is_mixed,
