@@ -180,8 +180,10 @@ def test_a_trait_of_whole_samples_is_reported_if_it_goes_with_the_outcome(trait,
         results = audit(with_sheet(X, **followed(1.5 * scores)), "died", time="months")
     else:
         results = audit(with_sheet(X, cancer=(scores > 0) * 1))
-    assert ("sample_quality" in results["kinds"]) == is_tied
-    assert not is_tied or trait in message(results, "sample_quality")
+    # Thinning cures depth.
+    is_left = is_tied and trait != "sequencing depth"
+    assert ("sample_quality" in results["kinds"]) == is_left
+    assert not is_left or trait in message(results, "sample_quality")
 
 
 def test_a_batch_on_the_sheet_that_goes_with_the_outcome_is_reported():

@@ -49,12 +49,13 @@ def test_a_join_is_that_of_pandas_and_counts_both_sides(seed, tmp_path):
     left.to_csv(tmp_path / "a.csv", index=False)
     right.to_csv(tmp_path / "b.csv", index=False)
     for how in ("inner", "left"):
-        table = join(tmp_path / "a.csv", tmp_path / "b.csv", keeps_rows=how == "left")
+        # Without an age, a patient who has no PSA has no predictor.
+        table = join(tmp_path / "a.csv", tmp_path / "b.csv", drop=["age"] * (how == "inner"))
         expected = left.merge(right, how=how)
         assert cells(table, "patient") == list(expected.patient)
         np.testing.assert_array_equal(np.array(cells(table, "psa"), float), expected.psa)
         counts = {f.kind: f.n_rows for f in table.findings}
-        assert counts.get("unmatched_rows", 0) == (~left.patient.isin(right.patient)).sum()
+        assert counts.get("unmatched_rows", 0) == len(left) - len(expected)
         assert counts.get("unused_rows", 0) == (~right.patient.isin(left.patient)).sum()
 
 
@@ -80,6 +81,35 @@ def test_identifiers_that_differ_only_in_punctuation_stay_apart():
     assert cells(join(clinical(ids), labs([i.replace("-", ".") for i in ids])), "psa") == IN_ORDER
 
 
+@pytest.mark.parametrize("form", ["{}-{}", "P{}_{}", "{}/{}", "{} {}", "S{}.{}"])
+def test_a_mark_between_digits_is_a_boundary(form):
+    shared = [form.format(5, 20 + i) for i in range(10)]
+    own = shared + [form.format(1, 30 + i) for i in range(10)]
+    other = shared + [form.format(13, i) for i in range(10)]
+    assert cells(join(clinical(own), labs(other)), "psa") == IN_ORDER[:10] + [None] * 10
+
+
+def test_a_site_before_a_slash_is_no_folder():
+    own, other = ([f"{'C' if i < 10 else site}/{i}" for i in range(N)] for site in "AB")
+    assert cells(join(clinical(own), labs(other)), "psa") == IN_ORDER[:10] + [None] * 30
+
+
+def test_inexact_matches_are_counted_and_shown_without_naming_a_patient():
+    other = [f"P-{each[1:]}" for each in IDS[:7]] + [each.lower() for each in IDS[7:]]
+    [found] = join(clinical(), labs(other)).findings
+    assert "In 7 of them" in found.message and "'A999' and 'A-999'" in found.message
+    assert "differently" not in join(clinical(), labs()).findings[0].message
+
+
+@pytest.mark.parametrize(
+    "columns", [{"donor": 1}, {f"g{j}": j for j in range(60)}, {f"g{j}": 0.5 for j in range(200)}]
+)
+def test_no_row_stays_without_its_patient_or_its_assay(columns):
+    other = labs(name="tube")[5:].reset_index(drop=True)
+    other = other.join(pd.DataFrame(columns, other.index))
+    assert len(join(clinical(name="tube"), other)) == N - 5
+
+
 def test_a_measurement_is_no_identifier():
     numbered = labs(list(range(1, N + 1)), "id")
     assert "share no identifier" in refusal(clinical(), numbered)
@@ -91,7 +121,7 @@ def test_a_running_number_joins_only_if_asked(name):
     numbers = list(range(1, N + 1))
     files = clinical(numbers, name), labs(numbers, name, shuffled=False)[:-3]
     assert "by position" in refusal(*files)
-    assert cells(join(*files, on=name), "psa") == IN_ORDER[:-3]
+    assert cells(join(*files, on=name), "psa") == IN_ORDER[:-3] + [None] * 3
 
 
 def test_an_identifier_comes_before_a_running_number():
@@ -119,7 +149,7 @@ def test_two_identifiers_that_disagree_need_a_choice():
 def test_a_second_biopsy_does_not_get_the_values_of_the_first():
     left = clinical(IDS * 2).assign(sample=[f"S{i}" for i in range(2 * N)])
     right = labs(shuffled=False).assign(sample=left["sample"][:N])
-    assert cells(join(left, right), "sample") == list(right["sample"])
+    assert cells(join(left, right), "psa") == IN_ORDER + [None] * N
 
 
 def test_a_repeated_key_is_refused_by_name_unless_its_rows_are_the_same():
@@ -131,7 +161,7 @@ def test_a_repeated_key_is_refused_by_name_unless_its_rows_are_the_same():
 
 def test_empty_keys_match_nothing():
     ids = [None, "NA", *IDS[2:]]
-    assert cells(join(clinical(ids), labs(ids)), "psa") == IN_ORDER[2:]
+    assert cells(join(clinical(ids), labs(ids)), "psa") == [None, None, *IN_ORDER[2:]]
 
 
 def test_columns_of_one_name_become_one_if_they_agree():

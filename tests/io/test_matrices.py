@@ -242,6 +242,32 @@ def test_a_geo_series_has_its_characteristics_by_name(tmp_path, either_way):
         read(path)
 
 
+def test_nested_characteristics_are_named_by_their_own_keys(tmp_path):
+    rows = [
+        ["Clinical info: Status: DEAD", "Clinical info: Years: 2.5"],
+        ["Clinical info: Years: 0.8", "Clinical info: Stage:"],
+        ["left: size: 3", "right: size: 5"],
+        ["left: taken: 12:30", "right: grade: 2"],
+        ["note: seen: twice", ""],
+    ]
+    lines = [["!Sample_geo_accession", "GSM1", "GSM2"]]
+    lines += [["!Sample_characteristics_ch1", *row] for row in rows]
+    (path := tmp_path / "series.txt").write_text(
+        "\n".join(['!Series_title\t"A study"', *map("\t".join, lines)])
+    )
+    assert {name: cells.to_pylist() for name, cells in read(path).cells.items()} == {
+        "geo_accession": ["GSM1", "GSM2"],
+        "Status": ["DEAD", None],
+        "Years": ["0.8", "2.5"],
+        "Stage": [None, None],
+        "left size": ["3", None],
+        "right size": [None, "5"],
+        "taken": ["12:30", None],
+        "grade": [None, "2"],
+        "note": ["seen: twice", None],
+    }
+
+
 def test_a_geo_series_without_values_is_a_sheet(tmp_path):
     (path := tmp_path / "series.txt").write_text(geo(with_table=False))
     assert_holds(read(path, COUNTS.set_axis([f"case{i}" for i in range(12)], axis=1)), COUNTS)

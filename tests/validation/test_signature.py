@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.stats import ttest_ind
 from sklearn.decomposition import PCA
 
 import tumorlab
+from tumorlab.report.signature import describe_signature
 from tumorlab.resampling.dataset import Dataset
 from tumorlab.results import Results
 from tumorlab.validation.leading import strengths_in
@@ -168,6 +170,11 @@ def test_a_time_to_event(tmp_path):
     assert first == {"GENE3": ("event", True), "GENE5": ("event", False)}
     assert signature.sizes[1].auroc.low > 0.7
     assert (tmp_path / "run" / "figures" / "heat_map.png").exists()
+    assert "'GENE5' (higher values, lower hazard)" in said(run)
+    early, late = (label.split()[0] for label in list(signature.heat_map.sizes)[:2])
+    assert (early, late) == ("event", "event-free")
+    results = replace(run.typed_results, signature=replace(signature, markers=signature.markers[:1]))
+    assert re.search("leading one is 'GENE3'.* It led in", describe_signature(results)[0])
 
 
 def test_without_validation_the_leading_genes_are_still_named(frame):

@@ -39,8 +39,29 @@ def test_only_matched_rows_are_trained_on_and_the_flow_counts_the_rest(run):
     flow = run.tables["flow"]
     steps = dict(zip(flow.iloc[:, 0], flow.iloc[:, 1], strict=True))
     assert (steps["Read"], steps["Analysed"]) == (63, 57)
-    assert steps["Excluded: no match in a joined file"] == 6
-    assert steps["Not used: in a joined file only"] == 7
+    assert steps["Excluded: no match in the matrix.csv.gz"] == 6
+    assert steps["Not used: in the matrix.csv.gz only"] == 7
+
+
+def test_patients_without_laboratory_values_stay_and_the_flow_counts_each_file():
+    rng = np.random.default_rng(0)
+    ids = [f"P{7 * i}" for i in range(104)]
+    clinic = pd.DataFrame({"mrn": ids[:100], "age": rng.normal(60, 9, 100)})
+    labs = pd.DataFrame({"patient": ids[30:], "ldh": rng.normal(200, 30, 74)})
+    outcomes = pd.DataFrame({"mrn": ids[10:95], "cancer": np.arange(85) % 2})
+    for files, lab, outcome in ([labs, outcomes], 2, 3), ([outcomes, labs], 3, 2):
+        run = tumorlab.train(clinic, with_=files, **QUICK)
+        flow = run.tables["flow"]
+        steps = {step: n for step, n in flow.iloc[:, :2].to_numpy() if "=" not in step}
+        assert steps == {
+            "Read": 100,
+            f"Excluded: no match in data frame {outcome}": 15,
+            "Analysed": 85,
+            f"Included with gaps: no match in data frame {lab}": 20,
+            f"Not used: in data frame {lab} only": 4,
+        }
+        assert run.results["n_patients"] == 85
+    assert tumorlab.evaluate(run, clinic.assign(age=clinic.age + 1), with_=files).results["n_rows"] == 85
 
 
 def test_the_command_that_repeats_it_names_the_file(run, folder):

@@ -31,7 +31,7 @@ def with_batches(cohort: Cohort) -> Cohort:
 
 
 def _within_quality(cohort: Cohort, rows: Ints, y: Ints) -> Cohort:
-    """Bands of a trait stand in for the batch that nobody recorded. It may be biology, so it stops nothing."""
+    """Bands of a trait stand in for a batch. The trait may be biology, so it stops nothing."""
     if not (ties := tied_traits(cohort)):
         return cohort
     bands = Batches(ties[0].name, ties[0].bands, "quality")

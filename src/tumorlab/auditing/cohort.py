@@ -42,7 +42,7 @@ class Cohort:
     was measured from the images, the `cases`, comes after the columns. `origins` say where and
     when rows were collected. Those tied to the outcome make the `batches`, within which
     performance is estimated. `X` holds the genes of an `assay` as normalised, and `depths` are the
-    samples' total reads, if it is one of counts. `traits` are the measures of each sample's quality.
+    samples' total reads, if it is one of counts. `traits` measure each sample's quality.
     """
 
     source: str

@@ -137,7 +137,8 @@ def quality_warning(cohort: Cohort, ties: list[Tie], *, is_allowed_for: bool) ->
         "which a model can learn in place of the disease. "
     )
     message += (
-        f"So patients are compared only within narrow bands, or levels, of {first.name}, which may not remove all of it."
+        f"So patients are compared only within narrow bands, or levels, of {first.name}, which "
+        "may not remove all of it."
         if is_allowed_for
         else f"Too few samples of each class are alike in {first.name} to tell the two apart, so "
         "all of the model's performance may come from it."
@@ -150,5 +151,6 @@ def quality_warning(cohort: Cohort, ties: list[Tie], *, is_allowed_for: bool) ->
         message += (
             " If these are sequencing data, give the raw counts, which training thins to one depth."
         )
-    message += " Add any column that records the batch, and test the model on samples that were all processed alike."
+    message += (" Add any column that records the batch, and test the model on samples that were all "
+        "processed alike.")
     return Finding("sample_quality", (), "reported", message)

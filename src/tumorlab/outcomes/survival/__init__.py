@@ -264,11 +264,11 @@ class TimeToEvent(Outcome, kind="time to event"):
     def pictured(self, truth: Dataset) -> tuple[Ints, list[str]]:
         """By the state at the horizon, since "censored" mixes long survivors with the soon lost."""
         follow_up, horizon = FollowUp.of(truth.y_extra), self.horizons[0]
-        is_over = follow_up.time <= horizon.time
+        is_over, when = follow_up.time <= horizon.time, horizon.in_words(self.clock.unit)
         states = {
-            f"event by {horizon.name}": is_over & (follow_up.cause == EVENT),
+            f"event by {when}": is_over & (follow_up.cause == EVENT),
             "competing event": is_over & (follow_up.cause == COMPETING),
-            f"event-free at {horizon.name}": follow_up.time >= horizon.time,
+            f"event-free at {when}": follow_up.time >= horizon.time,
             "censored earlier": is_over,
         }
         found, codes = np.unique(np.argmax([*states.values()], axis=0), return_inverse=True)
