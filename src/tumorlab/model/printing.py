@@ -61,6 +61,7 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     kept = [j for j in order if not read[j].isdisjoint(names)]
     in_order = dict.fromkeys(name for j in kept for name in equation.terms[j].columns)
     kinds = {kind.heading: kind.as_printed for kind in model.predictors}
+    named = {kind.heading: kind.name for kind in model.predictors}
     missing: dict[str, Floats] = defaultdict(lambda: np.full((), np.nan))
     fills = [float(term(missing)) for term in equation.terms]
     largest = np.abs((values - centres)[:, :, None] * equation.weights).max()
@@ -68,7 +69,9 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     return PrintedModel(
         link,
         [
-            _with_steps(_variable(kinds[name], columns[name]), cohort.X[:, places[name]], terms)
+            _with_steps(
+                _variable(kinds[name], columns[name]), cohort.X[:, places[named[name]]], terms
+            )
             for name in in_order
         ],
         terms,
