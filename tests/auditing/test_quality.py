@@ -25,7 +25,9 @@ def array(effect, seed=0):
 def test_depth_alone_given_as_cpm_is_warned_of_before_the_verdict(tmp_path):
     frame = counts(ratio=12, per_gene=10)
     reads = genes_of(frame)
-    run = tumorlab.train(with_genes(frame, 1e6 * reads.div(reads.sum(axis=1), axis=0)), out=tmp_path, **QUICK)
+    run = tumorlab.train(
+        with_genes(frame, 1e6 * reads.div(reads.sum(axis=1), axis=0)), out=tmp_path, **QUICK
+    )
     assert "AUROC of 1.00" in warning(run) and "give the raw counts" in warning(run)
     for text in " ".join(str(run).split()), (tmp_path / "report.html").read_text("utf-8"):
         assert text.index("may be too good") < text.index("the model ranks")
@@ -39,7 +41,9 @@ def test_a_shift_of_the_whole_array_scores_at_chance_and_real_genes_do_not():
     assert metric(real)["low"] > 0.85
     genes = genes_of(frame := array(0))
     alone = roc_auc_score(frame.cancer, (genes - genes.mean()).median(axis=1))
-    assert f"intensity goes with the outcome, and alone gives an AUROC of {alone:.2f}" in warning(null)
+    assert f"intensity goes with the outcome, and alone gives an AUROC of {alone:.2f}" in warning(
+        null
+    )
 
 
 @pytest.mark.parametrize("max_features", [None, 3])

@@ -173,7 +173,9 @@ def test_a_time_to_event(tmp_path):
     assert "'GENE5' (higher values, lower hazard)" in said(run)
     early, late = (label.split()[0] for label in list(signature.heat_map.sizes)[:2])
     assert (early, late) == ("event", "event-free")
-    results = replace(run.typed_results, signature=replace(signature, markers=signature.markers[:1]))
+    results = replace(
+        run.typed_results, signature=replace(signature, markers=signature.markers[:1])
+    )
     assert re.search("leading one is 'GENE3'.* It led in", describe_signature(results)[0])
 
 

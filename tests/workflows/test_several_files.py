@@ -61,7 +61,10 @@ def test_patients_without_laboratory_values_stay_and_the_flow_counts_each_file()
             f"Not used: in data frame {lab} only": 4,
         }
         assert run.results["n_patients"] == 85
-    assert tumorlab.evaluate(run, clinic.assign(age=clinic.age + 1), with_=files).results["n_rows"] == 85
+    assert (
+        tumorlab.evaluate(run, clinic.assign(age=clinic.age + 1), with_=files).results["n_rows"]
+        == 85
+    )
 
 
 def test_the_command_that_repeats_it_names_the_file(run, folder):

@@ -151,6 +151,8 @@ def quality_warning(cohort: Cohort, ties: list[Tie], *, is_allowed_for: bool) ->
         message += (
             " If these are sequencing data, give the raw counts, which training thins to one depth."
         )
-    message += (" Add any column that records the batch, and test the model on samples that were all "
-        "processed alike.")
+    message += (
+        " Add any column that records the batch, and test the model on samples that were all "
+        "processed alike."
+    )
     return Finding("sample_quality", (), "reported", message)

@@ -41,7 +41,7 @@ def matrix_in_text(
 ) -> Matrix | None:
     """`lines` are the first of the text, which `parts` gives in whole lines."""
     # A few long lines show the separator as well as many.
-    n_shown = max(3, 30_000 // max(1, *map(len, lines)))
+    n_shown = max(3, 30_000 // max([1, *map(len, lines)]))
     separator = find_separator("\n".join([x for x in lines if x and x[0] != "#"][-n_shown:]))
     if separator == " ":
         lines = [_single_spaced(line) for line in lines]
