@@ -85,7 +85,10 @@ def _heat_map(gallery: Gallery, heat_map: HeatMap, columns: str) -> None:
         edges = sizes.cumsum() - 0.5
         for edge in edges[:-1]:
             axes.axvline(edge, color="black", linestyle="-", linewidth=1.2)
-        labels = [fill(shortened(label, 90 // len(sizes)), max(40 // len(sizes), 10)) for label in heat_map.sizes]
+        labels = [
+            fill(shortened(label, 90 // len(sizes)), max(40 // len(sizes), 10))
+            for label in heat_map.sizes
+        ]
         axes.set_xticks(edges - sizes / 2, labels, rotation=90 * (len(sizes) > 5))
         axes.set_yticks(range(len(heat_map.names)), map(shortened, heat_map.names), fontsize=8)
         axes.tick_params(length=0)
