@@ -36,7 +36,6 @@ def printed(model: Model, cohort: Cohort) -> PrintedModel | None:
     if not (equation and equation.terms):
         return None
     places = {kind.name: j for j, kind in enumerate(cohort.predictors)}
-    places |= {kind.heading: places[kind.name] for kind in model.predictors}
     rows = spread_evenly(len(cohort.X), max(MAX_CELLS // len(model.predictors), 100))
     X = cohort.X[np.ix_(rows, [places[kind.name] for kind in model.predictors])]
     columns = dict(

@@ -1,6 +1,6 @@
 """What is said of a model of thousands of measurements."""
 
-from tumorlab.errors import counted, Message, Option, Spelling, in_plain_words, listing
+from tumorlab.errors import Message, Option, Spelling, counted, in_plain_words, listing
 from tumorlab.exhibits.cells import count, count_of, p_value, with_interval
 from tumorlab.exhibits.phrases import is_chance, within
 from tumorlab.exhibits.table import Table, Tables
