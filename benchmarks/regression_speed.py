@@ -62,6 +62,6 @@ def compare(title, frame, own, name, fit, measure):
 
 
 if __name__ == "__main__":
-    for n in (300, 3000, 30_000):
+    for n in (300, 2000, 20_000):
         compare("Logistic", biopsies(n), logistic, "statsmodels", by_statsmodels, class_measures)
         compare("Cox", followed(n), cox, "lifelines", by_lifelines, concordance)
