@@ -38,11 +38,8 @@ def with_left_side(options: TrainOptions) -> TrainOptions:
 
 def specified(table: Table, options: TrainOptions) -> TrainOptions:
     """With the formula read, and its columns and the base's among the predictors."""
-    base = (
-        [name for name in table.cells if name in table.select(options.base, "base")]
-        if options.base
-        else []
-    )
+    chosen_base = table.select(options.base, "base")
+    base = [name for name in table.cells if name in chosen_base]
     if options.formula is None:
         predictors = (*options.predictors, *base) if options.predictors else ()
         return replace(options, base=base, predictors=predictors)
