@@ -1,26 +1,16 @@
 """`calculator.html` in Chromium, against `predict`."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from printed_studies import PUBLISHED, STUDIES, new_patients, predicted_risks, study
 from regression_studies import biopsies, followed, logistic
 
 import tumorlab
 from tumorlab.scoring.terms import FUNCTIONS, PAIRED
 from tumorlab.workflows.calculator import write_calculator
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

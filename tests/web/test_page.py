@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import docx
@@ -13,7 +12,7 @@ import pandas as pd
 import pytest
 from cohorts import clinic, followed
 from pictures import lesions, picture, save, slides
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from serving import PATIENCE_SECONDS, Server, as_csv, files_in, has_ended, zipped
 
 import tumorlab
@@ -21,14 +20,6 @@ import tumorlab
 PATIENT = {"age": "70", "size": "24,5", "marker": ""}
 PHONE = {"width": 360, "height": 700}
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")

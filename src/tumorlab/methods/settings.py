@@ -63,11 +63,10 @@ class FitSettings:
         read = method.columns_of(dataset)
         n_columns = min(len(read), self.max_features or len(read))
         blocks = Counter(dataset.block_names()[read].tolist())
-        marks_missing, rest = (
-            self.marks_missing and dataset.has_missing,
-            (self.formula, self.is_final),
+        marks_missing = self.marks_missing and dataset.has_missing
+        shape = DataShape(
+            len(dataset), n_columns, marks_missing, self.effort, blocks, self.formula, self.is_final
         )
-        shape = DataShape(len(dataset), n_columns, marks_missing, self.effort, blocks, *rest)
         members = self.adapted(method, dataset).members(shape)
         is_imputed = dataset.has_missing and not self.marks_missing and "fill" not in self.fixed
         # An equation cannot be worked by hand unless a missing value is a fixed number.

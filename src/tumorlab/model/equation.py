@@ -116,10 +116,7 @@ def _pulled_back(step: FittedStep, n_inputs: int, weights: Floats) -> tuple[Floa
     if isinstance(step, Affine):
         return step.weights @ weights, step.bias @ weights
     if isinstance(step, Chain):
-        widths = [n_inputs]
-        for part in step.parts:
-            widths.append(part.check(widths[-1]))
-        for part, width in zip(step.parts[::-1], widths[-2::-1], strict=True):
+        for part, width in zip(step.parts[::-1], step.widths(n_inputs)[-2::-1], strict=True):
             weights, constant = _pulled_back(part, width, weights)
             bias = bias + constant
         return weights, bias

@@ -45,6 +45,10 @@ class Inputs:
     faults: Sequence[str] = ()
 
 
+def add_flag(flags: list[str], row: int, flag: str) -> None:
+    flags[row] += f"{'; ' if flags[row] else ''}{flag}"
+
+
 def read_new_cases(
     data: Any,
     options: FileOptions,
@@ -86,21 +90,18 @@ def read_inputs(
         genes.X[:, plain], X = X, genes.X
     (is_far, is_impossible), flags = plausible.outliers(X), [""] * len(table)
 
-    def add_flag(row: int, flag: str) -> None:
-        flags[row] += f"{'; ' if flags[row] else ''}{flag}"
-
     read = set(names.values())
     if genes:
         read, is_impossible = read | genes.names, is_impossible | genes.is_referred
         for row, flag in chain(genes.flags, plausible.pooled_flags(X, is_far)):
-            add_flag(row, flag)
+            add_flag(flags, row, flag)
         named = np.flatnonzero(is_gene & ~plausible.pooled[: len(own)]).tolist()
         columns |= {j: Values(X[:, j]) for j in named}
     for j, values in sorted(columns.items()):
         predictor, name = own[j], names.get(j, "")
         _check_date_order(table, name, predictor, values)
         for row, flag in _flags(table, name, predictor, values, is_far[:, j], plausible.range_name):
-            add_flag(row, f"{predictor.name}: {flag}")
+            add_flag(flags, row, f"{predictor.name}: {flag}")
     known, used = {*map(table.find, identifiers), *table.keys}, {*read, *table.matrix}
     for source, (is_lacking, given) in table.unmatched.items():
         if not given.isdisjoint(read):
@@ -117,7 +118,7 @@ def read_inputs(
 
         files, measured, flagged = read_image_inputs(table, predictors, imaging, options, progress)
         for row, flag in flagged:
-            add_flag(row, flag)
+            add_flag(flags, row, flag)
         X, kept = np.hstack([X, measured]), kept | {"file": table.cells[files]}
     unread = {j: values.unread for j, values in columns.items() if len(values.unread)}
     places = table.row_numbers - table.first_row if table.first_row else np.arange(len(table))

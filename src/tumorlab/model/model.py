@@ -22,7 +22,7 @@ from tumorlab.model.archive import FORMAT_VERSION, is_archive, write_archive
 from tumorlab.model.equation import undefined_terms
 from tumorlab.model.explain import reasons
 from tumorlab.model.gene_inputs import HINGES, check_faults, read_genes
-from tumorlab.model.inputs import Inputs, read_inputs, read_new_cases
+from tumorlab.model.inputs import Inputs, add_flag, read_inputs, read_new_cases
 from tumorlab.model.plausibility import Plausible, StatedRanges
 from tumorlab.model.scores import Scores
 from tumorlab.model.summary import Imprint, Summary
@@ -195,18 +195,20 @@ class Model:
         if self.summary is None:
             return self._by_equation(inputs, explain=explain)
         if self.imaging:
-            for row in np.flatnonzero(self.summary.is_strange_image(self.predictors, inputs.X)):
-                inputs.flags[row] = "; ".join(filter(None, [inputs.flags[row], STRANGE_IMAGE]))
+            for row in np.flatnonzero(
+                self.summary.is_strange_image(self.predictors, inputs.X)
+            ).tolist():
+                add_flag(inputs.flags, row, STRANGE_IMAGE)
         predictions = self.rule.apply(self.scorer, inputs.X, self.outcome.labels)
         is_unsafe = inputs.is_impossible | self._hinges_on_unread(inputs, predictions.predicted)
         for i, term in undefined_terms(self.scorer, inputs.X):
-            inputs.flags[i] = "; ".join(filter(None, [inputs.flags[i], f"{term}: undefined"]))
+            add_flag(inputs.flags, i, f"{term}: undefined")
             is_unsafe[i] = True
         hinges = np.zeros(len(is_unsafe), bool)
         for X in genes.alternatives(inputs.X) if genes else ():
             hinges |= self.rule.apply(self.scorer, X).predicted != predictions.predicted
         for i in np.flatnonzero(hinges).tolist():
-            inputs.flags[i] = "; ".join(filter(None, [inputs.flags[i], HINGES]))
+            add_flag(inputs.flags, i, HINGES)
         predictions = predictions.referring(is_unsafe | hinges)
         found = (
             reasons(self.log_odds, self.predictors, self.summary, inputs.X, predictions.predicted)
@@ -227,7 +229,7 @@ class Model:
             is_scored[rows] = False
         for i, term in undefined_terms(self.scorer, inputs.X):
             if is_scored[i] and not np.isnan(inputs.X[i]).any():
-                flags[i] = "; ".join(filter(None, [flags[i], f"{term}: undefined"]))
+                add_flag(flags, i, f"{term}: undefined")
             is_scored[i] = False
         for i in np.flatnonzero(~is_scored).tolist():
             flags[i] += "; not scored"

@@ -47,15 +47,16 @@ class Chain(Composite, kind="chain"):
 
     @override
     def check(self, n_inputs: int) -> int:
-        return self._widths(n_inputs)[-1]
+        return self.widths(n_inputs)[-1]
 
     @override
     def inputs_behind(self, outputs: Mask, n_inputs: int) -> Mask:
-        for part, width in zip(self.parts[::-1], self._widths(n_inputs)[-2::-1], strict=True):
+        for part, width in zip(self.parts[::-1], self.widths(n_inputs)[-2::-1], strict=True):
             outputs = part.inputs_behind(outputs, width)
         return outputs
 
-    def _widths(self, n_inputs: int) -> list[int]:
+    def widths(self, n_inputs: int) -> list[int]:
+        """Of the input, and after each part."""
         widths = [n_inputs]
         for part in self.parts:
             widths.append(part.check(widths[-1]))
